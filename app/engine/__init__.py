@@ -1,0 +1,1 @@
+"""Files and changes in, a reflection out. Knows no Flask, SQL, Redis, git, cluster or subprocess."""
