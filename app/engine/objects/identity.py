@@ -1,0 +1,65 @@
+"""What an object is called, who controls it, and which of its parts only the server writes."""
+
+from typing import Any, NamedTuple
+
+Obj = dict[str, Any]
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_SERVER_ANNOTATIONS = {LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
+_SERVER_METADATA = {
+    "uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink",
+    "deletionTimestamp", "deletionGracePeriodSeconds",
+}  # fmt: skip
+_CLUSTER_SCOPED = {
+    "": {"Namespace", "Node", "PersistentVolume"},
+    "admissionregistration.k8s.io": {
+        "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "MutatingAdmissionPolicy",
+        "MutatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
+    },
+    "apiextensions.k8s.io": {"CustomResourceDefinition"},
+    "apiregistration.k8s.io": {"APIService"},
+    "cert-manager.io": {"ClusterIssuer"},
+    "certificates.k8s.io": {"CertificateSigningRequest", "ClusterTrustBundle"},
+    "flowcontrol.apiserver.k8s.io": {"FlowSchema", "PriorityLevelConfiguration"},
+    "gateway.networking.k8s.io": {"GatewayClass"},
+    "networking.k8s.io": {"IngressClass", "IPAddress", "ServiceCIDR"},
+    "node.k8s.io": {"RuntimeClass"},
+    "policy": {"PodSecurityPolicy"},
+    "rbac.authorization.k8s.io": {"ClusterRole", "ClusterRoleBinding"},
+    "resource.k8s.io": {"DeviceClass", "ResourceSlice"},
+    "scheduling.k8s.io": {"PriorityClass"},
+    "storage.k8s.io": {"StorageClass", "CSIDriver", "CSINode", "VolumeAttachment", "VolumeAttributesClass"},
+}  # fmt: skip
+
+
+class Identity(NamedTuple):
+    group: str
+    kind: str
+    namespace: str  # empty for a cluster-scoped object
+    name: str
+
+    @classmethod
+    def of(cls, obj: Obj, default_namespace: str = "") -> "Identity":
+        group, kind, metadata = str(obj["apiVersion"]).rpartition("/")[0], str(obj["kind"]), obj["metadata"]
+        namespace = "" if kind in _CLUSTER_SCOPED.get(group, ()) else metadata.get("namespace") or default_namespace
+        return cls(group, kind, str(namespace), str(metadata["name"]))
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
+def controller_of(obj: Obj) -> Obj | None:
+    """The controlling owner reference, with its `kind` and `name`."""
+    owners = obj.get("metadata", {}).get("ownerReferences")
+    listed = owners if isinstance(owners, list) else []
+    return next((owner for owner in listed if isinstance(owner, dict) and owner.get("controller") is True), None)
+
+
+def without_bookkeeping(obj: Obj) -> Obj:
+    """Shares its other parts with `obj`."""
+    metadata = {key: value for key, value in obj.get("metadata", {}).items() if key not in _SERVER_METADATA}
+    if isinstance(annotations := metadata.get("annotations"), dict) and annotations:
+        metadata["annotations"] = {key: value for key, value in annotations.items() if key not in _SERVER_ANNOTATIONS}
+        if not metadata["annotations"]:
+            del metadata["annotations"]
+    return {key: metadata if key == "metadata" else value for key, value in obj.items() if key != "status"}

@@ -1,0 +1,93 @@
+"""Paths into an object. A list's item is addressed by its key, since its position differs from cluster to repo."""
+
+import json
+import re
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Final
+
+_KEY_DEFAULTS = {"protocol": "TCP"}  # part of a port's key, which the server fills in
+
+
+class _Absent(Enum):
+    ABSENT = "absent"
+
+    def __repr__(self) -> str:
+        return "ABSENT"
+
+    def __bool__(self) -> bool:
+        return False
+
+
+ABSENT: Final = _Absent.ABSENT
+
+
+@dataclass(frozen=True)
+class Key:
+    """One item of a keyed list: `Key((("name", "web"),))`."""
+
+    pairs: tuple[tuple[str, Any], ...]
+
+    @classmethod
+    def of(cls, item: dict[str, Any], names: tuple[str, ...]) -> "Key":
+        return cls(tuple((name, _key_part(item, name)) for name in names))
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """The least that an item must hold to have this key."""
+        return {name: value for name, value in self.pairs if value != _KEY_DEFAULTS.get(name)}
+
+    def index_in(self, items: Any) -> int | None:
+        """Of namesakes the last, which is the one that takes effect."""
+        listed = list(enumerate(items)) if isinstance(items, list) else []
+        return next((index for index, item in reversed(listed) if self._fits(item)), None)
+
+    def _fits(self, item: Any) -> bool:
+        return isinstance(item, dict) and all(_key_part(item, name) == value for name, value in self.pairs)
+
+
+FieldPath = tuple[str | Key, ...]
+
+
+def _key_part(item: dict[str, Any], name: str) -> Any:
+    value = item.get(name)
+    return _KEY_DEFAULTS.get(name) if value is None else value
+
+
+def located(value: Any, path: tuple[str | int | Key, ...]) -> tuple[str | int, ...]:
+    """The path with positions in place of keys, as far as it exists in `value`."""
+    found: list[str | int] = []
+    for step in path:
+        at = step.index_in(value) if isinstance(step, Key) else step
+        if at is None or not _has(value, at):
+            break
+        found.append(at)
+        value = value[at]
+    return tuple(found)
+
+
+def _has(value: Any, step: str | int) -> bool:
+    if isinstance(value, list):
+        return isinstance(step, int) and step < len(value)
+    return isinstance(value, dict) and step in value
+
+
+def value_at(value: Any, path: tuple[str | int | Key, ...]) -> Any:
+    """`ABSENT` where there is none."""
+    steps = located(value, path)
+    for step in steps:
+        value = value[step]
+    return value if len(steps) == len(path) else ABSENT
+
+
+def show_path(path: tuple[str | int | Key, ...]) -> str:
+    """`spec.containers[web].image`, `metadata.labels["example.com/team"]`."""
+    return "".join(map(_show_step, path)).removeprefix(".")
+
+
+def _show_step(step: str | int | Key) -> str:
+    if isinstance(step, Key):
+        return f"[{'/'.join(map(str, step.stated.values()))}]"
+    if isinstance(step, str) and re.fullmatch(r"[\w-]+", step):
+        return f".{step}"
+    return f"[{json.dumps(step, ensure_ascii=False)}]"

@@ -1,0 +1,18 @@
+from app.messages import N_
+
+WORDING = {
+    "bad_patch.type": N_("“%(type)s” is not a type of patch. Use strategic, merge or json."),
+    "bad_patch.not_a_list": N_("A JSON patch is a list of operations. Send a list, or choose another type of patch."),
+    "bad_patch.not_a_map": N_("This type of patch is a map of fields. Send a map, or choose the type json."),
+    "bad_patch.no_object": N_("The patch leaves no object. To remove the object, delete it instead."),
+    "bad_patch.operation": N_(
+        "Operation %(number)s of the patch cannot be applied at “%(path)s”. Check its op, path and value."
+    ),
+    "bad_patch.directive": N_("The patch's directive “%(directive)s” has a value that it cannot take. Correct it."),
+    "bad_patch.no_key": N_("An item of “%(list)s” in the patch has no “%(key)s”. Add it, to say which item is meant."),
+    "bad_objects.unreadable": N_("This is not valid YAML or JSON. Correct line %(line)s: %(problem)s"),
+    "bad_objects.too_complex": N_("This YAML is nested too deeply or has too many aliases. Write it out plainly."),
+    "bad_objects.incomplete": N_(
+        "Object %(number)s has no %(part)s. Every object needs an apiVersion, a kind and a metadata.name."
+    ),
+}
