@@ -1,0 +1,7 @@
+"""A Kubernetes API server: plain dicts in and out, for any kind."""
+
+from app.adapters.cluster.discovery import Kind
+from app.adapters.cluster.errors import ClusterError, Refused, UnknownKind, Unreachable
+from app.adapters.cluster.kube import Kube, Page
+
+__all__ = ["ClusterError", "Kind", "Kube", "Page", "Refused", "UnknownKind", "Unreachable"]

@@ -1,0 +1,52 @@
+"""The two ways to a cluster: a kubeconfig that was typed in, or a context of the server's own configuration."""
+
+from pathlib import Path
+
+import yaml
+from kubernetes import config
+from kubernetes.client import Configuration
+from kubernetes.client.rest import RESTClientObject
+
+from app.adapters.cluster.errors import ClusterError
+from app.adapters.cluster.kubeconfig import Kubeconfig
+
+IN_CLUSTER = "in-cluster"  # the context that stands for the service account of Yeke's own pod
+_LOAD_ERRORS = (config.ConfigException, OSError, yaml.YAMLError, KeyError, TypeError, ValueError)
+
+
+def inline_client(text: str) -> RESTClientObject:
+    kubeconfig = Kubeconfig(text)
+    settings = Configuration(host=kubeconfig.server, proxy=kubeconfig.cluster.proxy_url or None)
+    settings.verify_ssl = not kubeconfig.cluster.insecure_skip_tls_verify
+    settings.tls_server_name = kubeconfig.cluster.tls_server_name
+    if kubeconfig.user.token:
+        settings.api_key["BearerToken"] = f"Bearer {kubeconfig.user.token}"
+    client = _client(settings)
+    client.pool_manager.connection_pool_kw["ssl_context"] = kubeconfig.tls
+    return client
+
+
+def server_client(file: Path | None, context: str) -> RESTClientObject:
+    """`file` is the server's own, so it may run plugins and name other files."""
+    settings = Configuration()
+    try:
+        if file is None:
+            config.load_incluster_config(settings)  # type: ignore[no-untyped-call]
+        else:
+            config.load_kube_config(str(file), context, settings, persist_config=False)  # type: ignore[no-untyped-call]
+    except _LOAD_ERRORS as error:
+        raise ClusterError("server_context", context=context) from error
+    return _client(settings)
+
+
+def contexts_in(file: Path) -> list[str]:
+    try:
+        return [str(entry["name"]) for entry in yaml.safe_load(file.read_bytes())["contexts"]]
+    except _LOAD_ERRORS:
+        return []
+
+
+def _client(settings: Configuration) -> RESTClientObject:
+    settings.keep_alive = True
+    settings.connection_pool_maxsize = 16
+    return RESTClientObject(settings)

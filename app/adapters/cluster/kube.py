@@ -1,0 +1,164 @@
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from kubernetes.client.rest import RESTClientObject
+
+from app.adapters.cluster import credentials
+from app.adapters.cluster.discovery import Discovery, Kind
+from app.adapters.cluster.errors import ClusterError, Refused
+from app.adapters.cluster.transport import Request, Transport
+from app.engine.objects import Obj
+
+PatchType = Literal["merge", "strategic", "json"]
+
+FIELD_MANAGER = "yeke"
+CHUNK = 500
+_PATCH_TYPES = {
+    "merge": "application/merge-patch+json",
+    "strategic": "application/strategic-merge-patch+json",
+    "json": "application/json-patch+json",
+}
+_AS_TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1,application/json"
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Obj]
+    token: str | None  # asks for the next page; None on the last
+
+
+class Kube:
+    """Safe to share between threads. A list in the namespace None or "" covers every namespace."""
+
+    def __init__(self, load: Callable[[], RESTClientObject]) -> None:
+        self._transport = Transport(load)
+        self._headers: tuple[tuple[str, str], ...] = ()
+        discovery = Discovery(self._transport)
+        self.kinds = discovery.kinds
+        self.kind = discovery.kind  # this and find_kind raise UnknownKind, after asking the server once more
+        self.find_kind = discovery.find_kind
+        self.schema = discovery.schema
+        self.capabilities = discovery.capabilities
+        self.version = discovery.version
+
+    @classmethod
+    def from_kubeconfig(cls, text: str) -> "Kube":
+        return cls(lambda: credentials.inline_client(text))
+
+    @classmethod
+    def from_server_context(cls, file: Path | None, context: str) -> "Kube":
+        """Without a file, the service account of the pod that Yeke runs in."""
+        return cls(lambda: credentials.server_client(file, context))
+
+    @property
+    def server(self) -> str:
+        return self._transport.server
+
+    def acting_as(self, username: str, groups: Iterable[str] = ()) -> "Kube":
+        """The same connections and discovery, with the cluster's RBAC judging each request as that user's."""
+        if not username.strip():  # the server would take an empty name for no impersonation at all
+            raise ClusterError("bad_name", name=username)
+        names = [("Impersonate-User", username), *(("Impersonate-Group", group) for group in groups)]
+        other = copy.copy(self)
+        other._headers = tuple((header, name.encode().decode("latin-1")) for header, name in names)  # sent as UTF-8
+        return other
+
+    def get(self, kind: Kind, namespace: str | None, name: str) -> Obj | None:
+        try:
+            return self._send(kind, Request("GET", _path_of_one(kind, namespace, name)))
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+            return None
+
+    def page(self, kind: Kind, namespace: str | None, limit: int = CHUNK, token: str | None = None) -> Page:
+        answer = self._list(kind, Request("GET", kind.path(namespace), {"limit": limit, "continue": token}))
+        items = [{"apiVersion": kind.api_version, "kind": kind.kind, **item} for item in answer.get("items") or []]
+        return Page(items, answer["metadata"].get("continue") or None)
+
+    def summaries(self, kind: Kind, namespace: str | None, limit: int = CHUNK, token: str | None = None) -> Page:
+        """Like `page`, but each item is only `metadata` and `columns`: what `kubectl get` prints, by heading."""
+        query = {"limit": limit, "continue": token}
+        answer = self._list(kind, Request("GET", kind.path(namespace), query, accept=_AS_TABLE))
+        items = [
+            {"metadata": item["metadata"], "columns": {}} for item in answer.get("items") or []
+        ]  # no tables served
+        for row in answer.get("rows") or []:
+            cells = zip(answer["columnDefinitions"], row["cells"], strict=False)
+            columns = {column["name"]: cell for column, cell in cells if not column.get("priority")}
+            items.append({"metadata": row["object"]["metadata"], "columns": columns})
+        return Page(items, answer["metadata"].get("continue") or None)
+
+    def list_all(self, kind: Kind, namespace: str | None = None) -> Iterator[Obj]:
+        """Lazy, so that only one page is in memory: errors come while iterating."""
+        page = self.page(kind, namespace, CHUNK)
+        yield from page.items
+        while page.token:
+            page = self.page(kind, namespace, CHUNK, page.token)
+            yield from page.items
+
+    def patch(
+        self,
+        kind: Kind,
+        namespace: str | None,
+        name: str,
+        merge_patch: object,
+        dry_run: bool = False,
+        patch_type: PatchType = "merge",
+    ) -> Obj:
+        """A `metadata.resourceVersion` in the patch is a precondition: Refused with status 409 if it is stale."""
+        path = _path_of_one(kind, namespace, name)
+        return self._write(
+            kind, Request("PATCH", path, body=merge_patch, content_type=_PATCH_TYPES[patch_type]), dry_run
+        )
+
+    def create(self, kind: Kind, obj: Obj, dry_run: bool = False) -> Obj:
+        path = _path_of_one(kind, obj.get("metadata", {}).get("namespace"), None)
+        return self._write(kind, Request("POST", path, body=obj), dry_run)
+
+    def delete(
+        self,
+        kind: Kind,
+        namespace: str | None,
+        name: str,
+        uid: str | None = None,
+        resource_version: str | None = None,
+        dry_run: bool = False,
+    ) -> None:
+        options = {
+            "preconditions": {"uid": uid, "resourceVersion": resource_version},
+            "propagationPolicy": "Background",  # as kubectl does; a Job's pods would otherwise stay
+            "dryRun": ["All"] if dry_run else [],  # here, since the server ignores the query of a DELETE with a body
+        }
+        self._send(kind, Request("DELETE", _path_of_one(kind, namespace, name), body=options, writes=not dry_run))
+
+    def dry_run_apply(self, kind: Kind, obj: Obj) -> Obj:
+        """What the object would be after a reconciler applied `obj`."""
+        path = _path_of_one(kind, obj["metadata"].get("namespace"), obj["metadata"]["name"])
+        request = Request("PATCH", path, {"force": "true"}, obj, "application/apply-patch+yaml")
+        return self._write(kind, request, dry_run=True)
+
+    def _list(self, kind: Kind, request: Request) -> dict[str, Any]:
+        try:
+            return self._send(kind, request)
+        except Refused as refusal:
+            if refusal.status != 410 or not refusal.continue_token:
+                raise
+            # The list's snapshot is gone. The token on offer goes on from the same key, in today's data.
+            return self._send(kind, replace(request, query={**request.query, "continue": refusal.continue_token}))
+
+    def _write(self, kind: Kind, request: Request, dry_run: bool) -> Obj:
+        options = {"fieldManager": FIELD_MANAGER, "fieldValidation": "Strict", "dryRun": "All" if dry_run else None}
+        return self._send(kind, replace(request, query={**request.query, **options}, writes=not dry_run))
+
+    def _send(self, kind: Kind, request: Request) -> dict[str, Any]:
+        return self._transport.send(replace(request, about_secret=kind.full_name == "Secret"), self._headers)
+
+
+def _path_of_one(kind: Kind, namespace: str | None, name: str | None) -> str:
+    if kind.namespaced and not namespace:
+        raise ClusterError("bad_name.no_namespace", kind=kind.kind)
+    return kind.path(namespace, name)

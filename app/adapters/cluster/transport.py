@@ -1,0 +1,119 @@
+"""One HTTP exchange with an API server, and what its failure means."""
+
+import json
+import re
+import ssl
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+import urllib3
+from kubernetes.client.rest import RESTClientObject
+from urllib3 import exceptions
+
+from app.adapters.cluster.errors import Refused, Unreachable, detail_of
+
+CONNECT_SECONDS = 3.0
+READ_SECONDS = 8.0
+WRITE_SECONDS = 15.0  # longer than the ten seconds that an admission webhook gets by default
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    query: Mapping[str, object] = field(default_factory=dict)  # None values are left out
+    body: object = field(default=None, repr=False)
+    content_type: str = "application/json"
+    accept: str = "application/json"
+    writes: bool = False  # false for a dry run
+    about_secret: bool = False
+    seconds: float | None = None
+
+
+class Transport:
+    def __init__(self, load: Callable[[], RESTClientObject]) -> None:
+        self._load = load
+        self._loaded: RESTClientObject | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def server(self) -> str:
+        return str(self._client().configuration.host)
+
+    def send(self, request: Request, headers: tuple[tuple[str, str], ...] = ()) -> dict[str, Any]:
+        response = self._exchange(request, headers)
+        if response.status == 401:  # nothing was done, and a plugin or a token file may have newer credentials
+            self._loaded = None
+            response = self._exchange(request, headers)
+        return self._read(request, response)
+
+    def _client(self) -> RESTClientObject:
+        with self._lock:
+            self._loaded = client = self._loaded or self._load()
+            return client
+
+    def _exchange(self, request: Request, extra: tuple[tuple[str, str], ...]) -> urllib3.BaseHTTPResponse:
+        client = self._client()
+        headers = urllib3.HTTPHeaderDict([*extra, ("Accept", request.accept), ("Content-Type", request.content_type)])
+        headers["User-Agent"], headers["Accept-Encoding"] = "yeke", "gzip"
+        with self._lock:  # this may run a plugin to renew the token
+            for credential in client.configuration.auth_settings().values():
+                headers["Authorization"] = credential["value"].strip()
+        query = urlencode({name: value for name, value in request.query.items() if value is not None})
+        seconds = request.seconds or (READ_SECONDS if request.method == "GET" else WRITE_SECONDS)
+        try:
+            return client.pool_manager.urlopen(
+                request.method,
+                f"{client.configuration.host}{request.path}?{query}".removesuffix("?"),
+                body=None if request.body is None else _encoded(request.body),
+                headers=headers,
+                timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=seconds),
+                retries=False,
+                redirect=False,
+            )
+        except exceptions.HTTPError as error:
+            raise self._unreachable(request, error) from error
+
+    def _unreachable(self, request: Request, error: exceptions.HTTPError) -> Unreachable:
+        server = self.server
+        if isinstance(error, exceptions.ConnectTimeoutError | exceptions.ProxyError | exceptions.LocationValueError):
+            return Unreachable("cluster_unreachable", server=server)
+        if isinstance(error, exceptions.TimeoutError):
+            return Unreachable("cluster_unreachable.timeout", sent=request.writes, server=server)
+        cause = error.args[0] if isinstance(error, exceptions.SSLError) else None
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return Unreachable("cluster_unreachable.tls", server=server, detail=getattr(cause, "verify_message", cause))
+        if cause is not None:
+            return Unreachable("cluster_unreachable.tls", sent=request.writes, server=server, detail=cause)
+        return Unreachable("cluster_unreachable.dropped", sent=request.writes, server=server)
+
+    def _read(self, request: Request, response: urllib3.BaseHTTPResponse) -> dict[str, Any]:
+        status, answer = response.status, _json_object(response.data)
+        if 200 <= status < 300 and answer is not None:
+            return answer
+        detail = detail_of(answer or {}, about_secret=request.about_secret) or f"{status} {response.reason}"
+        # After a server error a write's fate is unknown: the store may have taken it and answered too late.
+        if status > 500 or (status == 500 and request.writes):
+            raise Unreachable("cluster_unreachable.failing", sent=request.writes, server=self.server, detail=detail)
+        if status < 400:
+            raise Unreachable(
+                "cluster_unreachable.not_kubernetes", sent=request.writes, server=self.server, status=status
+            )
+        raise Refused(status, detail, (answer or {}).get("metadata", {}).get("continue"))
+
+
+def _encoded(body: object) -> bytes:
+    """JSON that is YAML too, as an apply needs: YAML takes neither raw control characters nor escaped emoji."""
+    text = json.dumps(body, ensure_ascii=False)
+    return re.sub(r"[\x7f-\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
+def _json_object(data: bytes) -> dict[str, Any] | None:
+    try:
+        answer = json.loads(data)
+    except ValueError:
+        return None
+    return answer if isinstance(answer, dict) else None
