@@ -1,0 +1,113 @@
+"""A real Gitea, with git over SSH and HTTP(S), the API and the package registry."""
+
+import base64
+import hashlib
+import secrets
+import socket
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from string import Template
+
+from app.adapters import programs
+from app.demo import keys
+from app.demo.account import Account
+from app.demo.gitea_repo import Files, GiteaRepo
+from app.demo.network import Client, free_port
+from app.server.process import CannotStart, Process
+
+
+class Gitea:
+    """Runs inside `with`. `username`, `password`, `token` and the HTTP client `api` are an administrator's."""
+
+    username = "platform"
+
+    def __init__(self, folder: Path, https: bool = False) -> None:
+        self._folder = folder.absolute()
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._protocol = "https" if https else "http"
+        self.port, self.ssh_port = free_port(), free_port()
+        self.url = f"{self._protocol}://127.0.0.1:{self.port}"
+        self.ssh = f"ssh://git@127.0.0.1:{self.ssh_port}"
+        self.password = secrets.token_hex(12)
+        self.token = ""
+        program = programs.find("gitea")
+        self._account = Account(self._folder)
+        self._home = self._account.home
+        self.ca_file = self._home / "ca.crt"
+        self.api = Client(f"{self.url}/api/v1", ca_file=self.ca_file if https else None)
+        self._command = [str(self._account.reachable(program)), "--config", str(self._home / "app.ini")]
+        log = self._folder / "gitea.log"
+        self._process = Process("Gitea", [*self._command, "web"], log, **self._account.popen_options())
+
+    def __enter__(self) -> "Gitea":
+        try:
+            self._configure()
+            self.start()
+            self._create_admin()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._account.release()
+
+    def start(self) -> None:
+        self._account.own_home()
+        self._process.start()
+        self._process.wait_until(self._answers)
+
+    def stop(self) -> None:
+        """An outage: the repos stay, and `start` brings them back at the same addresses."""
+        self._process.stop(patience=0)
+        self.api.close()
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @property
+    def host_fingerprint(self) -> str:
+        digest = hashlib.sha256(base64.b64decode(self.host_key.split()[1])).digest()
+        return "SHA256:" + base64.b64encode(digest).decode().rstrip("=")
+
+    def replace_host_key(self) -> None:
+        with self.stopped():
+            self.host_key = keys.write_ssh_key(self._home / "host_key")
+
+    def create_repo(self, files: Files | None = None, name: str = "", branch: str = "main") -> GiteaRepo:
+        """A private repo, under a fresh name unless given one. Without files it has no branch yet."""
+        name = name or f"repo-{secrets.token_hex(4)}"
+        self.api.call("POST", "/user/repos", {"name": name, "default_branch": branch, "private": True})
+        repo = GiteaRepo(self, name, branch, self._home / "repositories" / self.username / f"{name.lower()}.git")
+        if files:
+            repo.commit(files, "Add the manifests")
+        return repo
+
+    def _configure(self) -> None:
+        keys.write_certificates(self._home)
+        self.host_key = keys.write_ssh_key(self._home / "host_key")
+        template = Template(Path(__file__).with_name("gitea.ini").read_text())
+        addresses = {"protocol": self._protocol, "port": self.port, "ssh_port": self.ssh_port, "url": self.url}
+        (self._home / "app.ini").write_text(template.substitute(addresses, user=self._account.name, home=self._home))
+
+    def _answers(self) -> bool:
+        socket.create_connection(("127.0.0.1", self.ssh_port), timeout=2).close()
+        return self.api.get("/version").ok
+
+    def _create_admin(self) -> None:
+        flags = [f"--username={self.username}", f"--password={self.password}", f"--email={self.username}@example.com"]
+        command = [*self._command, "admin", "user", "create", "--admin", "--must-change-password=false", *flags]
+        created = subprocess.run(command, capture_output=True, text=True, **self._account.popen_options())
+        if created.returncode:
+            raise CannotStart(f"Gitea did not create its administrator: {created.stdout}{created.stderr}")
+        request, login = {"name": "sandbox", "scopes": ["all"]}, (self.username, self.password)
+        self.token = self.api.call("POST", f"/users/{self.username}/tokens", request, auth=login)["sha1"]
+        self.api.headers["Authorization"] = f"Bearer {self.token}"

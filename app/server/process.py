@@ -1,0 +1,89 @@
+"""A child process that cannot outlive its parent."""
+
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+# Leads the child's process group, and kills the group once its standard input closes.
+# The kernel closes that however the parent ends, SIGKILL included.
+TETHER = ["/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]
+
+
+class CannotStart(Exception):
+    """Its text says what did not start, and why."""
+
+
+class Process:
+    """Output goes to `log`, else where the parent's goes. `options` are those of `subprocess.Popen`."""
+
+    def __init__(self, name: str, command: Sequence[str | Path], log: Path | None = None, **options: Any) -> None:
+        self.name = name
+        self._command = command
+        self._log = log
+        self._options = options
+        self._tether: subprocess.Popen[bytes] | None = None
+        self._child: subprocess.Popen[bytes] | None = None
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child else None
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    def start(self) -> None:
+        self.stop(patience=0)
+        self._tether = subprocess.Popen(TETHER, stdin=subprocess.PIPE, process_group=0)
+        try:
+            self._child = self._spawn(group=self._tether.pid)
+        except OSError as error:
+            self.stop()
+            raise CannotStart(f"{self.name} could not be started ({error}).") from error
+
+    def _spawn(self, group: int) -> subprocess.Popen[bytes]:
+        with ExitStack() as files:
+            log = files.enter_context(self._log.open("ab")) if self._log else None
+            return subprocess.Popen(
+                self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=group, **self._options
+            )
+
+    def wait_until(self, ready: Callable[[], object], timeout: float = 120) -> None:
+        """An OSError from `ready`, such as a refused connection, means "not yet"."""
+        deadline = time.monotonic() + timeout
+        while self.running and time.monotonic() < deadline:
+            with suppress(OSError):
+                if ready():
+                    return
+            time.sleep(0.05)
+        outcome = f"was not ready after {timeout:.0f} seconds" if self.running else "stopped while starting"
+        raise CannotStart(f"{self.name} {outcome}; {self._last_words()}")
+
+    def _last_words(self) -> str:
+        if self._log is None:
+            return "its messages are above."
+        return "its log ends with:\n" + "\n".join(self._log.read_text(errors="replace").splitlines()[-10:])
+
+    def ask_to_stop(self) -> None:
+        if self._child:
+            self._child.terminate()
+
+    def wait(self, timeout: float) -> None:
+        if self._child:
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(timeout)
+
+    def stop(self, patience: float = 5) -> None:
+        """Send SIGTERM, wait up to `patience` seconds, then kill what is left of the child and its descendants."""
+        if patience:
+            self.ask_to_stop()
+            self.wait(patience)
+        if self._tether:
+            self._tether.communicate()
+        if self._child:
+            self._child.kill()
+            self._child.wait()
+        self._tether = self._child = None

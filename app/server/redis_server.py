@@ -1,0 +1,49 @@
+"""A private redis-server. It saves nothing: the database is the truth, and Redis only wakes the workers."""
+
+import shutil
+import socket
+import tempfile
+from pathlib import Path
+from urllib.parse import quote
+
+from app.adapters import programs
+from app.server.process import Process
+
+LONGEST_SOCKET_PATH = 100  # the kernel takes 103 bytes on macOS and 107 on Linux
+
+
+class RedisServer:
+    """Listens on a unix socket in `folder`, or in a temporary folder where that path would be too long."""
+
+    def __init__(self, folder: Path) -> None:
+        program = programs.find("redis-server")
+        self._socket = folder.absolute() / "redis.sock"
+        self._borrowed: Path | None = None
+        if len(bytes(self._socket)) > LONGEST_SOCKET_PATH:
+            self._borrowed = Path(tempfile.mkdtemp(prefix="yeke-", dir="/tmp"))  # TMPDIR may be as long
+            self._socket = self._borrowed / "redis.sock"
+        self.url = f"unix://{quote(str(self._socket))}"
+        flags = ["--port", "0", "--unixsocket", str(self._socket), "--unixsocketperm", "700", "--save", ""]
+        command = [str(program), *flags, "--loglevel", "warning"]
+        self.process = Process("redis-server", command, log=folder / "redis.log", cwd=self._socket.parent)
+
+    def __enter__(self) -> "RedisServer":
+        try:
+            self.process.start()
+            self.process.wait_until(self._answers)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.stop()
+        if self._borrowed:
+            shutil.rmtree(self._borrowed, ignore_errors=True)
+
+    def _answers(self) -> bool:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(2)
+            connection.connect(str(self._socket))
+            connection.sendall(b"PING\r\n")
+            return connection.recv(16).startswith(b"+PONG")
