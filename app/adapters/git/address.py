@@ -1,0 +1,61 @@
+"""Remotes and branch names, checked so that nothing typed can pass as an option or name a local file."""
+
+import re
+from typing import NamedTuple
+
+from app.messages import Failure
+
+_USER = r"(?:(?P<user>\w[\w.+-]*)@)?"
+_HOST = r"(?P<host>[A-Za-z0-9][\w.-]*|\[[0-9A-Fa-f:]+\])"
+_PATH = r"(?P<path>/?[\w~.%][\w~.%+@=/-]*)"
+_URL = re.compile(rf"(?P<scheme>ssh|https)://{_USER}{_HOST}(?::(?P<port>\d{{1,5}}))?/{_PATH}", re.ASCII)
+_SHORT = re.compile(rf"{_USER}{_HOST}:{_PATH}", re.ASCII)
+_BAD_IN_BRANCH = re.compile(r"^[-/+]|[ ~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|[/.]$|^(@|HEAD)$|^refs/")
+
+
+class Address(NamedTuple):
+    is_ssh: bool
+    user: str | None
+    host: str
+    port: int
+    path: str  # without slashes around it, or ".git"
+
+    @classmethod
+    def parse(cls, remote: str) -> "Address":
+        if re.match(r"\w+://[^/@]*:[^/]*@", remote):
+            raise Failure("bad_remote.password")
+        match = _URL.fullmatch(remote) or _SHORT.fullmatch(remote)
+        if not match or match["host"] in ("file", "ssh", "http", "https"):
+            raise Failure("bad_remote.http" if remote.startswith("http://") else "bad_remote")
+        parts = match.groupdict()
+        is_ssh = parts.get("scheme") != "https"
+        port = int(parts.get("port") or (22 if is_ssh else 443))
+        if not 0 < port < 65536 or not all(0 < len(label) < 64 for label in match["host"].rstrip(".").split(".")):
+            raise Failure("bad_remote")
+        path = match["path"].strip("/").removesuffix(".git")
+        return cls(is_ssh, match["user"], match["host"].strip("[]").lower(), port, path)
+
+    @property
+    def server(self) -> str:
+        return f"{self.url_host}:{self.port}"
+
+    @property
+    def url_host(self) -> str:
+        return f"[{self.host}]" if ":" in self.host else self.host
+
+
+def is_branch_name(name: str) -> bool:
+    """The rules of `git check-ref-format --branch`, and no full ref."""
+    return bool(name) and name.isprintable() and not _BAD_IN_BRANCH.search(name)
+
+
+def full_ref(branch: str) -> str:
+    if not is_branch_name(branch):
+        raise ValueError(f"not a branch name: {branch!r}")
+    return f"refs/heads/{branch}"
+
+
+def object_id(sha: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{40}", sha):
+        raise ValueError(f"not an object id: {sha!r}")
+    return sha

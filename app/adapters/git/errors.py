@@ -1,0 +1,34 @@
+"""What can go wrong with a remote. Each message's code is one of the public reasons."""
+
+from app.messages import Failure
+
+PASSING = {
+    "unreachable",
+    "unreachable.timeout",
+    "unreachable.no_host",
+    "unreachable.no_connection",
+    "unreachable.mirror",
+    "push_refused.lost_race",
+}
+
+
+class GitError(Failure):
+    @property
+    def passing(self) -> bool:
+        """Whether trying again may help without anyone mending anything."""
+        return self.message.key in PASSING
+
+
+class LostRace(GitError):
+    """Someone else pushed first."""
+
+
+class Protected(GitError):
+    """The branch takes no direct pushes; a proposal branch may be accepted."""
+
+
+class LocalFault(GitError):
+    """A command failed in the mirror itself: it is damaged, lacks the commit, or the disk is full."""
+
+    def __init__(self, words: str) -> None:
+        super().__init__("unreachable.mirror", words=words)

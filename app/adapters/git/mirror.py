@@ -1,0 +1,198 @@
+"""A bare copy of a remote's branches, shared by the threads and processes of one host. Losing it costs only time."""
+
+import fcntl
+import hashlib
+import re
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from os import utime
+from pathlib import Path
+from typing import TypeVar
+
+from app.adapters.git import commits
+from app.adapters.git.address import full_ref, object_id
+from app.adapters.git.command import Repository
+from app.adapters.git.commits import Person
+from app.adapters.git.errors import GitError, LocalFault
+from app.adapters.git.objects import BlobReader, Listing, read_listing
+from app.adapters.git.transport import Access, Transport
+from app.engine.tree import Edits, Tree
+
+T = TypeVar("T")
+LISTINGS_KEPT = 8
+
+
+class Mirror:
+    """Every method may raise GitError. `on_error` hears of each failure at the remote."""
+
+    def __init__(self, folder: Path, access: Access, on_error: Callable[[GitError], None] | None = None) -> None:
+        self.folder = folder.absolute()
+        self.access = access
+        self._git = Repository(self.folder)
+        self._remote = Transport(self._git, access, reuse=True, on_error=on_error)
+        self._blobs = BlobReader(self._git)
+        self._listings: dict[str, Listing] = {}
+        self._listings_lock = threading.Lock()
+        self._branches: set[str] = set()  # what to fetch again after damage
+
+    def remote_heads(self, *patterns: str) -> dict[str, str]:
+        """Branch -> commit, for names or globs such as "yeke/*"; without any, for all branches."""
+        return self._healing(lambda: self._remote.heads(*patterns))
+
+    def fetch(self, branch: str) -> str:
+        sha = self.remote_heads(branch).get(branch)
+        if sha is None:
+            self._branches.discard(branch)
+            self._head_file(branch).unlink(missing_ok=True)
+            raise self._remote.missing(branch)
+        if self.head(branch) != sha:
+            sha = self._healing(lambda: self._download(branch, unless_at=sha))
+        with suppress(FileNotFoundError):
+            utime(self._head_file(branch))
+        return sha
+
+    def head(self, branch: str) -> str | None:
+        """Where the branch was at the last fetch or push. The remote is not asked."""
+        try:
+            sha = object_id(self._head_file(branch).read_text().strip())
+        except (OSError, ValueError):
+            return None
+        self._branches.add(branch)
+        return sha
+
+    def checked_at(self, branch: str) -> datetime | None:
+        try:
+            return datetime.fromtimestamp(self._head_file(branch).stat().st_mtime, UTC)
+        except OSError:
+            return None
+
+    def tree(self, sha: str) -> Tree:
+        blobs = self._listing(sha).blobs
+        return Tree(blobs, lambda path: self._healing(lambda: self._blobs.read(blobs[path].id)))
+
+    def commit(
+        self, parent: str, edits: Edits, message: str, author: Person, committer: Person, signing_key: str | None = None
+    ) -> str:
+        """Moves no branch, so commits can be stacked and then pushed at once."""
+        listing = self._listing(parent)
+
+        def write() -> str:
+            tree = commits.write_tree(self._git, parent, listing, edits)
+            return commits.write_commit(self._git, tree, parent, message, author, committer, signing_key)
+
+        sha = self._healing(write)
+        self._remember(sha, commits.edited(listing, self.tree(parent), edits))
+        return sha
+
+    def push(self, sha: str, branch: str) -> None:
+        """Never forced. Raises LostRace or Protected where the refusal is one of those."""
+        try:
+            self._healing(lambda: self._remote.push(sha, branch))
+        except GitError:
+            if not self._has(sha):
+                raise LocalFault(f"commit {sha} was lost") from None
+            raise
+        with suppress(LocalFault, OSError), self._locked():  # the push stands, whatever happens to the mirror
+            self._git.run("update-ref", self._writable_ref(branch), sha)
+            self._tidy_now_and_then(sha)
+
+    def find_trailer(self, head: str, since: str | None, key: str, value: str) -> str | None:
+        """The oldest commit after `since` with that trailer. An unknown `since` means all of history."""
+        if not re.fullmatch(r"[\w-]+", key):
+            raise ValueError(f"not a trailer's key: {key!r}")
+        shape = f"--format=%H%n%(trailers:key={key},valueonly,unfold)"
+        span = [object_id(head), *([f"^{since}"] if since and self._has(since) else [])]
+        log = self._local("log", "-z", "--reverse", "--fixed-strings", f"--grep={value}", shape, *span)
+        entries = (entry.split("\n") for entry in log.split("\0"))
+        return next((sha for sha, *values in entries if value in values), None)
+
+    def is_ancestor(self, ancestor: str, descendant: str) -> bool:
+        """A commit counts as its own ancestor."""
+        self._local("cat-file", "-e", object_id(descendant))
+        return self._has(ancestor) and not self._local("rev-list", "-1", ancestor, f"^{descendant}")
+
+    def changed_paths(self, old: str, new: str) -> set[str]:
+        names = self._local("diff-tree", "-r", "-z", "--name-only", "--no-renames", object_id(old), object_id(new))
+        return set(names.split("\0")[:-1])
+
+    def _local(self, *args: str) -> str:
+        return self._healing(lambda: self._git.run(*args))
+
+    def _has(self, sha: str) -> bool:
+        return self._git.attempt("cat-file", "-e", object_id(sha)).status == 0
+
+    def _listing(self, sha: str) -> Listing:
+        listing = self._listings.get(sha) or self._healing(lambda: read_listing(self._git, sha))
+        self._remember(sha, listing)
+        return listing
+
+    def _remember(self, sha: str, listing: Listing) -> None:
+        with self._listings_lock:
+            self._listings.pop(sha, None)
+            self._listings[sha] = listing
+            if len(self._listings) > LISTINGS_KEPT:
+                del self._listings[next(iter(self._listings))]
+
+    def _download(self, branch: str, unless_at: str | None = None) -> str:
+        with self._locked():
+            if unless_at is None or self.head(branch) != unless_at:  # another worker may just have done it
+                self._remote.fetch(branch, self._writable_ref(branch))
+            sha = self.head(branch)
+            if sha is None:
+                raise LocalFault("the fetched branch was not stored")
+            self._tidy_now_and_then(sha)
+            return sha
+
+    def _tidy_now_and_then(self, sha: str) -> None:
+        if sha < "08":  # one commit in 32
+            self._git.attempt("gc", "--auto", "--quiet")
+
+    def _healing(self, action: Callable[[], T]) -> T:
+        """Damage shows in many ways, so any failure that is not understood is followed by a check."""
+        try:
+            if not (self.folder / "config").exists():
+                self._rebuild_if_damaged()
+            try:
+                return action()
+            except GitError as error:
+                if error.message.key not in ("unreachable", "unreachable.mirror"):
+                    raise
+                if not self._rebuild_if_damaged() and not isinstance(error, LocalFault):
+                    raise
+            self._fetch_again()
+            return action()
+        except OSError as error:
+            raise LocalFault(error.strerror or "timed out") from error
+
+    def _rebuild_if_damaged(self) -> bool:
+        with self._locked():
+            if (self.folder / "config").exists() and not self._git.attempt("fsck", "--no-dangling").status:
+                return False
+            shutil.rmtree(self.folder, ignore_errors=True)
+            self._git.create()
+            return True
+
+    def _fetch_again(self) -> None:
+        heads = self._remote.heads() if self._branches else {}
+        self._branches &= heads.keys()
+        for branch in tuple(self._branches):
+            self._download(branch, unless_at=heads.get(branch))
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with Path(f"{self.folder}.lock").open("w") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+    def _writable_ref(self, branch: str) -> str:
+        """Only under the mirror's lock, where git's own lock file can only be a crash's leftover."""
+        Path(f"{self._head_file(branch)}.lock").unlink(missing_ok=True)
+        return str(self._head_file(branch).relative_to(self.folder))
+
+    def _head_file(self, branch: str) -> Path:
+        """Hashed, since "a" and "a/b" may each have been a branch, and some disks ignore case."""
+        return self.folder / "refs" / "heads" / hashlib.sha256(full_ref(branch).encode()).hexdigest()[:32]

@@ -1,0 +1,147 @@
+"""Talks to a remote with one repo's credentials and no others."""
+
+import base64
+import hashlib
+import os
+import shlex
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from app.adapters import programs
+from app.adapters.git import scratch
+from app.adapters.git.address import Address, full_ref, object_id
+from app.adapters.git.command import Repository
+from app.adapters.git.errors import GitError
+from app.adapters.git.refusals import classify
+
+# Seconds of silence. A push waits for the server's hooks.
+PATIENCE = {"ls-remote": 8.0, "fetch": 10.0, "push": 20.0}
+SSH_OPTIONS = {
+    "BatchMode": "yes",
+    "IdentitiesOnly": "yes",
+    "IdentityAgent": "none",
+    "PreferredAuthentications": "publickey",
+    "StrictHostKeyChecking": "yes",
+    "HostKeyAlias": "pinned",  # so the pin reads the same on any port
+    "GlobalKnownHostsFile": os.devnull,
+    "UpdateHostKeys": "no",
+    "CheckHostIP": "no",
+    "ConnectTimeout": "5",
+    "ServerAliveInterval": "3",
+    "ServerAliveCountMax": "2",
+    "LogLevel": "ERROR",
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    """An SSH remote needs `private_key` and `host_key`; an HTTPS remote needs `token`."""
+
+    remote: str
+    private_key: str | None = field(default=None, repr=False)
+    host_key: str | None = None  # the pin, as "type base64"
+    token: str | None = field(default=None, repr=False)
+    username: str | None = None
+    ca: str | None = None  # PEM; trusted instead of the system's authorities
+
+
+class Transport:
+    def __init__(
+        self, repository: Repository, access: Access, *, reuse: bool, on_error: Callable[[GitError], None] | None = None
+    ) -> None:
+        self._repository = repository
+        self._access = access
+        self._address = Address.parse(access.remote)
+        self._reuse = reuse and self._address.is_ssh
+        self._on_error = on_error
+
+    def heads(self, *patterns: str) -> dict[str, str]:
+        listing = self._run("ls-remote", ["--heads"], [f"refs/heads/{pattern}" for pattern in patterns])
+        rows = (line.split("\t") for line in listing.split("\n") if line)
+        return {ref.removeprefix("refs/heads/"): sha for sha, ref in rows}
+
+    def fetch(self, branch: str, into: str, *options: str) -> None:
+        flags = ["--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", *options]
+        self._run("fetch", flags, [f"+{full_ref(branch)}:{into}"], branch)
+
+    def push(self, sha: str, branch: str) -> None:
+        self._run("push", ["--porcelain", "--progress"], [f"{object_id(sha)}:{full_ref(branch)}"], branch)
+
+    def check_write_access(self) -> None:
+        """The server checks the key before it hears what is to be pushed, and a dry run then sends nothing."""
+        self._run("push", ["--porcelain", "--dry-run"], [":refs/heads/yeke-connection-test"])
+
+    def missing(self, branch: str) -> GitError:
+        return GitError("unreachable.no_branch" if self.heads() else "unreachable.empty", branch=branch)
+
+    def _run(self, verb: str, flags: list[str], refs: list[str], branch: str = "", *, may_retry: bool = True) -> str:
+        was_connected = self._reuse and self._socket().exists()
+        try:
+            return self._run_once(verb, flags, refs, branch)
+        except GitError as error:
+            if self._reuse and error.message.code != "push_refused":
+                self._disconnect()
+                # An open connection keeps the rights that its key had at login, and may have died unnoticed.
+                if may_retry and was_connected and error.message.key != "unreachable.timeout":
+                    return self._run(verb, flags, refs, branch, may_retry=False)
+            if self._on_error:
+                self._on_error(error)
+            raise
+
+    def _run_once(self, verb: str, flags: list[str], refs: list[str], branch: str) -> str:
+        params = {"server": self._address.server, "branch": branch}
+        with self._ssh() if self._address.is_ssh else self._https() as options:
+            try:
+                args = (verb, *flags, "--", self._access.remote, *refs)
+                result = self._repository.attempt(*args, patience=PATIENCE[verb], **options)
+            except TimeoutError:
+                raise GitError("unreachable.timeout", **params) from None
+        if result.status:
+            secrets = [self._basic_credentials(), self._access.token] if self._access.token else []
+            raise classify((result.err + result.out).decode(errors="replace"), secrets, **params)
+        return result.out.decode(errors="replace")
+
+    @contextmanager
+    def _ssh(self) -> Iterator[dict[str, Any]]:
+        with (
+            scratch.secret_file(self._access.private_key or "") as key,
+            scratch.secret_file(f"pinned {self._access.host_key}\n") as pin,
+        ):
+            options = SSH_OPTIONS | {"IdentityFile": key, "UserKnownHostsFile": pin}
+            if self._reuse:
+                options |= {"ControlMaster": "auto", "ControlPath": str(self._socket()), "ControlPersist": "600"}
+            command = [*_ssh_command(), *(f"-o{name}={value}" for name, value in options.items())]
+            yield {"env": {"GIT_SSH_COMMAND": shlex.join(command), "GIT_SSH_VARIANT": "ssh"}}
+
+    @contextmanager
+    def _https(self) -> Iterator[dict[str, Any]]:
+        settings = {"http.extraHeader": f"Authorization: Basic {self._basic_credentials()}"}
+        with ExitStack() as files:
+            if self._access.ca:
+                settings["http.sslCAInfo"] = files.enter_context(scratch.secret_file(self._access.ca))
+            yield {"settings": settings}
+
+    def _basic_credentials(self) -> str:
+        username = self._access.username or self._address.user or "x-access-token"
+        return base64.b64encode(f"{username}:{self._access.token or ''}".encode()).decode()
+
+    def _socket(self) -> Path:
+        """An open connection checks neither key nor pin again, so each combination has its own."""
+        identity = f"{self._access.remote}\n{self._access.private_key}\n{self._access.host_key}"
+        return scratch.folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:20]}.ssh"
+
+    def _disconnect(self) -> None:
+        """`stop` lets other threads' commands finish first."""
+        if self._socket().exists():
+            command = [*_ssh_command(), "-S", str(self._socket()), "-O", "stop", "remote"]
+            with suppress(subprocess.TimeoutExpired):
+                subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=2, check=False)
+            self._socket().unlink(missing_ok=True)
+
+
+def _ssh_command() -> list[str]:
+    return [str(programs.find("ssh")), "-F", os.devnull]
