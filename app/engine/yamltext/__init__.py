@@ -1,0 +1,31 @@
+"""Byte-exact edits of YAML and JSON text. Knows nothing of Kubernetes objects.
+
+Parser marks locate a node, and an edit is a splice into the original text: a loaded document is never dumped.
+Every result is parsed again, and refused unless all its documents hold exactly the intended data.
+"""
+
+from app.engine.yamltext.data import Path
+from app.engine.yamltext.documents import append_document, dump, remove_document
+from app.engine.yamltext.edit import check_path, insert_item, remove, set_value
+from app.engine.yamltext.encoding import decode
+from app.engine.yamltext.errors import Refused, TooComplex, Unreadable
+from app.engine.yamltext.load import load_all
+from app.engine.yamltext.lookup import comments_at, value_spans
+
+__all__ = [
+    "Path",
+    "Refused",
+    "TooComplex",
+    "Unreadable",
+    "append_document",
+    "check_path",
+    "comments_at",
+    "decode",
+    "dump",
+    "insert_item",
+    "load_all",
+    "remove",
+    "remove_document",
+    "set_value",
+    "value_spans",
+]

@@ -1,0 +1,74 @@
+"""What the text says at a path, besides the data. Aliases and merge keys are followed, not refused."""
+
+import re
+from collections.abc import Iterator
+
+from app.engine.yamltext.data import Path
+from app.engine.yamltext.lines import line_end, next_line
+from app.engine.yamltext.locate import merged_maps
+from app.engine.yamltext.nodes import Entry, Node, compose
+from app.engine.yamltext.source import parse
+
+_COMMENT = re.compile(r"(?<![^ \t])#")
+
+
+def comments_at(text: str, document: int, path: Path) -> str:
+    """The comment on the node's line, from its `#` on, or "". For a value on other lines, the one on its key's."""
+    part = parse(text).part(document)
+    root = compose(part)
+    entry = next(_entries_at(root, path), None)
+    if entry is None:
+        return ""
+    node = entry.value
+    positions = [entry.opened] if node.is_block_collection or node.is_block_scalar else [node.end, entry.opened]
+    return next(filter(None, (_comment_after(part, root, position) for position in positions)), "")
+
+
+def value_spans(text: str, document: int, path: Path) -> list[tuple[int, int]]:
+    """Where the scalar values at or under the path are written, in order, overridden ones included.
+
+    A span includes quotes. Of a block scalar it covers the lines after the header.
+    """
+    source = parse(text)
+    part, offset = source.part(document), source.span(document)[0]
+    root = compose(part)
+    nodes = [entry.value for entry in _entries_at(root, path)] if path else [root]
+    spans = {_span(part, scalar) for node in nodes for scalar in _scalars(node)}
+    return sorted((offset + start, offset + end) for start, end in spans if start < end)
+
+
+def _entries_at(node: Node, path: Path) -> Iterator[Entry]:
+    """Every entry that the path names, the one that counts first."""
+    if not path:
+        return
+    node, step = node.resolved, path[0]
+    if isinstance(step, int):
+        entries = node.entries[step : step + 1] if node.kind == "list" and step >= 0 else []
+    else:
+        maps = merged_maps(node) if node.kind == "map" else ()
+        entries = [entry for source in maps for entry in reversed(source.named(step))]
+    for entry in entries:
+        yield from _entries_at(entry.value, path[1:]) if path[1:] else [entry]
+
+
+def _scalars(node: Node) -> Iterator[Node]:
+    node = node.resolved
+    if node.kind == "scalar":
+        yield node
+    for entry in node.entries:
+        yield from _scalars(entry.value)
+
+
+def _span(text: str, node: Node) -> tuple[int, int]:
+    if not node.is_block_scalar:
+        return node.start, node.end
+    return node.end - len(text[next_line(text, node.start) : node.end].lstrip(" \r\n")), node.end
+
+
+def _comment_after(text: str, root: Node, position: int) -> str:
+    end = line_end(text, position)
+    quoted = [node for node in root.walk() if node.style in ("'", '"') and node.start < end and node.end > position]
+    for found in _COMMENT.finditer(text, position, end):
+        if not any(node.start < found.start() < node.end for node in quoted):
+            return text[found.start() : end].rstrip()
+    return ""
