@@ -1,0 +1,70 @@
+"""Logging in and out, and how long a login lasts."""
+
+import secrets
+from datetime import timedelta
+
+from flask_babel import gettext as _
+from sqlalchemy import ColumnElement, delete, select
+
+from app.accounts.forms import Credentials
+from app.accounts.hashing import hash_secret, password_fits
+from app.accounts.models import Login, User
+from app.audit import service as audit
+from app.db import now, session
+from app.errors import Invalid, TooMany
+from app.settings import settings
+
+MAX_FAILURES = 10  # for one username, within
+FAILURE_WINDOW = timedelta(minutes=5)
+
+
+def check(credentials: Credentials, address: str) -> User:
+    username = credentials.username.lower()
+    if audit.count("login.failed", username, since=now() - FAILURE_WINDOW) >= MAX_FAILURES:
+        raise TooMany(_("Too many wrong passwords. Try again in five minutes."))
+    user = session.scalar(select(User).filter_by(username=username, disabled=False))
+    if not password_fits(user.password_hash if user else None, credentials.password) or user is None:
+        audit.record(None, "login.failed", username, address=address)
+        session.commit()
+        raise Invalid(_("The username or password is wrong."))
+    return user
+
+
+def start(user: User, address: str) -> str:
+    """Returns the secret for the browser's cookie."""
+    secret = secrets.token_urlsafe()
+    session.add(Login(secret_hash=hash_secret(secret), user_id=user.id))
+    audit.record(user, "login.succeeded", user.username, address=address)
+    session.commit()
+    return secret
+
+
+def user_of(secret: str, *, active: bool) -> User | None:
+    """`active` is false for a page's own polling, which must not keep an abandoned login alive."""
+    login = session.scalar(select(Login).where(Login.secret_hash == hash_secret(secret), ~_over()))
+    if login is None or login.user.disabled:
+        return None
+    if active and now() - login.active_at > timedelta(seconds=30):
+        login.active_at = now()
+        session.commit()
+    return login.user
+
+
+def end(user: User, secret: str) -> None:
+    session.execute(delete(Login).filter_by(secret_hash=hash_secret(secret)))
+    audit.record(user, "login.ended", user.username)
+    session.commit()
+
+
+def end_all(user: User) -> None:
+    session.execute(delete(Login).filter_by(user_id=user.id))
+
+
+def forget_old() -> None:
+    session.execute(delete(Login).where(_over()))
+    session.commit()
+
+
+def _over() -> ColumnElement[bool]:
+    idle = Login.active_at < now() - timedelta(minutes=settings().session_idle_minutes)
+    return idle | (Login.started_at < now() - timedelta(hours=settings().session_max_hours))

@@ -1,0 +1,63 @@
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.columns import one_of
+from app.db import Base, now
+
+
+class Role(StrEnum):
+    """Each may do all that the ones before it may."""
+
+    SUPPORT = "support"
+    OPERATOR = "operator"
+    ADMIN = "admin"
+
+
+class User(Base):
+    """Disabled rather than deleted, since cards and commits name their people."""
+
+    __tablename__ = "users"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    username: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    email: Mapped[str]
+    role: Mapped[Role] = mapped_column(one_of(Role))
+    password_hash: Mapped[str | None]
+    disabled: Mapped[bool] = mapped_column(default=False)
+
+    is_authenticated = True  # for Flask-Login
+
+    def has(self, role: Role) -> bool:
+        return list(Role).index(self.role) >= list(Role).index(role)
+
+
+class Login(Base):
+    """One browser's session. It is kept here, not in the cookie, so that it can be ended at once."""
+
+    __tablename__ = "logins"
+
+    secret_hash: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    user: Mapped[User] = relationship(lazy="joined")
+    started_at: Mapped[datetime] = mapped_column(default=now)
+    active_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Token(Base):
+    __tablename__ = "tokens"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    user: Mapped[User] = relationship(lazy="joined")
+    name: Mapped[str]
+    secret_hash: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    expires_at: Mapped[datetime]
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at <= now()

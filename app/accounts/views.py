@@ -1,0 +1,77 @@
+"""Logging in, and one's own account."""
+
+import re
+
+from flask import Blueprint, Response, flash, request, session, url_for
+from flask_babel import gettext as _
+
+from app.accounts import logins, service, tokens
+from app.accounts.forms import Credentials, NewToken, PasswordChange
+from app.accounts.models import Role, User
+from app.web.access import allow, user
+from app.web.forms import Form, go_to
+
+bp = Blueprint("accounts", __name__)
+
+_COOKIE_KEY = "_user_id"  # where Flask-Login looks for what it passes to its user loader
+
+
+@bp.route("/login", methods=["GET", "POST"])
+@allow("anyone")
+def login() -> Response:
+    form = Form()
+    if form.sent:
+        with form:
+            _log_in(logins.check(form.parse(Credentials), str(request.remote_addr)))
+            return go_to(_local(request.args.get("next", "")))
+    return form.render("accounts/login.html", admin_exists=service.admin_exists())
+
+
+def _log_in(known: User) -> None:
+    session.clear()
+    session[_COOKIE_KEY] = logins.start(known, str(request.remote_addr))
+
+
+def _local(address: str) -> str:
+    """Browsers read `//host` and `/\\host` as other sites, and skip tabs and newlines."""
+    return address if re.fullmatch(r"/(?![/\\])[!-~]*", address) else f"{request.script_root}/"
+
+
+@bp.post("/logout")
+@allow(Role.SUPPORT)
+def logout() -> Response:
+    logins.end(user(), session[_COOKIE_KEY])
+    session.clear()
+    return go_to(url_for(".login"))
+
+
+@bp.route("/account", methods=["GET", "POST"])
+@allow(Role.SUPPORT)
+def show() -> Response:
+    form, secret = Form(days=90), ""
+    if form.sent:
+        with form:
+            secret = tokens.create(user(), form.parse(NewToken))[1]
+            form.values = {"days": 90}
+    return form.render("accounts/show.html", tokens=tokens.of_user(user()), secret=secret)
+
+
+@bp.post("/tokens/<int:token_id>/revoke")
+@allow(Role.SUPPORT)
+def revoke_token(token_id: int) -> Response:
+    token = tokens.revoke(user(), token_id)
+    flash(_("The token “%(name)s” no longer works.", name=token.name))
+    return go_to(url_for(".show") if token.user_id == user().id else url_for("users.edit", user_id=token.user_id))
+
+
+@bp.route("/account/password", methods=["GET", "POST"])
+@allow(Role.SUPPORT)
+def password() -> Response:
+    form = Form()
+    if form.sent:
+        with form:
+            service.change_password(user(), form.parse(PasswordChange))
+            _log_in(user())
+            flash(_("Your password is changed, and your other logins have ended."))
+            return go_to(url_for(".show"))
+    return form.render("accounts/password.html")

@@ -1,0 +1,22 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.db import Base, now
+
+
+class Event(Base):
+    """Triggers refuse any update or deletion. It has no foreign keys, so that it outlives what it names."""
+
+    __tablename__ = "audit_events"
+    __table_args__ = (Index(None, "action", "id"), Index(None, "actor", "id"), Index(None, "subject", "action", "at"))
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[datetime] = mapped_column(default=now)
+    actor: Mapped[str | None]  # a username; None for Yeke itself and its command line
+    action: Mapped[str]  # such as "repo.created"
+    subject: Mapped[str]  # the name of what it was done to
+    operation: Mapped[int | None] = mapped_column(index=True)
+    details: Mapped[dict[str, Any]]

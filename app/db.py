@@ -1,0 +1,73 @@
+"""The database: one session per thread, which services commit themselves."""
+
+import sqlite3
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, ClassVar
+
+from sqlalchemy import Engine, MetaData, create_engine, event
+from sqlalchemy.orm import DeclarativeBase, Session, SessionTransaction, scoped_session
+
+from app.columns import Json, StoredMessage, UtcTime
+from app.messages import Message
+from app.settings import settings
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        datetime: UtcTime,
+        Message: StoredMessage,
+        dict[str, Any]: Json,
+        list[Any]: Json,
+        list[str]: Json,
+    }
+
+
+@cache
+def engine() -> Engine:
+    url = settings().database_url or f"sqlite:///{settings().data_dir / 'yeke.db'}"
+    # Parameters are hidden because a failed statement is logged, and may carry a credential.
+    if not url.startswith("sqlite"):
+        return create_engine(url, hide_parameters=True, pool_pre_ping=True, max_overflow=30)
+    sqlite = create_engine(url, hide_parameters=True, connect_args={"timeout": 30}, max_overflow=-1)
+    event.listen(sqlite, "connect", _set_up_sqlite)
+    return sqlite
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA foreign_keys = ON")
+
+
+# Without autoflush, SQLite's one write lock is taken at the commit, not held across a call to git or a cluster.
+session = scoped_session(lambda: Session(engine(), expire_on_commit=False, autoflush=False))  # type: ignore[arg-type]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def after_commit(action: Callable[[], object]) -> None:
+    """Runs `action` once the current transaction is committed, and never if it is rolled back."""
+    session.connection()  # begins the transaction if nothing else has
+    session.info.setdefault("after_commit", []).append(action)
+
+
+@event.listens_for(Session, "after_commit")
+def _run_actions(committed: Session) -> None:
+    for action in committed.info.pop("after_commit", []):
+        action()
+
+
+@event.listens_for(Session, "after_soft_rollback")
+def _drop_actions(rolled_back: Session, _transaction: SessionTransaction) -> None:
+    rolled_back.info.pop("after_commit", None)

@@ -1,0 +1,7 @@
+"""GitOps mode is a licensed item. This is the one place that decides whether it is granted."""
+
+from app.settings import settings
+
+
+def gitops_licensed() -> bool:
+    return settings().gitops_licensed

@@ -1,0 +1,25 @@
+"""The portal's features. Their modules are found by name: those that end in `models`, `views` or `api`."""
+
+import importlib
+import pkgutil
+from functools import cache
+from types import ModuleType
+
+FEATURES = (
+    "accounts",
+    "audit",
+)
+
+
+def modules(*endings: str) -> list[ModuleType]:
+    return [
+        importlib.import_module(f"app.{feature}.{module.name}")
+        for feature in FEATURES
+        for module in pkgutil.iter_modules(importlib.import_module(f"app.{feature}").__path__)
+        if module.name.endswith(endings)
+    ]
+
+
+@cache
+def load_models() -> None:
+    modules("models")

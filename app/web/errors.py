@@ -1,0 +1,66 @@
+"""Every error becomes a sentence: problem+json for the API, a line for htmx to show, or a page."""
+
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, jsonify, make_response, render_template, request, url_for
+from flask_babel import gettext as _
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from app.db import session
+from app.errors import Invalid, Problem
+from app.messages import N_
+from app.web.access import is_api, is_htmx
+from app.web.forms import go_to
+
+_SENTENCES = {
+    401: N_("Send a valid API token as “Authorization: Bearer TOKEN”. Tokens are made on your account page."),
+    404: N_("There is nothing at this address."),
+    413: N_("The request is too large. Send less at once."),
+    500: N_("Yeke met a fault of its own, which its log describes. Reload to see how far the request got."),
+}
+
+
+def set_up(app: Flask) -> None:
+    app.register_error_handler(Problem, _problem)
+    app.register_error_handler(HTTPException, _http_error)
+
+
+def _problem(problem: Problem) -> Response:
+    return _reply(problem.status, problem.detail, problem.fields if isinstance(problem, Invalid) else {})
+
+
+def _http_error(error: HTTPException) -> Response:
+    status = error.code or 500
+    if status == 401 and not is_api():
+        return _to_login()
+    if isinstance(error, CSRFError):
+        return _reply(status, _("This page is out of date. Reload it and try again."), {})
+    response = _reply(status, _(_SENTENCES[status]) if status in _SENTENCES else str(error.description), {})
+    if isinstance(error, MethodNotAllowed):
+        response.allow.update(error.valid_methods or ())
+    return response
+
+
+def _to_login() -> Response:
+    shown = request.headers.get("HX-Current-URL") or (request.url if request.method == "GET" else request.referrer)
+    address = urlsplit(shown or "")._replace(scheme="", netloc="").geturl()
+    response = go_to(url_for("accounts.login", next=address or None))
+    if is_htmx():
+        response.status_code = 401
+    return response
+
+
+def _reply(status: int, detail: str, fields: dict[str, str]) -> Response:
+    session.rollback()
+    if is_api():
+        problem = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+        response = jsonify(problem | ({"errors": fields} if fields else {}))
+        response.mimetype = "application/problem+json"
+    elif is_htmx():
+        response = Response(detail, mimetype="text/plain")  # yeke.js shows plain text above the page, unswapped
+    else:
+        response = make_response(render_template("error.html", status=status, detail=detail))
+    response.status_code = status
+    return response

@@ -1,0 +1,33 @@
+"""What every template may use."""
+
+from datetime import datetime
+
+from flask import Flask, request, url_for
+from flask_babel import format_timedelta, get_locale
+from markupsafe import Markup
+
+from app.db import now
+from app.entitlement import gitops_licensed
+from app.web.access import can
+
+
+def set_up(app: Flask) -> None:
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals.update(can=can, url_with=url_with, locale=get_locale, gitops_licensed=gitops_licensed)
+    app.jinja_env.filters.update(ago=ago, when=when)
+
+
+def url_with(**changed: object) -> str:
+    """This page's address with some parameters changed."""
+    kept = {name: value for name, value in request.args.items() if not name.startswith("_")}
+    return url_for(str(request.endpoint), **{**kept, **(request.view_args or {}), **changed})
+
+
+def when(moment: datetime) -> Markup:
+    """In UTC until yeke.js puts it into the reader's zone."""
+    return Markup('<time datetime="{}" data-local>{:%Y-%m-%d %H:%M:%S} UTC</time>').format(moment.isoformat(), moment)
+
+
+def ago(moment: datetime) -> Markup:
+    words = format_timedelta(moment - now(), add_direction=True)
+    return Markup('<time datetime="{}">{}</time>').format(moment.isoformat(), words)

@@ -1,0 +1,96 @@
+// Attributes that this script reacts to:
+//   data-copy="ID"        on a button: copies the field with that id
+//   data-close            on a button: closes its dialog
+//   data-submit-on-change on a field or a form: sends the form when a value changes
+//   time[data-local]      shown in the reader's zone
+// A <dialog> that htmx swaps in is opened. An error that htmx gets as plain text is shown above the page.
+
+Object.assign(htmx.config, {
+  allowEval: false,
+  allowScriptTags: false,
+  includeIndicatorStyles: false,
+  allowNestedOobSwaps: false,
+  historyRestoreAsHxRequest: false,
+  historyCacheSize: 0,
+  refreshOnHistoryMiss: true,
+  reportValidityOfForms: true,
+  timeout: 60000,
+  attributesToSettle: ["class", "width", "height"],
+  responseHandling: [
+    { code: "204", swap: false },
+    { code: "[23]..", swap: true },
+    { code: "409|422|424|429", swap: true },
+    { code: "...", swap: false, error: true },
+  ],
+});
+
+function showTrouble(sentence, { passing }) {
+  // An open dialog covers the page, so it has a place of its own.
+  const place = document.querySelector("dialog[open] .trouble") ?? document.querySelector(".trouble");
+  place.textContent = sentence || document.body.dataset.noAnswer;
+  place.toggleAttribute("data-passing", passing);
+  place.hidden = false;
+}
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const isSentence = detail.xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  if (detail.xhr.status < 400) {
+    // A poll that succeeds clears only the trouble that a poll could have met.
+    const wasPoll = detail.requestConfig.verb === "get";
+    document.querySelectorAll(wasPoll ? ".trouble[data-passing]" : ".trouble").forEach((place) => (place.hidden = true));
+  } else if (isSentence || !detail.shouldSwap) {
+    detail.shouldSwap = false;
+    showTrouble(isSentence ? detail.xhr.responseText : "", { passing: !isSentence });
+  }
+});
+for (const event of ["htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(event, () => showTrouble("", { passing: true }));
+}
+
+htmx.onLoad((root) => {
+  document.querySelector("#dialog > dialog:not([open])")?.showModal();
+  for (const time of root.querySelectorAll("time[datetime]")) {
+    time.title = new Date(time.dateTime).toLocaleString(document.documentElement.lang, {
+      dateStyle: "medium",
+      timeStyle: "medium",
+      hourCycle: "h23",
+    });
+    if ("local" in time.dataset) time.textContent = time.title;
+  }
+});
+document.addEventListener("close", ({ target }) => target.closest("#dialog > dialog")?.remove(), true);
+
+// The clipboard API is missing over plain http, which is common on an intranet.
+async function copy(field) {
+  try {
+    await navigator.clipboard.writeText(field.value);
+    return true;
+  } catch {
+    field.select();
+    return document.execCommand("copy");
+  }
+}
+
+document.addEventListener("click", async ({ target }) => {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (!menu.querySelector("summary").contains(target)) menu.open = false;
+  }
+  target.closest("[data-close]")?.closest("dialog").close();
+  const button = target.closest("[data-copy]");
+  if (button) {
+    const copied = await copy(document.getElementById(button.dataset.copy));
+    button.textContent = copied ? button.dataset.done : button.dataset.failed;
+  }
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  const menu = document.querySelector("details.menu[open]");
+  if (key === "Escape" && menu) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.closest("[data-submit-on-change]")) target.form.requestSubmit();
+});

@@ -1,0 +1,124 @@
+"""The portal inside the test's own process, on an empty database and a real Redis. Jobs run when `work()` is called."""
+
+import shutil
+
+import pytest
+from bs4 import BeautifulSoup
+from flask.testing import FlaskClient
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+from app import db, keys, queue, startup
+from app.accounts import service, tokens
+from app.accounts.forms import NewToken, NewUser
+from app.settings import settings
+from app.web import create_app
+
+PASSWORD = "a-password-for-tests"
+ROLES = ("admin", "operator", "support")
+
+
+def html(response):
+    return BeautifulSoup(response.text, "html.parser")
+
+
+def text(response):
+    """What a reader of the page sees, on one line."""
+    return " ".join(html(response).get_text().split())
+
+
+class Api(FlaskClient):
+    """Paths are relative to /api/v1."""
+
+    token = ""
+
+    def open(self, path, **options):
+        return super().open(f"/api/v1{path}", headers={"Authorization": f"Bearer {self.token}"}, **options)
+
+
+class Pages(FlaskClient):
+    """Keeps its cookie and sends the CSRF token, as a browser would."""
+
+    def read_csrf_token(self):
+        self.environ_base["HTTP_X_CSRFTOKEN"] = html(self.get("/login")).select_one("[name=csrf_token]")["value"]
+
+    def log_in(self, username, password=PASSWORD, path="/login"):
+        self.read_csrf_token()
+        response = self.post(path, data={"username": username, "password": password})
+        self.read_csrf_token()
+        return response
+
+
+class Portal:
+    """Has the users admin, operator and support. The operator starts without grants."""
+
+    def __init__(self, app, monkeypatch):
+        self.app = app
+        self._monkeypatch = monkeypatch
+
+    def user(self, username):
+        return service.find(username)
+
+    def add_user(self, username, role):
+        return _add_user(username, role)
+
+    def api(self, username):
+        client = Api(self.app, self.app.response_class)
+        client.token = tokens.create(self.user(username), NewToken(name="tests"))[1]
+        return client
+
+    def pages(self, username=None):
+        client = Pages(self.app, self.app.response_class, use_cookies=True)
+        if username:
+            assert client.log_in(username).status_code == 303
+        return client
+
+    def work(self):
+        """Runs queued jobs until none is left, and lets their exceptions fail the test."""
+        db.session.remove()
+        while found := Queue.dequeue_any(queue.queues(), None, connection=queue.redis(), serializer=JSONSerializer):
+            found[0].func(*found[0].args)
+
+    def configure(self, **values):
+        for name, value in values.items():
+            self._monkeypatch.setattr(settings(), name, value)
+
+
+def _add_user(username, role):
+    details = {"name": username.title(), "email": f"{username}@example.com", "role": role, "password": PASSWORD}
+    return service.create(None, NewUser(username=username, **details))
+
+
+def _forget_settings():
+    db.session.remove()
+    if db.engine.cache_info().currsize:
+        db.engine().dispose()
+    for remembered in (settings, db.engine, keys.cipher, queue.redis, queue.queues):
+        remembered.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def first_start(tmp_path_factory):
+    """The app, and a data folder to copy, made once."""
+    folder = tmp_path_factory.mktemp("first-start")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("YEKE_DATA_DIR", str(folder))
+        _forget_settings()
+        startup.prepare()
+        for role in ROLES:
+            _add_user(role, role)
+        app = create_app()
+        app.testing = True
+        _forget_settings()
+    return app, folder
+
+
+@pytest.fixture
+def portal(first_start, redis_url, tmp_path, monkeypatch):
+    app, folder = first_start
+    monkeypatch.setenv("YEKE_DATA_DIR", str(shutil.copytree(folder, tmp_path / "data")))
+    monkeypatch.setenv("YEKE_REDIS_URL", redis_url)
+    _forget_settings()
+    queue.redis().flushdb()
+    yield Portal(app, monkeypatch)
+    _forget_settings()
