@@ -1,6 +1,7 @@
 """A child process that cannot outlive its parent."""
 
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -14,6 +15,11 @@ TETHER = ["/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]
 
 class CannotStart(Exception):
     """Its text says what did not start, and why."""
+
+
+def python_module(name: str, *arguments: str) -> list[str]:
+    """The command to run a module of ours, whatever the current folder holds."""
+    return [sys.executable, "-P", "-m", name, *arguments]
 
 
 class Process:

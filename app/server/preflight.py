@@ -1,0 +1,87 @@
+"""What stops a start, each told in one sentence."""
+
+import fcntl
+import os
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from app.server.process import CannotStart
+from app.settings import Settings, settings
+
+DATA_DIR_CURE = "set YEKE_DATA_DIR to one that you may write to"
+
+
+def checked_settings() -> Settings:
+    try:
+        return settings()
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        name = "_".join(["YEKE", *map(str, error["loc"])]).upper()
+        raise CannotStart(f"The setting {name} is wrong ({error['msg']}); correct it or unset it.") from None
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "the host is unknown"
+        raise CannotStart(f"Yeke cannot listen on {host} port {port} ({cause}); choose another address.") from None
+
+
+@contextmanager
+def claim(lock_file: Path, cure: str, wait: bool = False) -> Iterator[None]:
+    """Makes the file's folder if need be, and holds the lock."""
+    folder = lock_file.parent
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = stack.enter_context(lock_file.open("w"))
+            fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CannotStart(f"Another Yeke is running in {folder}; stop it first.") from None
+        except OSError as error:
+            raise CannotStart(f"Yeke cannot write to the folder {folder} ({error.strerror}); {cure}.") from None
+        yield
+
+
+def check_redis() -> None:
+    from redis import Redis, RedisError
+
+    url = checked_settings().redis_url
+    if not url:
+        raise CannotStart("YEKE_REDIS_URL is not set; set it to the Redis that the portal and its workers share.")
+    try:
+        with Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5) as connection:
+            connection.ping()
+    except (RedisError, ValueError) as error:
+        raise CannotStart(f"Redis does not answer ({error}); start it, or correct YEKE_REDIS_URL.") from None
+
+
+def prepare() -> None:
+    """`startup.prepare`, by one process at a time."""
+    from sqlalchemy.exc import SQLAlchemyError
+
+    from app import db, startup
+
+    with claim(checked_settings().data_dir / "prepare.lock", DATA_DIR_CURE, wait=True):
+        try:
+            startup.prepare()
+        except SQLAlchemyError as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise CannotStart(f"The database cannot be used ({cause}); mend it or correct YEKE_DATABASE_URL.") from None
+    db.engine().dispose()  # a web server may fork after this
+
+
+if __name__ == "__main__":  # the supervisor's way to do this without keeping it all in memory
+    try:
+        check_redis()
+        prepare()
+    except CannotStart as refusal:
+        print(refusal)
+        sys.exit(1)

@@ -1,0 +1,32 @@
+"""The portal under gunicorn, on the listening socket whose descriptor is the argument."""
+
+import sys
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+from app.server import GRACE_SECONDS
+
+
+class Gunicorn(BaseApplication):  # type: ignore[misc]
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{sys.argv[1]}",
+            "worker_class": "gthread",
+            "workers": 1,  # requests mostly wait for a cluster, and share its connections
+            "threads": 16,
+            "graceful_timeout": GRACE_SECONDS,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from app.web import create_app  # after the fork, so that gunicorn's master stays small
+
+        return create_app()
+
+
+if __name__ == "__main__":
+    Gunicorn().run()
