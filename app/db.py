@@ -49,7 +49,9 @@ def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 # Without autoflush, SQLite's one write lock is taken at the commit, not held across a call to git or a cluster.
-session = scoped_session(lambda: Session(engine(), expire_on_commit=False, autoflush=False))  # type: ignore[arg-type]
+session: scoped_session[Session] = scoped_session(
+    lambda: Session(engine(), expire_on_commit=False, autoflush=False)  # type: ignore[arg-type]
+)
 
 
 def now() -> datetime:
