@@ -1,4 +1,6 @@
 pytest_plugins = [
     "tests.support.sandbox",
     "tests.support.browser",
+    "tests.support.demo",
+    "tests.support.portal",
 ]

@@ -85,6 +85,10 @@ class GiteaRepo:
         """The file's text, with its line ends as they are."""
         return self.git("cat-file", "blob", f"{ref or self.branch}:{path}").decode()
 
+    def export(self, folder: Path, ref: str = "") -> None:
+        """Write the files into a folder that exists."""
+        subprocess.run(["tar", "-x"], input=self.git("archive", ref or self.branch), cwd=folder, check=True)
+
     def commits(self, ref: str = "") -> list[Commit]:
         """Newest first."""
         log = self.git("log", "-z", "--format=%H%n%an <%ae>%n%cn <%ce>%n%B", ref or self.branch, "--").decode()

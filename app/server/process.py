@@ -66,9 +66,9 @@ class Process:
                     return
             time.sleep(0.05)
         outcome = f"was not ready after {timeout:.0f} seconds" if self.running else "stopped while starting"
-        raise CannotStart(f"{self.name} {outcome}; {self._last_words()}")
+        raise CannotStart(f"{self.name} {outcome}; {self.last_words()}")
 
-    def _last_words(self) -> str:
+    def last_words(self) -> str:
         if self._log is None:
             return "its messages are above."
         return "its log ends with:\n" + "\n".join(self._log.read_text(errors="replace").splitlines()[-10:])
@@ -77,7 +77,7 @@ class Process:
         if self._child:
             self._child.terminate()
 
-    def wait(self, timeout: float) -> None:
+    def wait(self, timeout: float | None) -> None:
         if self._child:
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(timeout)

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from app.cli._running import port_option, until_stopped
+
+
+@click.command()
+@click.option("--dir", "folder", type=click.Path(path_type=Path), help="For demo.json and logs; else a temporary one.")
+@port_option
+def command(folder: Path | None, port: int) -> None:
+    """Try Yeke on a real API server and Gitea, with a sample shop. Every run starts afresh."""
+    with until_stopped():
+        from app.demo.start import running_demo
+
+        with running_demo(folder, port, say=lambda step: click.echo(step, err=True)) as (demo, description):
+            click.echo(f"\nYeke is ready at {demo.url}")
+            for user in demo.portal.users.values():
+                click.echo(f"  {user['username']:<9} password {user['password']}")
+            click.echo(f"\nThe shop's repo is at {demo.repo.web_url}")
+            click.echo(f"  {demo.gitea.username:<9} password {demo.gitea.password}")
+            click.echo(f"\nAPI tokens and the kubeconfig's path are in {description}")
+            click.echo("Log in as operator and scale the Deployment web in the namespace shop. Ctrl-C stops it all.")
+            demo.portal.process.wait(timeout=None)
+            raise click.ClickException(f"The portal stopped; {demo.portal.process.last_words()}")

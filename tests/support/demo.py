@@ -1,0 +1,46 @@
+"""The product as `yeke demo` serves it, for browser tests and benchmarks.
+
+It lasts the whole session. A test that changes the shop should read the values it starts from, or bring its own
+repo and namespace with `register_repo` and `register_cluster`.
+"""
+
+import time
+
+import pytest
+
+from app.demo.demo import Demo
+from app.demo.gitea import Gitea
+from app.demo.network import free_port
+from app.demo.portal import Portal
+
+
+def eventually(find, timeout=60, pause=0.05):
+    """The first true value that `find()` gives."""
+    deadline = time.monotonic() + timeout
+    while not (found := find()):
+        assert time.monotonic() < deadline, f"still {found!r} after {timeout} seconds"
+        time.sleep(pause)
+    return found
+
+
+class DemoForTests(Demo):
+    def api(self, role):
+        """A `requests` session below /api/v1. Its `call(method, path, body)` gives the JSON, or raises."""
+        return self.portal.api(role)
+
+    def log_in(self, page, role):
+        user = self.portal.users[role]
+        page.goto(f"{self.url}/login")
+        page.get_by_label("Username").fill(user["username"])
+        page.get_by_label("Password").fill(user["password"])
+        page.get_by_role("button", name="Log in").click()
+        page.wait_for_url(lambda url: "/login" not in url)
+        return page
+
+
+@pytest.fixture(scope="session")
+def demo(kube_server, tmp_path_factory):
+    # A Gitea of its own, since other tests replace the shared one's host key.
+    folder = tmp_path_factory.mktemp("demo")
+    with Gitea(folder / "gitea") as gitea, Portal(folder / "portal", free_port()) as portal:
+        yield DemoForTests(kube_server, gitea, portal)
