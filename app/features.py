@@ -8,6 +8,9 @@ from types import ModuleType
 FEATURES = (
     "accounts",
     "audit",
+    "repos",
+    "clusters",
+    "grants",
 )
 
 

@@ -27,6 +27,8 @@ class Settings(BaseSettings):
     secret_key: SecretStr | None = None  # signs cookies; made at first start unless given
     encryption_key: SecretStr | None = None  # encrypts stored credentials; made at first start unless given
     gitops_licensed: bool = True
+    kubeconfig: Path | None = None  # clusters may use its contexts, exec plugins and file paths included
+    in_cluster: bool = False  # a cluster may use the service account of Yeke's own pod
     session_idle_minutes: int = Field(default=60, ge=1)
     session_max_hours: int = Field(default=12, ge=1)
 

@@ -7,7 +7,7 @@ from kubernetes import config
 from kubernetes.client import Configuration
 from kubernetes.client.rest import RESTClientObject
 
-from app.adapters.cluster.errors import ClusterError
+from app.adapters.cluster.errors import Unreachable
 from app.adapters.cluster.kubeconfig import Kubeconfig
 
 IN_CLUSTER = "in-cluster"  # the context that stands for the service account of Yeke's own pod
@@ -35,7 +35,7 @@ def server_client(file: Path | None, context: str) -> RESTClientObject:
         else:
             config.load_kube_config(str(file), context, settings, persist_config=False)  # type: ignore[no-untyped-call]
     except _LOAD_ERRORS as error:
-        raise ClusterError("server_context", context=context) from error
+        raise Unreachable("server_context", context=context) from error
     return _client(settings)
 
 

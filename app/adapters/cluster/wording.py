@@ -18,6 +18,7 @@ WORDING = {
         "What answered at %(server)s (status %(status)s) is not a Kubernetes API server. "
         "Ask an admin to check the address in the cluster's kubeconfig."
     ),
+    "cluster_unreachable.removed": N_("The cluster %(name)s was removed from Yeke, with its credentials."),
     "cluster_refused": N_("The cluster refused: %(detail)s"),
     "cluster_refused.credentials": N_(
         "The cluster does not accept Yeke's credentials; they may have expired. Ask an admin to replace its kubeconfig."

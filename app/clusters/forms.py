@@ -1,0 +1,44 @@
+from typing import Annotated
+
+from flask_babel import gettext as _
+from pydantic import AfterValidator, Field, StringConstraints
+
+from app.adapters.cluster import ClusterError
+from app.adapters.cluster.kubeconfig import Kubeconfig
+from app.adapters.cluster.wording import WORDING
+from app.clusters.fields import Namespaces, RepoPath, Words
+from app.clusters.models import Delivery
+from app.clusters.source_forms import Source
+from app.inputs import Id, Input, Line, Name
+
+
+def _inline(text: str) -> str:
+    try:
+        return Kubeconfig(text).minified()
+    except ClusterError as error:
+        raise ValueError(error.message.say(WORDING, _)) from None
+
+
+# Not stripped, since that would unindent the first line of a text that is indented as a whole.
+KubeconfigText = Annotated[str, StringConstraints(strip_whitespace=False, max_length=500_000), AfterValidator(_inline)]
+
+
+class ClusterChange(Input):
+    name: Name | None = None
+    kubeconfig: KubeconfigText | None = Field(default=None, repr=False)
+    server_context: Line | None = None
+    second_approver: bool | None = None
+    impersonate: bool | None = None
+
+
+class NewCluster(ClusterChange):
+    name: Name
+
+
+class NewBinding(Input):
+    repo: Id
+    path: RepoPath | None = None
+    namespaces: Namespaces | None = None
+    kinds: Words | None = None
+    delivery: Delivery | None = None
+    sources: list[Source] | None = Field(default=None, max_length=1000)

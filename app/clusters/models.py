@@ -1,0 +1,102 @@
+import secrets
+from datetime import datetime
+from enum import StrEnum
+from pathlib import PurePosixPath
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.clusters.sources import ChartCredential, settings_from_json
+from app.columns import Encrypted, one_of
+from app.db import Base
+from app.engine.objects import Identity
+from app.engine.scope import Capabilities, Scope
+from app.repos.models import Repo
+
+_IN_USE = text("removed_at IS NULL")
+
+
+def new_version() -> str:
+    """Random rather than counted, so that it never comes back after a row was deleted and made again."""
+    return secrets.token_hex(8)
+
+
+class Cluster(Base):
+    """Removal keeps the row, without its credential, since operations refer to it."""
+
+    __tablename__ = "clusters"
+    __table_args__ = (Index(None, "name", unique=True, sqlite_where=_IN_USE, postgresql_where=_IN_USE),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    server: Mapped[str]  # the API server's address, for display
+    kubeconfig: Mapped[str | None] = mapped_column(Encrypted, deferred=True)
+    server_context: Mapped[str | None]  # in place of a kubeconfig: a context of the server's own configuration
+    credential_version: Mapped[str] = mapped_column(default=new_version)  # changes with whom Yeke acts as
+    second_approver: Mapped[bool] = mapped_column(default=False)
+    impersonate: Mapped[bool] = mapped_column(default=False)
+    removed_at: Mapped[datetime | None]
+    binding: Mapped["Binding | None"] = relationship(lazy="joined", cascade="all, delete-orphan")
+
+
+class Delivery(StrEnum):
+    DIRECT = "direct"
+    PROPOSAL = "proposal"
+
+
+class Binding(Base):
+    """For `path`, `namespaces` and `kinds`, None is "not narrowed". An empty list covers nothing."""
+
+    __tablename__ = "bindings"
+
+    cluster_id: Mapped[int] = mapped_column(ForeignKey("clusters.id"), primary_key=True)
+    repo_id: Mapped[int] = mapped_column(ForeignKey("repos.id", ondelete="RESTRICT"), index=True)
+    repo: Mapped[Repo] = relationship(lazy="joined")
+    path: Mapped[str | None]  # from the repo's top
+    namespaces: Mapped[list[str] | None]
+    kinds: Mapped[list[str] | None]  # "Service" in any API group, or "Service.serving.knative.dev" in that one
+    delivery: Mapped[Delivery] = mapped_column(one_of(Delivery))
+    sources: Mapped[list[Any]] = mapped_column(Encrypted)  # as the API shows them; extra values may feed a Secret
+    credentials: Mapped[dict[str, Any]] = mapped_column(Encrypted)  # by chart repository
+    version: Mapped[str] = mapped_column(default=new_version)
+
+    @property
+    def scope_path(self) -> str:
+        """Never outside the repo's scope, even if that was edited after binding."""
+        return self.path if self.path and lies_within(self.path, self.repo.scope) else self.repo.scope
+
+    @property
+    def left_behind(self) -> bool:
+        """The repo's scope has moved away from the path, so that they have no file in common."""
+        return self.path is not None and not lies_within(self.scope_path, self.path)
+
+    @property
+    def covers_nothing(self) -> bool:
+        return self.namespaces == [] or self.kinds == [] or self.left_behind
+
+    def covers_kind(self, group: str, kind: str) -> bool:
+        return self.kinds is None or kind in self.kinds or f"{kind}.{group}" in self.kinds
+
+    def covers(self, identity: Identity) -> bool:
+        in_namespace = self.namespaces is None or identity.namespace in self.namespaces
+        return in_namespace and self.covers_kind(identity.group, identity.kind) and not self.left_behind
+
+    def scope(self, capabilities: Capabilities | None = None) -> Scope:
+        only_namespace = self.namespaces[0] if self.namespaces and len(self.namespaces) == 1 else None
+        return Scope(
+            path=self.scope_path,
+            namespace=only_namespace or "default",
+            namespace_is_stated=only_namespace is not None,
+            sources=tuple(map(settings_from_json, self.sources)),
+            allow_network=self.repo.allow_network,
+            capabilities=capabilities,
+        )
+
+    def chart_credentials(self) -> dict[str, ChartCredential]:
+        """By chart repository, spelt as in the sources."""
+        return {repository: ChartCredential(**stored) for repository, stored in self.credentials.items()}
+
+
+def lies_within(path: str, folder: str) -> bool:
+    return PurePosixPath(path).is_relative_to(folder)

@@ -1,0 +1,124 @@
+"""What an admin states about a source."""
+
+import json
+import re
+import ssl
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+import yaml
+from flask_babel import gettext as _
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+
+from app.clusters.fields import Namespace, RepoPath
+from app.inputs import Input, Line, Name
+
+MAX_EXTRA_VALUES = 200_000  # characters
+
+
+def _matching(pattern: str, text: str, sentence: str) -> str:
+    if not re.fullmatch(pattern, text):
+        raise ValueError(sentence)
+    return text
+
+
+def _release(text: str) -> str:
+    pattern = r"[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?"
+    return _matching(pattern, text, _("A release name has up to 53 lower-case letters, digits, dots and hyphens."))
+
+
+def _chart_name(text: str) -> str:
+    return _matching(r"\w[-\w.]*", text, _("Give the chart's name alone, such as ingress-nginx."))
+
+
+def _chart_version(text: str) -> str:
+    return _matching(r"v?\d+\.\d+\.\d+[-+\w.]*", text, _("Give one exact version, such as 4.11.2, not a range."))
+
+
+def _repository(text: str) -> str:
+    if "@" in urlsplit(text).netloc:
+        raise ValueError(_("Leave the login out of the address, and give it as username and password."))
+    pattern = r"(https?|oci)://[\w\[][^\s?#]*"
+    return _matching(pattern, text.rstrip("/"), _("Give an address that starts with https://, http:// or oci://."))
+
+
+def _certificates(text: str) -> str:
+    try:
+        if text:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
+    except (ValueError, TypeError, ssl.SSLError):
+        raise ValueError(_("Paste a certificate in PEM form, from its BEGIN line to its END line.")) from None
+    return text
+
+
+def _mapping(typed: Any) -> Any:
+    """From YAML text or as it is. The parser's own message is not passed on, since it quotes the values."""
+    try:
+        values = yaml.load(typed, _Values) if isinstance(typed, str) else typed
+        if not isinstance(values, dict | None):
+            raise ValueError
+        return json.loads(_json_within_limit(values or {}))
+    except (yaml.YAMLError, ValueError, TypeError, RecursionError):
+        raise ValueError(_("Write these as a small YAML mapping, such as “replicaCount: 2”.")) from None
+
+
+class _Values(yaml.SafeLoader):
+    """Helm reads a date as text."""
+
+
+_Values.add_constructor("tag:yaml.org,2002:timestamp", _Values.construct_yaml_str)
+
+
+def _json_within_limit(values: object) -> str:
+    """Counted as it grows, since a few aliases can stand for any amount."""
+    text = ""
+    for piece in json.JSONEncoder(allow_nan=False).iterencode(values):
+        text += piece
+        if len(text) > MAX_EXTRA_VALUES:
+            raise ValueError
+    return text
+
+
+class Values(Input):
+    path: RepoPath
+    inner: Line = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, typed: Any) -> Any:
+        """As "FILE" or "FILE#spec.values"."""
+        return dict(zip(["path", "inner"], typed.rsplit("#", 1), strict=False)) if isinstance(typed, str) else typed
+
+    @model_validator(mode="after")
+    def _names_a_file(self) -> Self:
+        if self.path == ".":
+            raise ValueError(_("Name a values file, from the repo's top."))
+        return self
+
+
+class Chart(Input):
+    """`username`, `password` and `ca` are never shown again. Left out they stay as stored, and "" clears them."""
+
+    repository: Annotated[Line, AfterValidator(_repository)]
+    name: Annotated[Name, AfterValidator(_chart_name)]
+    version: Annotated[Name, AfterValidator(_chart_version)]
+    username: Line | None = Field(default=None, exclude=True)
+    password: Annotated[str, StringConstraints(max_length=10_000)] | None = Field(
+        default=None, exclude=True, repr=False
+    )
+    ca: Annotated[str, AfterValidator(_certificates)] | None = Field(default=None, exclude=True)
+
+    def credential(self) -> dict[str, str]:
+        given = {"username": self.username, "password": self.password, "ca": self.ca}
+        return {part: value for part, value in given.items() if value is not None}
+
+
+class Source(Input):
+    path: RepoPath
+    exclude: bool = False
+    namespace: Namespace | None = None
+    load_anywhere: bool = False
+    release: Annotated[Name, AfterValidator(_release)] | None = None
+    values: list[Values] = Field(default_factory=list, max_length=50)
+    extra_values: Annotated[dict[str, Any], BeforeValidator(_mapping)] = Field(default_factory=dict, repr=False)
+    chart: Chart | None = None

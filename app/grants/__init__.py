@@ -1,0 +1,1 @@
+"""Which clusters and namespaces each operator may work in."""

@@ -1,0 +1,115 @@
+from flask_babel import gettext as _
+from sqlalchemy import or_, select
+
+from app.accounts.models import Role, User
+from app.audit import service as audit
+from app.clusters.models import Cluster
+from app.db import session
+from app.engine.objects import Identity
+from app.errors import Forbidden, Invalid, NotFound
+from app.grants.forms import NewGrant
+from app.grants.models import Grant
+from app.messages import N_
+
+RBAC = "rbac.authorization.k8s.io"
+_NO_RBAC_GRANT = N_(
+    "%(object)s is an RBAC object. Changing it takes a grant for cluster-scoped and RBAC objects "
+    "in its namespace of %(cluster)s. Ask an admin."
+)
+_NO_CLUSTER_SCOPED_GRANT = N_(
+    "%(object)s is cluster-scoped. Changing it takes a grant for cluster-scoped and RBAC objects "
+    "in all namespaces of %(cluster)s. Ask an admin."
+)
+
+
+def visible_clusters(user: User) -> list[Cluster]:
+    clusters = session.scalars(select(Cluster).filter_by(removed_at=None).order_by(Cluster.name))
+    return [cluster for cluster in clusters if namespaces(user, cluster) != []]
+
+
+def namespaces(user: User, cluster: Cluster) -> list[str] | None:
+    """Where the user may read. None is everywhere, and the empty list nowhere."""
+    if user.role is not Role.OPERATOR:
+        return None
+    lists = [grant.namespaces for grant in _on(cluster, user)]
+    return None if None in lists else sorted({name for names in lists for name in names or ()})
+
+
+def may_read(user: User, cluster: Cluster, namespace: str | None) -> bool:
+    """An empty namespace stands for cluster-scoped objects, or for all namespaces at once."""
+    granted = namespaces(user, cluster)
+    return granted is None or namespace in granted
+
+
+def require_read(user: User, cluster: Cluster, namespace: str | None) -> None:
+    if may_read(user, cluster, namespace):
+        return
+    if not namespace:
+        raise Forbidden(_("This takes a grant for all namespaces of %(cluster)s. Ask an admin.", cluster=cluster.name))
+    names = {"namespace": namespace, "cluster": cluster.name}
+    raise Forbidden(_("You have no grant for the namespace %(namespace)s of %(cluster)s. Ask an admin.", **names))
+
+
+def require_write(user: User, cluster: Cluster, identity: Identity) -> None:
+    if user.disabled or not user.has(Role.OPERATOR):
+        raise Forbidden(_("Your role does not allow this. Ask an admin."))
+    if identity.namespace:
+        require_read(user, cluster, identity.namespace)
+    if user.has(Role.ADMIN) or (identity.namespace and identity.group != RBAC):
+        return
+    if not any(grant.privileged and grant.reaches(identity.namespace) for grant in _on(cluster, user)):
+        missing = _NO_RBAC_GRANT if identity.namespace else _NO_CLUSTER_SCOPED_GRANT
+        raise Forbidden(_(missing, object=identity, cluster=cluster.name))
+
+
+def _on(cluster: Cluster, user: User) -> list[Grant]:
+    here = or_(Grant.cluster_id == cluster.id, Grant.cluster_id.is_(None))
+    return list(session.scalars(select(Grant).where(Grant.user_id == user.id, here)))
+
+
+def of_user(user: User) -> list[Grant]:
+    return list(session.scalars(select(Grant).filter_by(user_id=user.id).order_by(Grant.id)))
+
+
+def add(actor: User | None, user: User, new: NewGrant) -> Grant:
+    cluster = session.get(Cluster, new.cluster) if new.cluster else None
+    if new.cluster and (cluster is None or cluster.removed_at):
+        raise Invalid(cluster=_("There is no such cluster."))
+    for grant in of_user(user):
+        if (grant.cluster_id, grant.namespaces, grant.privileged) == (new.cluster, new.namespaces, new.privileged):
+            return grant
+    grant = Grant(user_id=user.id, cluster=cluster, namespaces=new.namespaces, privileged=new.privileged)
+    session.add(grant)
+    _record(actor, "grant.added", user, grant)
+    session.commit()
+    return grant
+
+
+def grant_everything(actor: User | None, user: User) -> None:
+    add(actor, user, NewGrant(cluster=None, privileged=True))
+
+
+def revoke(actor: User, user: User, grant_id: int) -> None:
+    grant = session.get(Grant, grant_id)
+    if grant is None or grant.user_id != user.id:
+        raise NotFound(_("There is no such grant."))
+    _delete(actor, grant)
+    session.commit()
+
+
+def revoke_all_on(actor: User, cluster: Cluster) -> None:
+    """Joins the caller's transaction."""
+    for grant in session.scalars(select(Grant).filter_by(cluster_id=cluster.id)).all():
+        _delete(actor, grant)
+
+
+def _delete(actor: User, grant: Grant) -> None:
+    _record(actor, "grant.revoked", session.get_one(User, grant.user_id), grant)
+    session.delete(grant)
+
+
+def _record(actor: User | None, action: str, user: User, grant: Grant) -> None:
+    cluster = grant.cluster.name if grant.cluster else None
+    audit.record(
+        actor, action, user.username, cluster=cluster, namespaces=grant.namespaces, privileged=grant.privileged
+    )
