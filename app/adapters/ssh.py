@@ -51,10 +51,10 @@ def host_key(host: str, port: int) -> str:
     return key
 
 
-def host_key_matching(host: str, port: int, wanted_fingerprint: str) -> str | None:
-    """A server has a key of each of several types, and its owner may publish any of them."""
+def host_key_matching(host: str, port: int, wanted: str) -> str | None:
+    """The host key with that fingerprint. A server has keys of several types, and its owner may publish any."""
     offered = (_ask(host, port, list(family)) for family in HOST_KEY_FAMILIES)
-    return next((key for key in offered if key and fingerprint(key) == wanted_fingerprint), None)
+    return next((key for key in offered if key and fingerprint(key) == wanted), None)
 
 
 def _ask(host: str, port: int, algorithms: list[str]) -> str | None:

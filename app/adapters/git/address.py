@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from app.messages import Failure
 
-_USER = r"(?:(?P<user>\w[\w.+-]*)@)?"
+_USER = r"(?:\w[\w.+-]*@)?"
 _HOST = r"(?P<host>[A-Za-z0-9][\w.-]*|\[[0-9A-Fa-f:]+\])"
 _PATH = r"(?P<path>/?[\w~.%][\w~.%+@=/-]*)"
 _URL = re.compile(rf"(?P<scheme>ssh|https)://{_USER}{_HOST}(?::(?P<port>\d{{1,5}}))?/{_PATH}", re.ASCII)
@@ -15,15 +15,14 @@ _BAD_IN_BRANCH = re.compile(r"^[-/+]|[ ~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$
 
 class Address(NamedTuple):
     is_ssh: bool
-    user: str | None
     host: str
     port: int
     path: str  # without slashes around it, or ".git"
 
     @classmethod
     def parse(cls, remote: str) -> "Address":
-        if re.match(r"\w+://[^/@]*:[^/]*@", remote):
-            raise Failure("bad_remote.password")
+        if re.match(r"ssh://[^/@]*:[^/]*@|https://[^/]*@", remote):  # over HTTPS, a lone "user" is often a token
+            raise Failure("bad_remote.login")
         match = _URL.fullmatch(remote) or _SHORT.fullmatch(remote)
         if not match or match["host"] in ("file", "ssh", "http", "https"):
             raise Failure("bad_remote.http" if remote.startswith("http://") else "bad_remote")
@@ -33,7 +32,7 @@ class Address(NamedTuple):
         if not 0 < port < 65536 or not all(0 < len(label) < 64 for label in match["host"].rstrip(".").split(".")):
             raise Failure("bad_remote")
         path = match["path"].strip("/").removesuffix(".git")
-        return cls(is_ssh, match["user"], match["host"].strip("[]").lower(), port, path)
+        return cls(is_ssh, match["host"].strip("[]").lower(), port, path)
 
     @property
     def server(self) -> str:

@@ -8,6 +8,7 @@ PASSING = {
     "unreachable.no_host",
     "unreachable.no_connection",
     "unreachable.mirror",
+    "unreachable.record_changed",
     "push_refused.lost_race",
 }
 

@@ -34,7 +34,7 @@ REFUSALS: dict[str, tuple[str, ...]] = {
         "denied to deploy key",  # GitHub
     ),
     "key_read_only": (
-        "has been marked as read only|Write access to repository not granted",  # GitHub
+        "has been marked as read only|Write access to repository not granted|Permission to .* denied to",  # GitHub
         "deploy key does not have write access|not allowed to (upload|push) code",  # GitLab
         "is not authorized to write to|User permission denied for writing",  # Gitea
         "deployment key is read-only",  # Bitbucket Cloud
@@ -57,11 +57,13 @@ REFUSALS: dict[str, tuple[str, ...]] = {
     "unreachable.no_branch": ("couldn't find remote ref",),
     "unreachable.redirect": (r"returned error: 30\d",),
     "unreachable.certificate": ("SSL certificate|certificate verif|certificate subject name",),
-    "unreachable.no_host": ("Could not resolve host",),
+    "unreachable.no_host": (
+        "Could not resolve host|Name or service not known|in name resolution|nodename nor servname",
+    ),
     "unreachable.timeout": ("timed out|Timeout, server .* not responding",),
     "unreachable.no_connection": (
         "Connection (refused|reset|closed)|closed by remote host|Broken pipe|No route to host|Network is unreachable",
-        r"Failed to connect|Couldn't connect|returned error: (429|5\d\d)",
+        r"no SSH server answered|Failed to connect|Couldn't connect|returned error: (429|5\d\d)",
     ),
     "push_refused": (r"\[(remote )?rejected\]",),
 }

@@ -102,7 +102,10 @@ class Transport:
                 raise GitError("unreachable.timeout", **params) from None
         if result.status:
             secrets = [self._basic_credentials(), self._access.token] if self._access.token else []
-            raise classify((result.err + result.out).decode(errors="replace"), secrets, **params)
+            error = classify((result.err + result.out).decode(errors="replace"), secrets, **params)
+            # Over HTTPS, providers refuse a push by a reader in words that could also be about a key, or about reading.
+            is_reader = verb == "push" and error.message.key in ("key_refused.forbidden", "key_read_only")
+            raise GitError("key_read_only.token") if is_reader and not self._address.is_ssh else error
         return result.out.decode(errors="replace")
 
     @contextmanager
@@ -126,7 +129,7 @@ class Transport:
             yield {"settings": settings}
 
     def _basic_credentials(self) -> str:
-        username = self._access.username or self._address.user or "x-access-token"
+        username = self._access.username or "x-access-token"
         return base64.b64encode(f"{username}:{self._access.token or ''}".encode()).decode()
 
     def _socket(self) -> Path:

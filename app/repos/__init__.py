@@ -1,0 +1,1 @@
+"""GitOps repos: their records, keys, host pins and connection test."""

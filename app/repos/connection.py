@@ -1,0 +1,112 @@
+"""From a repo's record to its remote: the mirror, the pin, and what a commit needs."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, select, update
+from sqlalchemy.orm import Session
+from sqlalchemy.orm.attributes import set_committed_value
+
+from app.adapters import ssh
+from app.adapters.git import Access, GitError, Mirror, Person
+from app.adapters.git.address import Address
+from app.adapters.git.refusals import classify
+from app.audit.models import Event
+from app.db import engine
+from app.repos import providers
+from app.repos.models import Repo
+from app.settings import settings
+
+T = TypeVar("T")
+MIRRORS_KEPT = 16
+
+
+def mirror(repo: Repo) -> Mirror:
+    """Raises GitError if the host key has changed, or is still to be pinned and the server does not answer."""
+    if repo.host_key_changed:
+        raise GitError("host_key_changed", server=repo.address.server)
+    remote = hashlib.sha256(repo.remote.encode()).hexdigest()[:12]
+    return _mirror(repo.id, _mirrors_folder() / f"{repo.id}-{remote}.git", access(repo))
+
+
+def committer(repo: Repo) -> Person:
+    return Person(repo.committer_name, repo.committer_email)
+
+
+def signing_key(repo: Repo) -> str | None:
+    return repo.signing_private_key if repo.sign_commits else None
+
+
+def pull_request_url(repo: Repo, branch: str) -> str | None:
+    """The page that opens a pull request from `branch`. None where the provider is unknown."""
+    return providers.page_url(repo, "pull_request", base=repo.branch, head=branch)
+
+
+def commit_url(repo: Repo, sha: str) -> str | None:
+    return providers.page_url(repo, "commit", sha=sha)
+
+
+def access(repo: Repo) -> Access:
+    """The first connection pins the key that the server offers."""
+    if not repo.address.is_ssh:
+        return Access(repo.remote, token=repo.token, username=repo.token_username, ca=repo.ca_certificate)
+    return Access(repo.remote, private_key=repo.private_key, host_key=repo.host_key or _pin(repo))
+
+
+def ask_server(address: Address, question: Callable[[str, int], T]) -> T:
+    try:
+        return question(address.host, address.port)
+    except OSError as error:
+        raise classify(error.strerror or str(error), server=address.server) from error
+
+
+def note_host_key(repo_id: int, pin: str | None, *, changed: bool) -> None:
+    """Stops or resumes all traffic, unless an admin has pinned another key since."""
+    action = "repo.host_key_changed" if changed else "repo.host_key_restored"
+    unnoted = (Repo.host_key == pin) & (Repo.host_key_changed != changed)
+    _record(repo_id, unnoted, {"host_key_changed": changed}, action)
+
+
+def remove_mirrors(repo_id: int) -> None:
+    for folder in _mirrors_folder().glob(f"{repo_id}-*.git"):
+        shutil.rmtree(folder, ignore_errors=True)
+        Path(f"{folder}.lock").unlink(missing_ok=True)
+
+
+def _mirrors_folder() -> Path:
+    return settings().data_dir / "mirrors"
+
+
+@lru_cache(MIRRORS_KEPT)
+def _mirror(repo_id: int, folder: Path, access: Access) -> Mirror:
+    return Mirror(folder, access, on_error=partial(_watch_host_key, repo_id, access.host_key))
+
+
+def _watch_host_key(repo_id: int, pin: str | None, error: GitError) -> None:
+    if error.message.code == "host_key_changed":
+        note_host_key(repo_id, pin, changed=True)
+
+
+def _pin(repo: Repo) -> str:
+    offered = ask_server(repo.address, ssh.host_key)
+    same_remote = Repo.remote == repo.remote
+    details = {"server": repo.address.server, "fingerprint": ssh.fingerprint(offered)}
+    _record(repo.id, same_remote & Repo.host_key.is_(None), {"host_key": offered}, "repo.host_pinned", **details)
+    with Session(engine()) as own:  # of two first connections, one pins and both obey
+        pin = own.scalar(select(Repo.host_key).where(Repo.id == repo.id, same_remote))
+    if pin is None:
+        raise GitError("unreachable.record_changed")
+    set_committed_value(repo, "host_key", pin)
+    return pin
+
+
+def _record(repo_id: int, condition: ColumnElement[bool], values: dict[str, Any], action: str, **details: str) -> None:
+    """In a transaction of its own: it must stand whatever becomes of the caller's, and must not commit that one."""
+    with Session(engine()) as own, own.begin():
+        name = own.scalar(update(Repo).where(Repo.id == repo_id, condition).values(values).returning(Repo.name))
+        if name is not None:
+            own.add(Event(actor=None, action=action, subject=name, details=details))

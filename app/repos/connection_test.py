@@ -1,0 +1,117 @@
+"""The three findings: the host, the key, and the files under the scope."""
+
+import secrets
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import update
+
+from app.accounts.models import User
+from app.adapters import ssh
+from app.adapters.git import GitError
+from app.adapters.git.probe import Probe, probing
+from app.audit import service as audit
+from app.db import now, session
+from app.messages import message
+from app.queue import enqueue
+from app.repos import connection
+from app.repos.models import ConnectionTest, Repo
+
+
+def start(actor: User | None, repo: Repo) -> None:
+    repo.test_run = secrets.randbits(31)
+    repo.test_findings = ConnectionTest(status="running", at=now()).model_dump(mode="json")
+    audit.record(actor, "repo.test_started", repo.name)
+    enqueue("jobs.repos.test_connection", repo.id, repo.test_run)
+    session.commit()
+
+
+def run(repo_id: int, test_run: int) -> None:
+    repo = session.get(Repo, repo_id)
+    if repo is None or repo.test_run != test_run:
+        return
+    test = ConnectionTest(status="running")
+    try:
+        _examine(repo, test)
+    except GitError as error:
+        _place(error, test)
+    except BaseException:
+        test.problems["test"] = message("test_interrupted")
+        raise
+    finally:
+        _finish(repo, test)
+
+
+def _examine(repo: Repo, test: ConnectionTest) -> None:
+    """Reading comes first, because some servers create a missing repo when asked about a push."""
+    access = connection.access(repo)
+    with probing(replace(access, private_key=repo.next_private_key or access.private_key)) as probe:
+        _count_files(probe, repo, test)
+        test.reachable = test.key_accepted = True
+        _store(repo, test)
+        session.commit()
+        probe.check_write_access()
+        test.writable = True
+
+
+def _count_files(probe: Probe, repo: Repo, test: ConnectionTest) -> None:
+    try:
+        paths = probe.files(repo.branch)
+    except GitError as error:
+        if error.message.key not in ("unreachable.no_branch", "unreachable.empty"):
+            raise
+        test.problems["files"] = error.message
+        return
+    if repo.scope in paths:
+        test.problems["files"] = message("scope_is_file", scope=repo.scope)
+        return
+    test.file_count = sum(repo.scope == "." or path.startswith(f"{repo.scope}/") for path in paths)
+    if not test.file_count:
+        test.problems["files"] = message("scope_is_empty", scope=repo.scope, branch=repo.branch)
+
+
+def _place(error: GitError, test: ConnectionTest) -> None:
+    """Puts a failure in its row, with what it proves about the rows before."""
+    problem = error.message
+    if problem.code == "key_refused":
+        test.reachable, test.key_accepted, test.problems["key"] = True, False, problem
+    elif problem.code == "key_read_only":
+        test.reachable, test.key_accepted, test.writable, test.problems["key"] = True, True, False, problem
+    elif problem.key == "unreachable.mirror":
+        test.problems["test"] = problem
+    elif test.reachable and problem.code != "host_key_changed":
+        test.problems["key"] = problem
+    else:
+        test.reachable, test.problems["host"] = False, problem
+
+
+def _finish(repo: Repo, test: ConnectionTest) -> None:
+    test.status = "passed" if test.writable and test.file_count is not None else "failed"
+    has_changed = "host" in test.problems and test.problems["host"].code == "host_key_changed"
+    if repo.host_key and (has_changed or test.reachable):
+        connection.note_host_key(repo.id, repo.host_key, changed=has_changed)
+    new_key = repo.next_public_key if test.status == "passed" and repo.address.is_ssh else None
+    if _store(repo, test, **(_rotated(repo) if new_key else {})):
+        audit.record(None, "repo.tested", repo.name, **test.model_dump(exclude={"at", "problems"}))
+        if new_key:
+            old_key = ssh.fingerprint(repo.public_key)
+            audit.record(None, "repo.key_rotated", repo.name, old=old_key, new=ssh.fingerprint(new_key))
+    session.commit()
+
+
+def _rotated(repo: Repo) -> dict[str, str | None]:
+    return {
+        "retired_public_key": repo.public_key,
+        "private_key": repo.next_private_key,
+        "public_key": repo.next_public_key,
+        "next_private_key": None,
+        "next_public_key": None,
+    }
+
+
+def _store(repo: Repo, test: ConnectionTest, **more: Any) -> bool:
+    """False if the record was edited or another test begun meanwhile: these findings are then of no use."""
+    test.at = now()
+    store = update(Repo).filter_by(id=repo.id, test_run=repo.test_run).returning(Repo.id)
+    store = store.values(test_findings=test.model_dump(mode="json"), **more)
+    return session.scalar(store, execution_options={"synchronize_session": False}) is not None

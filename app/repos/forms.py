@@ -1,0 +1,120 @@
+import re
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
+from flask_babel import gettext as _
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from app.accounts.forms import Email
+from app.adapters.git.address import Address, is_branch_name
+from app.adapters.ssh import KeyType
+from app.inputs import Input, Line, Name
+from app.messages import Failure
+from app.repos.models import COMMITTER_EMAIL, COMMITTER_NAME, PROPOSAL_PREFIX, BoxDefault, Provider
+from app.repos.wording import WORDING
+
+
+def _remote(text: str) -> str:
+    try:
+        Address.parse(text.rstrip("/"))
+    except Failure as failure:
+        raise ValueError(failure.message.say(WORDING, _)) from None
+    return text.rstrip("/")
+
+
+def _branch(text: str) -> str:
+    name = text.removeprefix("refs/heads/").rstrip("/")
+    if not is_branch_name(name):
+        raise ValueError(
+            _("Enter a branch name such as main or env/prod. It cannot start with - or hold spaces or .. ~ ^ : ? * [")
+        )
+    return name
+
+
+def _proposal_prefix(text: str) -> str:
+    prefix = text if text.endswith(("/", "-", "_")) else f"{text}/"
+    if not is_branch_name(f"{prefix}1"):
+        raise ValueError(_("Enter the start of a branch name, such as yeke/ or feature/yeke-."))
+    return prefix
+
+
+def _folder(text: str) -> str:
+    path = PurePosixPath(text)
+    if path.is_absolute() or "\\" in text or {"..", ".git"} & set(path.parts):
+        raise ValueError(_("Enter a folder from the repo's top, such as clusters/prod, without a leading / or “..”."))
+    return str(path)
+
+
+def _box_default(value: object) -> object:
+    choices = {"true": True, "false": False, "updates_only": "updates_only"}
+    if str(value).lower() not in choices:
+        raise ValueError(_("Choose true, false or “updates_only”."))
+    return choices[str(value).lower()]
+
+
+def _web_url(text: str) -> str:
+    if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?(/[\w.~%/-]*)?", text):
+        raise ValueError(_("Enter the address of the provider's front page, such as https://git.example.com."))
+    return text.rstrip("/")
+
+
+def _certificates(text: str) -> str:
+    """Only the certificates are kept, in case their private key was pasted along."""
+    try:
+        certificates = x509.load_pem_x509_certificates(text.encode())
+    except (ValueError, x509.InvalidVersion):
+        raise ValueError(_("Paste the certificate as PEM text, starting with -----BEGIN CERTIFICATE-----.")) from None
+    return "".join(certificate.public_bytes(Encoding.PEM).decode() for certificate in certificates)
+
+
+def _token(text: str) -> str:
+    if not re.fullmatch(r"[!-~]+", text):
+        raise ValueError(_("Paste the token alone, without spaces or line breaks inside it."))
+    return text
+
+
+def _fingerprint(text: str) -> str:
+    """Also finds it in a line of `ssh-keygen -l`."""
+    found = re.search(r"(?:^|\s|(?i:SHA256:))([A-Za-z0-9+/]{43})=?(?:\s|$)", text)
+    if not found:
+        raise ValueError(_("Enter a SHA256 fingerprint: “SHA256:” and 43 more characters."))
+    return f"SHA256:{found[1]}"
+
+
+Remote = Annotated[Line, AfterValidator(_remote)]
+Folder = Annotated[Line, AfterValidator(_folder)]  # "." is the repo's top
+
+
+class RepoChange(Input):
+    """What is left out stays as it is."""
+
+    name: Name = ""
+    remote: Remote = ""
+    branch: Annotated[Line, AfterValidator(_branch)] = "main"
+    scope: Folder = "."
+    reflect_by_default: Annotated[BoxDefault, BeforeValidator(_box_default)] = True
+    allow_network: bool = False
+    proposal_prefix: Annotated[Name, AfterValidator(_proposal_prefix)] = PROPOSAL_PREFIX
+    committer_name: Name = COMMITTER_NAME
+    committer_email: Email = COMMITTER_EMAIL
+    sign_commits: bool = False
+    provider: Provider | None = None
+    web_url: Annotated[Line, AfterValidator(_web_url)] | None = None
+    token: Annotated[str, Field(max_length=4000), AfterValidator(_token)] | None = Field(default=None, repr=False)
+    token_username: Name | None = None
+    ca_certificate: Annotated[str, Field(max_length=500_000), AfterValidator(_certificates)] | None = None
+
+
+class NewKey(Input):
+    key_type: KeyType | None = None  # None: Ed25519, unless the provider needs RSA
+
+
+class NewRepo(RepoChange, NewKey):
+    name: Name
+    remote: Remote
+
+
+class HostKey(Input):
+    fingerprint: Annotated[Line, AfterValidator(_fingerprint)]

@@ -1,0 +1,102 @@
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.adapters import ssh
+from app.adapters.git.address import Address
+from app.columns import Encrypted, Json, one_of
+from app.db import Base, now
+from app.messages import Message
+
+BoxDefault = bool | Literal["updates_only"]
+
+COMMITTER_NAME, COMMITTER_EMAIL, PROPOSAL_PREFIX = "Yeke", "yeke@localhost", "yeke/"
+TEST_PATIENCE = timedelta(seconds=60)  # a running test that is silent for longer has lost its job
+
+
+class Provider(StrEnum):
+    GITHUB = "github"
+    GITLAB = "gitlab"
+    GITEA = "gitea"
+    BITBUCKET_CLOUD = "bitbucket_cloud"
+    BITBUCKET_DATA_CENTER = "bitbucket_data_center"
+    AZURE_DEVOPS = "azure_devops"
+
+
+class ConnectionTest(BaseModel):
+    """A finding is None where the test could not tell."""
+
+    status: Literal["untested", "running", "passed", "failed"] = "untested"
+    at: datetime | None = None
+    reachable: bool | None = None
+    key_accepted: bool | None = None
+    writable: bool | None = None
+    file_count: int | None = None
+    problems: dict[Literal["host", "key", "files", "test"], Message] = {}
+
+
+class Repo(Base):
+    __tablename__ = "repos"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # a new repo must not inherit a deleted one's id
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    remote: Mapped[str]
+    branch: Mapped[str]
+    scope: Mapped[str] = mapped_column(default=".")  # from the repo's top, without a trailing slash
+    reflect_by_default: Mapped[BoxDefault] = mapped_column(Json, default=True)
+    allow_network: Mapped[bool] = mapped_column(default=False)
+    version: Mapped[int] = mapped_column(default=1)  # rises with each change that makes plans stale
+    last_push_refused: Mapped[bool] = mapped_column(default=False)
+
+    proposal_prefix: Mapped[str] = mapped_column(default=PROPOSAL_PREFIX)  # includes its own "/" or "-"
+    committer_name: Mapped[str] = mapped_column(default=COMMITTER_NAME)
+    committer_email: Mapped[str] = mapped_column(default=COMMITTER_EMAIL)
+    sign_commits: Mapped[bool] = mapped_column(default=False)
+    signing_private_key: Mapped[str | None] = mapped_column(Encrypted)
+    signing_public_key: Mapped[str | None]
+    provider: Mapped[Provider | None] = mapped_column(one_of(Provider))  # None: told from the remote's host
+    web_url: Mapped[str | None]  # the provider's front page; None: https:// and the remote's host
+
+    private_key: Mapped[str] = mapped_column(Encrypted)
+    public_key: Mapped[str]
+    next_private_key: Mapped[str | None] = mapped_column(Encrypted)  # takes over once it passes the test
+    next_public_key: Mapped[str | None]
+    retired_public_key: Mapped[str | None]  # to be removed at the provider
+    host_key: Mapped[str | None]  # the pin, as "type base64"
+    host_key_changed: Mapped[bool] = mapped_column(default=False)
+    token: Mapped[str | None] = mapped_column(Encrypted)
+    token_username: Mapped[str | None]
+    ca_certificate: Mapped[str | None]
+
+    test_run: Mapped[int | None]  # names the one job whose findings still count
+    test_findings: Mapped[dict[str, Any] | None]
+
+    def ticks_box(self, creates_or_deletes: bool) -> bool:
+        """Whether "Reflect to the repo" starts ticked for such a plan."""
+        return not creates_or_deletes if self.reflect_by_default == "updates_only" else bool(self.reflect_by_default)
+
+    @property
+    def address(self) -> Address:
+        return Address.parse(self.remote)
+
+    @property
+    def host_fingerprint(self) -> str | None:
+        return ssh.fingerprint(self.host_key) if self.host_key else None
+
+    @property
+    def has_token(self) -> bool:
+        return bool(self.token)
+
+    @property
+    def test(self) -> ConnectionTest:
+        test = ConnectionTest.model_validate(self.test_findings or {})
+        if test.status == "running" and test.at and now() - test.at > TEST_PATIENCE:
+            test.status, test.problems["test"] = "failed", Message("test_interrupted")
+        return test
+
+    def forget_test(self) -> None:
+        self.test_run = self.test_findings = None

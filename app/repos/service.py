@@ -1,0 +1,111 @@
+from collections.abc import Mapping
+from typing import Any
+
+from flask_babel import gettext as _
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from app.accounts.models import User
+from app.adapters import ssh
+from app.adapters.git.address import Address
+from app.audit import service as audit
+from app.clusters.models import Binding, Cluster
+from app.db import session
+from app.entitlement import gitops_licensed
+from app.errors import Conflict, Forbidden, Invalid, NotFound
+from app.repos import connection, keys
+from app.repos.forms import NewRepo
+from app.repos.models import Repo
+
+MAKES_PLANS_STALE = {"remote", "branch", "scope", "allow_network"}
+NOT_AUDITED_IN_FULL = {"token", "ca_certificate"}
+
+
+def require_licence() -> None:
+    if not gitops_licensed():
+        raise Forbidden(
+            _("GitOps mode is not licensed, so repos cannot be changed or tested. Their stored settings are kept.")
+        )
+
+
+def all_repos() -> list[Repo]:
+    return list(session.scalars(select(Repo).order_by(Repo.name)))
+
+
+def get(repo_id: int) -> Repo:
+    repo = session.get(Repo, repo_id)
+    if repo is None:
+        raise NotFound(_("There is no such repo."))
+    return repo
+
+
+def bound_clusters(repo: Repo) -> list[Cluster]:
+    return list(session.scalars(select(Cluster).join(Binding).filter_by(repo_id=repo.id).order_by(Cluster.name)))
+
+
+def create(actor: User | None, new: NewRepo) -> Repo:
+    _check_token(new.remote, new.token)
+    values = new.model_dump(exclude={"key_type"})
+    repo = Repo(**values)
+    repo.private_key, repo.public_key = keys.generate(repo, new.key_type)
+    session.add(repo)
+    audit.record(actor, "repo.created", repo.name, **_audited(values), key=ssh.fingerprint(repo.public_key))
+    keys.provide_signing_key(actor, repo)
+    _commit_under_its_name()
+    return repo
+
+
+def update(actor: User | None, repo: Repo, values: Mapping[str, Any]) -> None:
+    """`values` are fields of `RepoChange`. Without a new token the stored one is kept."""
+    remote, token = values.get("remote", repo.remote), values.get("token")
+    _check_token(remote, token)
+    wanted = {**values, "token": token or repo.token}
+    if Address.parse(remote).server != repo.address.server:  # neither may be carried to another server
+        wanted |= {"token": token, "host_key": None, "host_key_changed": False}
+    changed = {name: value for name, value in wanted.items() if value != getattr(repo, name)}
+    if not changed:
+        return
+    audit.record(actor, "repo.changed", repo.name, **_audited(changed))
+    for name, value in changed.items():
+        setattr(repo, name, value)
+    if changed.keys() & MAKES_PLANS_STALE:
+        repo.version = Repo.version + 1
+    if changed.keys() & {"remote", "branch"}:
+        repo.last_push_refused = False
+    keys.provide_signing_key(actor, repo)
+    repo.forget_test()
+    _commit_under_its_name()
+    if "remote" in changed:
+        connection.remove_mirrors(repo.id)
+
+
+def delete(actor: User | None, repo: Repo) -> None:
+    """The database refuses it while a binding exists, also one made this very moment."""
+    session.delete(repo)
+    audit.record(actor, "repo.deleted", repo.name, remote=repo.remote, key=ssh.fingerprint(repo.public_key))
+    try:
+        session.commit()
+    except IntegrityError:
+        session.rollback()
+        clusters = ", ".join(cluster.name for cluster in bound_clusters(repo))
+        raise Conflict(
+            _("This repo cannot be deleted while clusters are bound to it. Unbind these: %(names)s.", names=clusters)
+        ) from None
+    connection.remove_mirrors(repo.id)
+
+
+def _check_token(remote: str, token: str | None) -> None:
+    if token and Address.parse(remote).is_ssh:
+        raise Invalid(token=_("An SSH remote uses the deploy key. Leave this empty, or use the https address."))
+
+
+def _audited(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: "(set)" if value and name in NOT_AUDITED_IN_FULL else value for name, value in values.items()}
+
+
+def _commit_under_its_name() -> None:
+    try:
+        session.commit()
+    except IntegrityError:
+        session.rollback()
+        raise Invalid(name=_("Another repo has this name. Choose a different one.")) from None

@@ -1,0 +1,93 @@
+"""What a remote's refusals and the connection test's findings mean, and how to mend them."""
+
+from app.messages import N_, Wording
+
+WORDING: Wording = {
+    "unreachable": N_("The remote %(server)s could not be used. Check the remote's address. It said: “%(words)s”"),
+    "unreachable.timeout": N_(
+        "%(server)s did not answer in time. Check that it is running and that no firewall stands between it and Yeke."
+    ),
+    "unreachable.no_host": N_("The host name of %(server)s is not known. Check its spelling in the repo's remote."),
+    "unreachable.no_connection": N_(
+        "No git server answered at %(server)s. Check that it is running, and the remote's host and port. "
+        "The error was: “%(words)s”"
+    ),
+    "unreachable.certificate": N_(
+        "The certificate of %(server)s is not trusted. If a private authority issued it, add that authority's "
+        "certificate to the repo's settings. The error was: “%(words)s”"
+    ),
+    "unreachable.redirect": N_(
+        "%(server)s redirects to another address, and Yeke does not take its token there. "
+        "Set the remote to the address that the provider shows for cloning."
+    ),
+    "unreachable.no_branch": N_(
+        "The repo has no branch “%(branch)s”. Set the tracked branch to the one that the reconciler reads."
+    ),
+    "unreachable.empty": N_("The repo is empty. Push a first commit to “%(branch)s”."),
+    "unreachable.mirror": N_(
+        "Yeke could not use its local copy of the repo. Check the free space in its data folder, and try again. "
+        "The error was: “%(words)s”"
+    ),
+    "unreachable.record_changed": N_("The repo's remote was changed while Yeke was connecting to it. Try again."),
+    "host_key_changed": N_(
+        "The host key of %(server)s is not the pinned one, so Yeke has stopped all traffic to it. An admin must get "
+        "the new fingerprint from whoever runs the server, and type it on the repo's page."
+    ),
+    "key_refused": N_(
+        "The provider does not know the deploy key: it was never added, or has been revoked. "
+        "Add it to the repo there, with write access."
+    ),
+    "key_refused.other_repo": N_(
+        "The provider knows the deploy key, but for another repo. Check the remote's path, or add the key to this "
+        "repo, with write access."
+    ),
+    "key_refused.no_repo": N_(
+        "The provider shows Yeke no repo at this path. Check the remote's path, and that the key or token was given "
+        "access to this repo."
+    ),
+    "key_refused.expired": N_("The deploy key has expired at the provider. Rotate it on the repo's page."),
+    "key_refused.token": N_(
+        "The provider did not accept the token: it is missing, wrong, expired or revoked. "
+        "Enter a new one in the repo's settings."
+    ),
+    "key_refused.forbidden": N_(
+        "The token may not read this repo. Give it read and write access at the provider, which said: “%(words)s”"
+    ),
+    "key_read_only": N_("The key can read the repo but not write to it. At the provider, give it write access."),
+    "key_read_only.token": N_(
+        "The token can read the repo but not write to it. Enter one with write access in the repo's settings."
+    ),
+    "key_read_only.archived": N_("The repo is archived, so nobody can write to it. Unarchive it at the provider."),
+    "push_refused": N_(
+        "The provider refused the push to “%(branch)s”. Check its rules for this repo. It said: “%(words)s”"
+    ),
+    "push_refused.protected": N_(
+        "The branch “%(branch)s” is protected. Allow Yeke's key to push to it, or deliver by proposal. "
+        "The provider said: “%(words)s”"
+    ),
+    "push_refused.lost_race": N_("Someone else pushed to “%(branch)s” first. Try again."),
+    "push_refused.name_taken": N_(
+        "The branch “%(branch)s” cannot be made, because its name collides with another branch's. "
+        "Change the proposal prefix in the repo's settings."
+    ),
+    "push_refused.path": N_(
+        "“%(path)s” cannot be written, because a link, a submodule, a folder or a file stands in its way. "
+        "Make this change in the repo by hand."
+    ),
+    "scope_is_file": N_("The scope “%(scope)s” is a file or a link. Set it to the folder that holds the manifests."),
+    "scope_is_empty": N_(
+        "There are no files under “%(scope)s” on “%(branch)s”. Check the scope's spelling and letter case."
+    ),
+    "test_interrupted": N_(
+        "The test did not finish. Check that a Yeke worker is running and what its log says, then test again."
+    ),
+    "bad_remote": N_(
+        "Enter the address that the provider shows for cloning: git@host:owner/repo.git, "
+        "ssh://git@host:port/owner/repo.git or https://host/owner/repo.git."
+    ),
+    "bad_remote.http": N_("Plain http would send the token unencrypted. Use the https or SSH address."),
+    "bad_remote.login": N_(
+        "Leave the login out of the address, where everyone would see it. "
+        "An HTTPS remote's token and user name have fields of their own."
+    ),
+}
