@@ -35,12 +35,13 @@ def insert(text: str, node: Node, index: int, key: str | None, value: Any, style
 def remove(text: str, node: Node, index: int) -> list[Splice]:
     entry = node.entries[index]
     if starts_line(text, entry.start):
-        return [without_lines(text, entry.start, entry.end)]
+        end = blocks.swallowed_until(text, node.entries[index - 1].value, entry.end) if index else entry.end
+        return [without_lines(text, entry.start, end)]
     # It shares its line with a dash, which passes to the next entry. Comments in between stay, above the dash.
     following = node.entries[index + 1].start
     start = line_start(text, entry.start)
     between = text[next_line(text, entry.end) : line_start(text, following)]
-    return [Splice(start, following, between + text[start : entry.start])]
+    return [Splice(start, following, (between if between.strip() else "") + text[start : entry.start])]
 
 
 def _above_comments(text: str, position: int) -> int:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 
 from app.engine.yamltext.data import differing_runs
-from app.engine.yamltext.lines import BREAK, Splice, line_end, newline_at
-from app.engine.yamltext.nodes import Node, block_indent
+from app.engine.yamltext.lines import BREAK, Splice, line_end, newline_at, next_line
+from app.engine.yamltext.nodes import Node, block_header, block_indent
 from app.engine.yamltext.quoting import UNPRINTABLE
 
-_HEADER = re.compile(r"[|>][-+0-9]{0,2}")
 _FOLDED_BREAKS = re.compile(r"^([^ \t\n].*\n)(?=\n*[^ \t\n])", re.MULTILINE)
 
 
@@ -22,15 +21,10 @@ def literal(value: str, column: int, indent: int) -> str:
     return "\n".join([header, *(_indented(line, column + indent) for line in _lines(value, "|"))])
 
 
-def header(text: str, node: Node) -> str:
-    found = _HEADER.match(text, node.start)
-    return found.group() if found else ""
-
-
 def rewritten(text: str, node: Node, value: str, column: int, default_indent: int) -> list[Splice]:
     """Gives the block a new value. `column` is where its entry starts."""
-    indent = block_indent(text, node.start, node.end, node.value) or column + default_indent
-    old_header = header(text, node)
+    indent = block_indent(text, node) or column + default_indent
+    old_header = block_header(text, node)
     new_header = _header_for(old_header, node.value, value, indent - column)
     lines = _lines(value, node.style)
     return [Splice(node.start, node.start + len(old_header), new_header), *_line_splices(text, node, lines, indent)]
@@ -38,12 +32,29 @@ def rewritten(text: str, node: Node, value: str, column: int, default_indent: in
 
 def kept_unterminated(text: str, node: Node) -> list[Splice]:
     """Before text is added after a block that ends the file: its last line must not gain a newline."""
-    while node.is_block_collection:
-        node = node.entries[-1].value
+    node = node.last_leaf
     if not node.is_block_scalar or node.end < len(text) or node.value.endswith("\n"):
         return []
-    old = header(text, node)
+    old = block_header(text, node)
     return [Splice(node.start, node.start + len(old), _with_chomping(old, "-"))]
+
+
+def swallowed_until(text: str, node: Node, position: int) -> int:
+    """How far past the position's line a block that ends the node would reach, if nothing stood in between."""
+    node = node.last_leaf
+    if not node.is_block_scalar:
+        return position
+    indent = block_indent(text, node)
+    start = next_line(text, position)
+    while start < len(text):
+        line = text[start : line_end(text, start)]
+        is_content = len(line) > indent and line.startswith(" " * indent)
+        if line.strip() and not (is_content and line.lstrip().startswith("#")):
+            break
+        if is_content or "+" in block_header(text, node):
+            position = start + len(line)
+        start = next_line(text, start)
+    return position
 
 
 def _header_for(old: str, old_value: str, value: str, indent: int) -> str:

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
 from app.engine.yamltext.errors import Refused
+from app.engine.yamltext.load import MAX_DEPTH
 
 Path = tuple[str | int, ...]
 MISSING: Any = object()
@@ -23,6 +24,18 @@ def same(a: Any, b: Any) -> bool:
     if isinstance(a, list):
         return isinstance(b, list) and len(a) == len(b) and all(map(same, a, b))
     return isinstance(a, bool) == isinstance(b, bool) and (a == b or (a != a and b != b))
+
+
+def check_writable(value: Any, depth: int = 0) -> None:
+    if depth > MAX_DEPTH:
+        raise Refused("unsupported", f"the value is nested more than {MAX_DEPTH} levels deep")
+    if not isinstance(value, dict | list | str | int | float | None):
+        raise Refused("unsupported", f"a {type(value).__name__} cannot be written")
+    if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
+        raise Refused("unsupported", "keys must be strings")
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            check_writable(child, depth + 1)
 
 
 def value_at(data: Any, path: Path) -> Any:
@@ -51,12 +64,12 @@ def steps_between(old: Any, new: Any, path: Path = ()) -> Iterator[Step]:
     """Replacements name paths as they are in `old`; the other steps, as the steps before leave them."""
     if same(old, new):
         return
-    if not (old and new and type(old) is type(new) and isinstance(old, dict | list)):
-        yield Step("replace", path, new)
-    elif isinstance(old, dict):
+    if old and new and isinstance(old, dict) and isinstance(new, dict):
         yield from _map_steps(old, new, path)
-    else:
+    elif old and new and isinstance(old, list) and isinstance(new, list):
         yield from _list_steps(old, new, path)
+    else:
+        yield Step("replace", path, new)
 
 
 def differing_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:

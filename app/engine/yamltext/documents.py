@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from app.engine.yamltext import blocks, render
+from app.engine.yamltext.data import check_writable
 from app.engine.yamltext.encoding import BOM
 from app.engine.yamltext.errors import Refused, Unreadable
+from app.engine.yamltext.events import is_json
 from app.engine.yamltext.lines import column, line_start, next_token, previous_line_end, spliced
 from app.engine.yamltext.nodes import compose
 from app.engine.yamltext.source import Source, first_right, parse
@@ -32,6 +34,8 @@ def remove_document(text: str, document: int) -> str:
 
 def append_document(text: str, value: Any) -> str:
     """The new document is the last. It takes the place of an empty one that a closing `---` opened."""
+    if is_json(text.removeprefix(BOM)):
+        raise Refused("unsupported", "a JSON file holds one document")
     source = parse(text)
     last = source.part(len(source.edges) - 2)
     is_open = not source.data or last.strip() == "---"
@@ -55,6 +59,7 @@ def dump(value: Any, like: str = "") -> str:
 
 
 def _written(value: Any, style: Style) -> Iterator[str]:
+    check_writable(value)
     for attempt in (style, replace(style, block_scalars=False)):
         if render.has_children(value) and not style.json:
             new = render.block(value, 0, attempt)

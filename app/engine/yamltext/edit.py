@@ -5,7 +5,7 @@ from dataclasses import replace as changed
 from typing import Any
 
 from app.engine.yamltext import block_entries, flow_entries
-from app.engine.yamltext.data import MISSING, Path, Step, steps_between, value_at, with_value
+from app.engine.yamltext.data import MISSING, Path, Step, check_writable, steps_between, value_at, with_value
 from app.engine.yamltext.errors import Refused, Unreadable
 from app.engine.yamltext.lines import Splice, spliced
 from app.engine.yamltext.locate import check_not_inherited, check_removable, locate
@@ -17,6 +17,7 @@ from app.engine.yamltext.style import Habits, Style
 
 def set_value(text: str, document: int, path: Path, value: Any) -> str:
     """Adds missing keys and parents. Of a collection, only the parts that differ are touched."""
+    check_writable(value, len(path))
     old = _data(text, document)
     new = with_value(old, path, value)
     return _edited(parse(text), document, list(steps_between(old, new)), new)
@@ -24,11 +25,13 @@ def set_value(text: str, document: int, path: Path, value: Any) -> str:
 
 def insert_item(text: str, document: int, path: Path, index: int | None, value: Any) -> str:
     """Appends if the index is None. Creates the list if it is missing or null."""
+    check_writable(value, len(path))
     old = _data(text, document)
     items = value_at(old, path)
     items = [] if items is MISSING or items is None else items
-    if not isinstance(items, list) or not 0 <= (index := len(items) if index is None else index) <= len(items):
+    if not isinstance(items, list) or not 0 <= (index or 0) <= len(items):
         raise Refused("unsupported", "there is no such place in a list")
+    index = len(items) if index is None else index
     if not items:
         return set_value(text, document, path, [value])
     new = with_value(old, path, [*items[:index], value, *items[index:]])
@@ -98,7 +101,8 @@ def _insert(text: str, root: Node, step: Step, habits: Habits) -> list[Splice]:
     node, last = locate(root, step.path[:-1]).node, step.path[-1]
     key, index = (last, len(node.entries)) if isinstance(last, str) else (None, last)
     style = habits.at(node.entries[index - 1].end if index else node.start)
-    return (flow_entries if node.style else block_entries).insert(text, node, index, key, step.value, style)
+    insert = flow_entries.insert if node.style else block_entries.insert
+    return insert(text, node, index, key, step.value, style)
 
 
 def _remove(text: str, root: Node, step: Step, habits: Habits) -> list[Splice]:
@@ -110,7 +114,8 @@ def _remove(text: str, root: Node, step: Step, habits: Habits) -> list[Splice]:
     check_removable(root, *(part for entry in going for part in (entry.key, entry.value)))
     if len(going) == len(node.entries):
         return _replace(text, root, Step("replace", step.path[:-1], {} if node.kind == "map" else []), habits)
-    splices = (flow_entries if node.style else block_entries).remove(text, node, node.entries.index(going[-1]))
+    remove_entry = flow_entries.remove if node.style else block_entries.remove
+    splices = remove_entry(text, node, node.entries.index(going[-1]))
     if len(going) == 1:
         return splices
     # A repeated key would show its earlier value.

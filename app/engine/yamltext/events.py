@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from app.engine.yamltext.errors import Unreadable
+from app.engine.yamltext.errors import TooComplex, Unreadable
 from app.engine.yamltext.lines import line_number, next_line
 
 # PyYAML's stubs give every field of an event a loose or optional type.
@@ -38,7 +38,9 @@ def _yaml_events(text: str) -> Iterator[Event]:
         yield from iter(yaml.CBaseLoader(text).get_event, None)
     except yaml.MarkedYAMLError as error:
         position = error.problem_mark.index if error.problem_mark else 0
-        raise Unreadable(error.problem or "invalid YAML", line_number(text, position)) from None
+        problem = error.problem or "invalid YAML"
+        # Newer versions of libyaml have a limit of their own, which their look-ahead can reach first.
+        raise (TooComplex if "nesting depth" in problem else Unreadable)(problem, line_number(text, position)) from None
     except yaml.reader.ReaderError as error:
         raise Unreadable(error.reason, text.encode().count(b"\n", 0, error.position) + 1) from None
     except UnicodeError:
@@ -48,7 +50,7 @@ def _yaml_events(text: str) -> Iterator[Event]:
 def _without_idle_tabs(text: str) -> str:
     """A copy of the same length that has spaces for the tabs at line ends, which libyaml can trip over."""
     spaced = _IDLE_TABS.sub(lambda found: " " * len(found.group()), text)
-    if spaced == text:
+    if spaced == text or _parses(text):
         return text
     parts, position = [], 0
     for event in _yaml_events(spaced):
@@ -57,6 +59,13 @@ def _without_idle_tabs(text: str) -> str:
             parts += [spaced[position:start], text[start:end]]
             position = end
     return "".join(parts) + spaced[position:]
+
+
+def _parses(text: str) -> bool:
+    try:
+        return all(_yaml_events(text))
+    except Unreadable:
+        return False
 
 
 def _scalar_body(text: str, event: Event) -> tuple[int, int]:

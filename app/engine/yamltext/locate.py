@@ -48,12 +48,8 @@ def check_not_inherited(node: Node, key: str, entries: list[Entry] | None = None
 
 def merged_maps(node: Node) -> Iterator[Node]:
     """The node, if it is a mapping, and all that it merges. Of a list: the same for each item."""
-    node = node.resolved
-    if node.kind == "map":
-        yield node
-    for entry in node.entries:
-        if entry.key is None or entry.key.merges:
-            yield from merged_maps(entry.value)
+    reached = node.reach(lambda entry: entry.key is None or entry.key.merges)
+    return (found for found in reached if found.kind == "map")
 
 
 def _editable(node: Node) -> Node:

@@ -1,7 +1,6 @@
 """What the text says at a path, besides the data. Aliases and merge keys are followed, not refused."""
 
 import re
-from collections.abc import Iterator
 
 from app.engine.yamltext.data import Path
 from app.engine.yamltext.lines import line_end, next_line
@@ -16,7 +15,7 @@ def comments_at(text: str, document: int, path: Path) -> str:
     """The comment on the node's line, from its `#` on, or "". For a value on other lines, the one on its key's."""
     part = parse(text).part(document)
     root = compose(part)
-    entry = next(_entries_at(root, path), None)
+    entry = next(iter(_entries_at(root, path)), None)
     if entry is None:
         return ""
     node = entry.value
@@ -33,30 +32,24 @@ def value_spans(text: str, document: int, path: Path) -> list[tuple[int, int]]:
     part, offset = source.part(document), source.span(document)[0]
     root = compose(part)
     nodes = [entry.value for entry in _entries_at(root, path)] if path else [root]
-    spans = {_span(part, scalar) for node in nodes for scalar in _scalars(node)}
+    spans = {_span(part, found) for node in nodes for found in node.reach(lambda _: True) if found.kind == "scalar"}
     return sorted((offset + start, offset + end) for start, end in spans if start < end)
 
 
-def _entries_at(node: Node, path: Path) -> Iterator[Entry]:
+def _entries_at(root: Node, path: Path) -> list[Entry]:
     """Every entry that the path names, the one that counts first."""
-    if not path:
-        return
-    node, step = node.resolved, path[0]
+    nodes, entries = [root], []
+    for step in path:
+        entries = list(dict.fromkeys(entry for node in nodes for entry in _children(node.resolved, step)))
+        nodes = [entry.value for entry in entries]
+    return entries
+
+
+def _children(node: Node, step: str | int) -> list[Entry]:
     if isinstance(step, int):
-        entries = node.entries[step : step + 1] if node.kind == "list" and step >= 0 else []
-    else:
-        maps = merged_maps(node) if node.kind == "map" else ()
-        entries = [entry for source in maps for entry in reversed(source.named(step))]
-    for entry in entries:
-        yield from _entries_at(entry.value, path[1:]) if path[1:] else [entry]
-
-
-def _scalars(node: Node) -> Iterator[Node]:
-    node = node.resolved
-    if node.kind == "scalar":
-        yield node
-    for entry in node.entries:
-        yield from _scalars(entry.value)
+        return node.entries[step : step + 1] if node.kind == "list" and step >= 0 else []
+    maps = merged_maps(node) if node.kind == "map" else ()
+    return [entry for source in maps for entry in reversed(source.named(step))]
 
 
 def _span(text: str, node: Node) -> tuple[int, int]:

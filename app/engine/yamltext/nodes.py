@@ -1,7 +1,7 @@
 """One document as a tree of nodes that know where they are in its text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +12,8 @@ from app.engine.yamltext.lines import BREAK, line_end, next_token
 from app.engine.yamltext.load import is_merge_key
 
 _PROPERTY = re.compile(r"[&!]\S*")
+_BLOCK_HEADER = re.compile(r"[|>][-+0-9]{0,2}")
+_INDENTED_TEXT = re.compile(r"[\r\n]( *)[^ \r\n]")
 
 
 @dataclass(slots=True, eq=False)
@@ -39,6 +41,10 @@ class Node:
     def resolved(self) -> "Node":
         return self.target or self
 
+    @property
+    def last_leaf(self) -> "Node":
+        return self.entries[-1].value.last_leaf if self.is_block_collection else self
+
     def named(self, name: str) -> "list[Entry]":
         """A key can be repeated. The last one counts."""
         return [e for e in self.entries if e.key and e.key.resolved.value == name and not e.key.merges]
@@ -48,6 +54,15 @@ class Node:
         while pending:
             yield (node := pending.pop())
             pending += [part for entry in reversed(node.entries) for part in (entry.value, entry.key) if part]
+
+    def reach(self, follow: "Callable[[Entry], bool]") -> "Iterator[Node]":
+        """This node and the values below it, through aliases, each once however often it is aliased."""
+        pending, seen = [self], set()
+        while pending:
+            if (node := pending.pop().resolved) not in seen:
+                seen.add(node)
+                yield node
+                pending += [entry.value for entry in reversed(node.entries) if follow(entry)]
 
 
 @dataclass(slots=True, eq=False)
@@ -74,11 +89,16 @@ def compose(text: str) -> Node:
     return Node("scalar", len(text), len(text))
 
 
-def block_indent(text: str, start: int, end: int, value: str) -> int | None:
-    """How far the lines of the block scalar at `start` are indented, if any has text."""
-    written = re.compile(r"[\r\n]( *)[^ \r\n]").search(text, start, end)
-    meant = re.search(r"^( *)[^ \n]", value, re.MULTILINE)
-    return len(written[1]) - len(meant[1]) if written and meant else None
+def block_header(text: str, node: Node) -> str:
+    found = _BLOCK_HEADER.match(text, node.start)
+    return found.group() if found else ""
+
+
+def block_indent(text: str, node: Node) -> int:
+    """How far the lines of a block scalar are indented; 0 if none has text."""
+    written = _INDENTED_TEXT.search(text, node.start, node.end)
+    meant = _INDENTED_TEXT.search("\n" + node.value)
+    return len(written[1]) - len(meant[1]) if written and meant else 0
 
 
 class _Composer:
@@ -115,8 +135,8 @@ class _Composer:
 
     def block_end(self, node: Node) -> int:
         """Blank lines at the end belong to a block scalar only if it keeps them."""
-        indent = block_indent(self.text, node.start, node.end, node.value) or 0
-        keeps = "+" in self.text[node.start : node.start + 3].partition(" ")[0].splitlines()[0]
+        indent = block_indent(self.text, node)
+        keeps = "+" in block_header(self.text, node)
         end = line_end(self.text, node.start)
         for found in BREAK.finditer(self.text, end, node.end):
             line = self.text[found.end() : min(line_end(self.text, found.end()), node.end)]

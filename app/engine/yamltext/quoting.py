@@ -3,9 +3,7 @@
 import json
 import math
 import re
-from typing import Any
 
-from app.engine.yamltext.errors import Refused
 from app.engine.yamltext.scalars import BOOLEAN_PAIRS, is_string_to_all
 
 # What only an escape can express, tabs and line feeds aside.
@@ -28,7 +26,7 @@ def quoted(string: str, quote: str) -> str:
     return UNPRINTABLE.sub(lambda found: f"\\u{ord(found.group()):04x}", json.dumps(string, ensure_ascii=False))
 
 
-def spelt(value: Any, like: str = "") -> str:
+def spelt(value: float | None, like: str = "") -> str:
     """A scalar other than a string, in the manner of `like`: `0644` is followed by `0400`, `True` by `False`."""
     if value is None:
         return "null"
@@ -38,9 +36,7 @@ def spelt(value: Any, like: str = "") -> str:
     if isinstance(value, int):
         form = next((form for pattern, form in _RADIXES.items() if value > 0 and re.fullmatch(pattern, like)), "{:d}")
         return form.format(value)
-    if isinstance(value, float):
-        return _float(value)
-    raise Refused("unsupported", f"a {type(value).__name__} cannot be written as YAML")
+    return _float(value)
 
 
 def _float(value: float) -> str:

@@ -6,7 +6,6 @@ A `model` is a node that the new value should look like: a neighbour, or the val
 from typing import Any
 
 from app.engine.yamltext import blocks
-from app.engine.yamltext.errors import Refused
 from app.engine.yamltext.nodes import Node
 from app.engine.yamltext.quoting import can_be_plain, quoted, spelt
 from app.engine.yamltext.scalars import resolve
@@ -89,8 +88,6 @@ def _children(value: Any, model: Node | None) -> list[tuple[str | None, Any]]:
     """Keys that the model has too come in its order, each in the place of one of them."""
     if isinstance(value, list):
         return [(None, item) for item in value]
-    if not all(isinstance(key, str) for key in value):
-        raise Refused("unsupported", "keys must be strings")
     known = dict.fromkeys(e.key.value for e in (model.entries if model else []) if e.key and e.key.value in value)
     in_order = iter(known)
     return [(name, value[name]) for name in (next(in_order) if key in known else key for key in value)]

@@ -5,7 +5,7 @@ from typing import Any
 from app.engine.yamltext import blocks, render
 from app.engine.yamltext.lines import BREAK, Splice, column, line_end, margin, starts_line, without_lines
 from app.engine.yamltext.locate import Place
-from app.engine.yamltext.nodes import Entry, Node
+from app.engine.yamltext.nodes import Entry, Node, block_header
 from app.engine.yamltext.quoting import can_be_plain, spelt
 from app.engine.yamltext.style import Style
 from app.engine.yamltext.words import reworded
@@ -77,14 +77,22 @@ def _in_block(text: str, entry: Entry, value: Any, style: Style) -> list[Splice]
         if head and not body and not node.is_block_collection and not node.is_block_scalar:
             return [Splice(node.start, node.end, head)]
         opening = Splice(entry.opened, entry.opened, head and " " + head)
-        return [opening, Splice(first_end, first_end, body), without_lines(text, node.start, node.end)]
+        return [opening, Splice(first_end, first_end, body), _vacated(text, node)]
     start = node.start if head else entry.opened
     if head and node.start == node.end:
         head = " " + head
     if node.is_block_scalar:
-        return [Splice(start, node.start + len(blocks.header(text, node)), head), Splice(first_end, node.end, body)]
+        return [Splice(start, node.start + len(block_header(text, node)), head), Splice(first_end, node.end, body)]
     last_end = line_end(text, node.end)
     return [Splice(start, node.end, head), Splice(last_end, last_end, body)]
+
+
+def _vacated(text: str, node: Node) -> Splice:
+    """Removes a value that has lines of its own. A comment after it stays, unless it is a child's."""
+    comment = text.find("#", node.end, line_end(text, node.end))
+    if comment < 0 or node.is_block_collection:
+        return without_lines(text, node.start, node.end)
+    return Splice(node.start, comment)
 
 
 def _head_and_body(text: str, entry: Entry, value: Any, style: Style) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from app.engine.yamltext.lines import column, margin, newline_at, starts_line
 from app.engine.yamltext.nodes import Node
 
 # Where the habits of the nearest example count. For the others, the most common one does.
-_LOCAL = ("list_indent", "dash")
+_LOCAL = ("list_indent", "dash", "quote")
 
 
 @dataclass(frozen=True)

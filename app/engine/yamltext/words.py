@@ -10,7 +10,7 @@ from app.engine.yamltext.load import load_all
 from app.engine.yamltext.nodes import Node
 from app.engine.yamltext.quoting import quoted
 
-_WORD_OR_SPACE = re.compile(r"[ \t\n]+|[^ \t\n]+")
+_WORD_OR_SPACE = re.compile(r"[ \t\n]+|[A-Za-z0-9]+|.")
 _VISIBLE = r"[^ \t\r\n]"
 # Group 1 is what stands for one visible character of the value.
 _CHARACTER = {

@@ -1,0 +1,81 @@
+import collections
+import os
+import random
+from pathlib import Path
+
+import pytest
+import yaml
+
+from app.engine.yamltext import Refused, Unreadable, append_document, decode, dump, load_all, remove_document
+from app.engine.yamltext.data import same
+from tests.engine.yamltext import generate, trial
+
+
+def generated(seeds):
+    for seed in seeds:
+        rng = random.Random(seed)
+        yield rng, *generate.file(rng)
+
+
+def test_generated_texts_load_as_the_data_they_were_made_from():
+    for _, text, documents in generated(range(500)):
+        assert same(load_all(text), documents), text
+
+
+@pytest.mark.parametrize("first_seed", range(0, 3000, 500))
+def test_any_edit_gives_the_intended_data_and_moves_no_other_byte(first_seed):
+    for rng, text, _ in generated(range(first_seed, first_seed + 500)):
+        trial.try_edit(rng, text)
+
+
+def test_another_parser_reads_a_dump_as_the_same_data():
+    for rng, like, _ in generated(range(500)):
+        value = generate.value(rng, 3)
+        assert same(yaml.load(dump(value, like), yaml.CSafeLoader), value)
+
+
+def test_removing_a_document_only_cuts_one_piece_out():
+    for rng, text, documents in generated(range(500)):
+        index = rng.randrange(len(documents))
+        edited = remove_document(text, index)
+        kept = next((i for i, character in enumerate(edited) if character != text[i]), len(edited))
+        assert load_all(edited) == documents[:index] + documents[index + 1 :]
+        assert text.endswith(edited[kept:])
+
+
+def test_appending_a_document_keeps_all_before_it():
+    for rng, text, documents in generated(range(500)):
+        if not text.lstrip("\ufeff").startswith("{"):
+            value = generate.value(rng)
+            edited = append_document(text, value)
+            assert load_all(edited) == [*documents, value]
+            assert edited.startswith(text)
+
+
+def texts_under(folder):
+    for file in sorted(folder.rglob("*")):
+        if file.suffix in (".yaml", ".yml", ".json") and file.is_file():
+            try:
+                yield str(file.relative_to(folder)), decode(file.read_bytes())[0]
+            except Unreadable:
+                continue
+
+
+@pytest.mark.long
+def test_edits_of_many_files_are_right_or_refused_for_a_reason():
+    """Tries the files under the folder that YEKE_YAML_FILES names, or else generated ones."""
+    folder = os.environ.get("YEKE_YAML_FILES")
+    made_up = ((str(seed), generate.file(random.Random(seed))[0]) for seed in range(3000, 13000))
+    outcomes = collections.Counter()
+    for name, text in texts_under(Path(folder)) if folder else made_up:
+        for attempt in range(3 if trial.is_editable(text) else 0):
+            try:
+                trial.try_edit(random.Random(f"{name} {attempt}"), text)
+                outcomes["right"] += 1
+            except Refused as refusal:
+                outcomes[refusal.reason] += 1
+            except Exception as error:
+                error.add_note(f"in {name}, attempt {attempt}")
+                raise
+    print(dict(outcomes))
+    assert outcomes["right"] > 1000 * outcomes["unsupported"]
