@@ -18,10 +18,15 @@ class Message:
 
     @property
     def code(self) -> str:
-        return self.key.partition(".")[0]
+        return self.key.partition("/")[0].partition(".")[0]
 
     def say(self, wording: Wording, gettext: Callable[[str], str] = str) -> str:
-        return gettext(wording[self.key]) % self.params
+        """Keys joined by "/" are said in turn, as for an outcome and its cause."""
+        return " ".join(gettext(wording[key]) % self.params for key in self.key.split("/"))
+
+    def leading_to(self, key: str, /, **params: object) -> "Message":
+        """An outcome that has this message as its cause."""
+        return message(f"{key}/{self.key}", **self.params | params)
 
 
 def message(key: str, /, **params: object) -> Message:
@@ -34,3 +39,7 @@ class Failure(Exception):
     def __init__(self, key: str, /, **params: object) -> None:
         super().__init__(key)
         self.message = message(key, **params)
+
+    @classmethod
+    def of(cls, reason: Message) -> "Failure":
+        return cls(reason.key, **reason.params)

@@ -23,7 +23,9 @@ class Row:
     verb: str
     state: State
     reason: Message | None = None
-    inputs: list[Message] = field(default_factory=list)  # where the edit goes: "`images` entry in prod/kustomization.yaml"
+    inputs: list[Message] = field(
+        default_factory=list
+    )  # where the edit goes: "`images` entry in prod/kustomization.yaml"
     # What the repo rendered before the edit, for each changed field (None where absent). For a deletion the key is ""
     # and the value a hash of the object. A redo on a newer head compares these with the ones that were approved.
     replaced: dict[str, Any] = field(default_factory=dict)

@@ -1,13 +1,13 @@
 """Kubernetes objects as plain data: their identity, when two are the same, and what a change consists of."""
 
 from app.engine.objects.apply import applied
-from app.engine.objects.change import Change, FieldChange, diff
+from app.engine.objects.change import Change, FieldChange, diff, differences
 from app.engine.objects.equality import same
 from app.engine.objects.identity import Identity, Obj, controller_of, without_bookkeeping
 from app.engine.objects.masking import MASK, is_secret, masked, masked_pair
 from app.engine.objects.patch import merge_patch, patched
 from app.engine.objects.paths import ABSENT, FieldPath, Key, located, show_path, value_at
-from app.engine.objects.reading import members, read_objects
+from app.engine.objects.reading import objects_in, read_objects
 from app.engine.objects.schema import BUILT_IN, Schema
 
 __all__ = [
@@ -24,12 +24,13 @@ __all__ = [
     "applied",
     "controller_of",
     "diff",
+    "differences",
     "is_secret",
     "located",
     "masked",
     "masked_pair",
-    "members",
     "merge_patch",
+    "objects_in",
     "patched",
     "read_objects",
     "same",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from app.engine.objects.change import FieldChange
-from app.engine.objects.equality import BAGS
+from app.engine.objects.equality import BAGS, same
 from app.engine.objects.identity import Obj
 from app.engine.objects.pairing import paired
 from app.engine.objects.paths import ABSENT, FieldPath, Key
@@ -50,15 +50,15 @@ def _with_item(value: Any, key: Key, rest: FieldPath, change: FieldChange) -> An
 
 def _rebased(current: Any, old: Any, new: Any) -> Any:
     """A three-way merge in which `new` wins. What only `old` and `new` hold is the server's, and stays out."""
-    if repr(old) == repr(new):
+    if same(old, new):
         return current
     if all(isinstance(value, dict) for value in (current, old, new)):
         merged = {k: _rebased(*(side.get(k, ABSENT) for side in (current, old, new))) for k in current | new}
         return {key: value for key, value in merged.items() if value is not ABSENT}
     if all(isinstance(value, list) for value in (current, old, new)):
         return _rebased_list(current, old, new)
-    if current is ABSENT and isinstance(old, dict) and old == new:
-        return ABSENT
+    if current is ABSENT and isinstance(old, dict) and isinstance(new, dict):
+        return _rebased({}, old, new)
     return new
 
 

@@ -80,7 +80,7 @@ def _are_maps(old: Any, new: Any, path: FieldPath) -> bool:
 
 def _item_keys(old: Any, new: Any, schema: Schema, path: FieldPath) -> tuple[str, ...]:
     """None for lists that must be told whole: those without keys, and those whose order has meaning and changed."""
-    lists = [[] if value is ABSENT else value for value in (old, new)]
+    lists: list[Any] = [[] if value is ABSENT else value for value in (old, new)]
     if not all(isinstance(items, list) for items in lists) or not (names := schema.keys_of(path, *lists)):
         return ()
     a, b = ([Key.of(item, names) for item in items] for items in lists)

@@ -48,6 +48,11 @@ class Identity(NamedTuple):
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
 
 
+def is_custom(group: str) -> bool:
+    """Only the cluster knows whether such a kind has a namespace."""
+    return "." in group and group not in _CLUSTER_SCOPED
+
+
 def controller_of(obj: Obj) -> Obj | None:
     """The controlling owner reference, with its `kind` and `name`."""
     owners = obj.get("metadata", {}).get("ownerReferences")

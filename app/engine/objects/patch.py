@@ -17,7 +17,7 @@ def patched(obj: Obj, patch: Any, patch_type: str = "strategic", schema: Schema 
         raise Failure("bad_patch.type", type=patch_type)
     if not isinstance(patch, list if patch_type == "json" else dict):
         raise Failure("bad_patch.not_a_list" if patch_type == "json" else "bad_patch.not_a_map")
-    if patch_type == "json":
+    if isinstance(patch, list):
         result = _json_patched(obj, patch)
     else:
         result = _merged(obj, patch) if patch_type == "merge" else _strategic(obj, patch, schema, ())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from app.engine import yamltext
 from app.engine.objects.identity import Obj
 from app.messages import Failure
 
@@ -18,6 +19,11 @@ def members(document: Any, inner: Inner = ()) -> Iterator[tuple[Inner, Any]]:
         yield inner, document
 
 
+def objects_in(document: Any) -> Iterator[tuple[Inner, Obj]]:
+    """Those members that have an identity."""
+    return ((inner, member) for inner, member in members(document) if not missing_part(member))
+
+
 def missing_part(value: Any) -> str:
     """What keeps this from being an object with an identity; empty if nothing does."""
     entries = value if isinstance(value, dict) else {}
@@ -29,14 +35,10 @@ def missing_part(value: Any) -> str:
 
 def read_objects(data: bytes) -> list[Obj]:
     """Raises `Failure` unless all of it is objects."""
-    from app.engine import yamltext
-
     try:
         documents = yamltext.load_all(yamltext.decode(data)[0])
     except yamltext.Unreadable as error:
         raise Failure("bad_objects.unreadable", line=error.line, problem=error.problem) from None
-    except yamltext.TooComplex:
-        raise Failure("bad_objects.too_complex") from None
     listed = [item for document in documents for item in (document if isinstance(document, list) else [document])]
     objects = [member for document in listed for _, member in members(document)]
     for number, obj in enumerate(objects, 1):

@@ -11,7 +11,6 @@ WORDING = {
     "bad_patch.directive": N_("The patch's directive “%(directive)s” has a value that it cannot take. Correct it."),
     "bad_patch.no_key": N_("An item of “%(list)s” in the patch has no “%(key)s”. Add it, to say which item is meant."),
     "bad_objects.unreadable": N_("This is not valid YAML or JSON. Correct line %(line)s: %(problem)s"),
-    "bad_objects.too_complex": N_("This YAML is nested too deeply or has too many aliases. Write it out plainly."),
     "bad_objects.incomplete": N_(
         "Object %(number)s has no %(part)s. Every object needs an apiVersion, a kind and a metadata.name."
     ),

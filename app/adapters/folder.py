@@ -1,0 +1,65 @@
+"""A folder on disk as a tree, and edits written back to it."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from app.engine.tree import Blob, Edits, Tree
+
+
+def read_tree(folder: Path) -> Tree:
+    """A file is read only when it is needed, so its status stands in for a hash. Links are not followed."""
+
+    def read(path: str) -> bytes:
+        return os.fsencode((folder / path).readlink()) if blobs[path].is_link else (folder / path).read_bytes()
+
+    blobs = dict(_blobs(str(folder), ""))
+    return Tree(blobs, read)
+
+
+def write_edits(folder: Path, edits: Edits) -> None:
+    """Everything is written beside its target first, so that a full disk leaves the files as they were."""
+    drafts = {folder / path: content for path, content in edits.items() if content is not None}
+    try:
+        for target, content in drafts.items():
+            _write_draft(target, content)
+        for target in drafts:
+            _draft_of(target).replace(target)
+    finally:
+        for target in drafts:
+            _draft_of(target).unlink(missing_ok=True)
+    for path in (path for path, content in edits.items() if content is None):
+        _remove(folder, Path(path))
+
+
+def _blobs(folder: str, prefix: str) -> Iterator[tuple[str, Blob]]:
+    with os.scandir(folder) as scan:
+        entries = [entry for entry in scan if entry.name != ".git"]
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _blobs(entry.path, f"{prefix}{entry.name}/")
+        elif entry.is_symlink() or entry.is_file():
+            status = entry.stat(follow_symlinks=False)
+            stamp = f"{status.st_dev}:{status.st_ino}:{status.st_ctime_ns}:{status.st_size}"
+            yield prefix + entry.name, Blob(stamp, status.st_size, entry.is_symlink())
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.yeke")
+
+
+def _write_draft(target: Path, content: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    _draft_of(target).unlink(missing_ok=True)
+    _draft_of(target).write_bytes(content)
+    if target.exists():
+        shutil.copymode(target, _draft_of(target))
+
+
+def _remove(folder: Path, path: Path) -> None:
+    """As git would, with the folders that this leaves empty."""
+    (folder / path).unlink()
+    for parent in path.parents[:-1]:
+        if not any((folder / parent).iterdir()):
+            (folder / parent).rmdir()

@@ -1,0 +1,132 @@
+"""Runs kustomize and helm: in a folder of only the files they need, without credentials, and within caps."""
+
+import contextlib
+import functools
+import os
+import resource
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from app.adapters import programs
+from app.engine.cache import Passing
+from app.engine.tools import Tools
+from app.messages import Failure
+
+MEGABYTE = 2**20
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
+_NETWORK_SETTINGS = ("PATH", *_PROXIES, "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
+# Layouts refuse remote inputs before they render. Should one slip through, it finds no git and an unusable proxy.
+_OFFLINE = {"PATH": "", "HTTP_PROXY": "http://127.0.0.1:0", "HTTPS_PROXY": "http://127.0.0.1:0"}
+
+
+@functools.cache
+def tools() -> Tools:
+    """One for the process, so that every plan shares the cache. A program is looked for when it is first needed."""
+    return Tools(kustomize=Program("kustomize"), helm=Program("helm"))
+
+
+@dataclass(frozen=True)
+class Program:
+    """An `app.engine.tools.Renderer`."""
+
+    name: str
+    seconds: float = 30
+    memory: int = 1024 * MEGABYTE
+    output: int = 64 * MEGABYTE
+
+    def version(self) -> str:
+        """Of the file itself: asking the program would cost as much as a render."""
+        status = (path := self._path()).stat()
+        return f"{path} {status.st_size} {status.st_mtime_ns}"
+
+    def __call__(self, files: Mapping[str, bytes], arguments: Sequence[str], *, network: bool = False) -> bytes:
+        try:
+            with tempfile.TemporaryDirectory(prefix="yeke-render-") as name:
+                scratch = Path(name).resolve()
+                _write(scratch / "repo", files)
+                status = self._run(scratch, arguments, network)
+                return self._result(scratch, status)
+        except OSError as error:
+            raise Passing("render_failed.missing", problem=error.strerror) from error
+
+    def _path(self) -> Path:
+        try:
+            return programs.find(self.name)
+        except programs.ProgramMissing as missing:
+            raise Passing("render_failed.missing", problem=missing) from None
+
+    def _run(self, scratch: Path, arguments: Sequence[str], network: bool) -> int:
+        with (scratch / "out").open("wb") as out, (scratch / "err").open("wb") as err:
+            process = subprocess.Popen(
+                [self._path(), *arguments],
+                cwd=scratch / "repo",
+                env=_environment(scratch, network),
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+        self._cap(process.pid)
+        # `wait(timeout)` polls, and would add up to 50 ms to every render.
+        timer = threading.Timer(self.seconds, _kill, [process.pid])
+        timer.start()
+        try:
+            return process.wait()
+        finally:
+            timer.cancel()
+            if process.returncode is None:
+                _kill(process.pid)
+
+    def _cap(self, pid: int) -> None:
+        """From outside, since code between fork and exec is unsafe with threads. Only Linux can do that."""
+        for kind, limit in ((resource.RLIMIT_DATA, self.memory), (resource.RLIMIT_FSIZE, self.output)):
+            with contextlib.suppress(ProcessLookupError, PermissionError, AttributeError):
+                resource.prlimit(pid, kind, (limit, limit))
+
+    def _result(self, scratch: Path, status: int) -> bytes:
+        if (scratch / "out").stat().st_size >= self.output:
+            raise Failure("limit.output", program=self.name, limit=self.output // MEGABYTE)
+        if status == 0:
+            return (scratch / "out").read_bytes()
+        if status == -signal.SIGKILL:
+            raise Passing("limit.time", program=self.name, limit=self.seconds)
+        said = (
+            (scratch / "err")
+            .read_text(errors="replace")
+            .replace(f"{scratch}/repo/", "")
+            .replace(f"{scratch}/repo", ".")
+        )
+        if "out of memory" in said or "cannot allocate memory" in said:
+            raise Passing("limit.memory", program=self.name, limit=self.memory // MEGABYTE)
+        raise (Failure if status > 0 else Passing)("render_failed.program", program=self.name, problem=_gist(said))
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    folder.mkdir()
+    for path, content in files.items():
+        if path.startswith("/") or ".." in path.split("/"):
+            raise Failure("unreadable_file.missing", file=path)
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+
+
+def _environment(scratch: Path, network: bool) -> dict[str, str]:
+    reach = {name: os.environ[name] for name in _NETWORK_SETTINGS if name in os.environ} if network else _OFFLINE
+    git = {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_NOSYSTEM": "1", "GIT_ALLOW_PROTOCOL": "https:http"}
+    return {"HOME": str(scratch), "TMPDIR": str(scratch), "KUBECONFIG": os.devnull, "LC_ALL": "C", **git, **reach}
+
+
+def _kill(pid: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def _gist(said: str) -> str:
+    """The error without the warnings before it, and of a long one both ends."""
+    text = " ".join(said[max(said.find("Error: "), 0) :].removeprefix("Error: ").split())
+    return text if len(text) <= 600 else f"{text[:200]} … {text[-400:]}"

@@ -1,0 +1,125 @@
+"""`yeke reflect`: the engine on a working tree, without a cluster or a server."""
+
+import json
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from app.adapters import folder, renderers
+from app.engine.objects import Change, Identity, Obj, read_objects
+from app.engine.reflect import reflect
+from app.engine.reflection import Reflection, State
+from app.engine.report import as_json
+from app.engine.scope import Scope, SourceSettings, ValuesFile
+from app.engine.wording import say
+from app.engine.workspace import Workspace, folder_of, is_under
+from app.messages import Failure, Message
+
+
+class _Unusable(click.ClickException):
+    exit_code = 2
+
+
+@click.command()
+@click.option(
+    "--repo", required=True, type=click.Path(exists=True, file_okay=False, path_type=Path), help="A working tree."
+)
+@click.option("--scope", default=".", metavar="PATH", help="The folder in the repo to search and write.")
+@click.option("--namespace", metavar="NS", help="For declarations without one.  [default: default]")
+@click.option("--release", metavar="NAME", help="The release name of the chart in the scope.")
+@click.option("--values", multiple=True, metavar="FILE", help="Values on top of the chart's own; the last is edited.")
+@click.option("--before", type=click.File("rb"), help="The live objects, as YAML or JSON; - is standard input.")
+@click.option("--after", type=click.File("rb"), help="The objects as they should be.")
+@click.option("--remove-overlay", is_flag=True, help="Also remove a kustomization that loses its last object.")
+@click.option("--write", is_flag=True, help="Edit the files.")
+@click.option("--json", "in_json", is_flag=True, help="Print the reflection as JSON.")
+def command(
+    repo: Path,
+    scope: str,
+    namespace: str | None,
+    release: str | None,
+    values: tuple[str, ...],
+    before: BinaryIO | None,
+    after: BinaryIO | None,
+    remove_overlay: bool,
+    write: bool,
+    in_json: bool,
+) -> None:
+    """Work out, prove and print the edit that makes a repo say what was changed in a cluster.
+
+    An object in both --before and --after is updated, one only in --before deleted, and one only in --after created.
+    Exits with 0 if the change is reflected, 1 if it is not, and 2 if the input is unusable.
+    """
+    changes = _changes(_objects(before, "--before"), _objects(after, "--after"))
+    try:
+        whole = Workspace(folder.read_tree(repo), Scope(), renderers.tools())
+        top = _inside(whole, repo, scope, "--scope", is_folder=True)
+        files = tuple(ValuesFile(_inside(whole, repo, file, "--values", is_folder=False)) for file in values)
+        sources = (SourceSettings(_chart(whole, top), release=release, values=files),) if release or files else ()
+        bounds = Scope(top, namespace or "default", bool(namespace), sources)
+        reflection = reflect(whole.tree, bounds, changes, whole.tools, remove_overlay=remove_overlay)
+        if write:
+            folder.write_edits(repo, reflection.edits)
+    except OSError as error:
+        raise _Unusable(f"{error.filename}: {error.strerror}. Check its permissions and the disk's space.") from None
+    _show(reflection, in_json)
+    raise SystemExit(int(reflection.state != State.REFLECTED))
+
+
+def _objects(file: BinaryIO | None, option: str) -> dict[Identity, Obj]:
+    try:
+        objects = read_objects(file.read()) if file else []
+    except Failure as failure:
+        raise _Unusable(f"{option}: {say(failure.message)}") from None
+    if file and not objects:  # most likely a command that failed; taken at its word, it would delete everything
+        raise _Unusable(f"{option} holds no objects. Check the file, or leave the option out.")
+    by_identity: dict[Identity, Obj] = {}
+    for obj in objects:
+        if by_identity.setdefault(Identity.of(obj), obj) != obj:
+            raise _Unusable(f"{option} holds {Identity.of(obj)} twice. Keep one.")
+    return by_identity
+
+
+def _changes(before: dict[Identity, Obj], after: dict[Identity, Obj]) -> list[Change]:
+    if not before and not after:
+        raise _Unusable("There is no change to reflect. Give --before, --after or both.")
+    for lost in before.keys() - after.keys():
+        for new in after.keys() - before.keys():
+            if (lost.kind, lost.name) == (new.kind, new.name) and bool(lost.namespace) != bool(new.namespace):
+                raise _Unusable(f"{lost.kind} {lost.name} has a namespace in only one file. State it in both.")
+    changes = [Change(before.get(identity), after.get(identity)) for identity in before | after]
+    return [change for change in changes if change.verb != "update" or change.fields] or changes
+
+
+def _inside(whole: Workspace, repo: Path, path: str, option: str, is_folder: bool) -> str:
+    real = whole.resolve(path.strip())
+    if real is None:
+        raise _Unusable(f"{option} {path} is not inside the repo. Give a path relative to --repo.")
+    if not ((repo / real).is_dir() if is_folder else (repo / real).is_file()):
+        raise _Unusable(f"{option}: the repo has no {'folder' if is_folder else 'file'} {path}. Check the path.")
+    return real
+
+
+def _chart(whole: Workspace, top: str) -> str:
+    found = [folder_of(path) for path in whole.files_under(top) if path.rpartition("/")[2] == "Chart.yaml"]
+    outermost = [path for path in found if not any(other != path and is_under(path, other) for other in found)]
+    if len(outermost) != 1:
+        raise _Unusable(
+            f"--release and --values need one chart, but the scope has {len(outermost)}. Set --scope to it."
+        )
+    return outermost[0]
+
+
+def _show(reflection: Reflection, in_json: bool) -> None:
+    """Standard output holds only the JSON or the diff, so that it can be piped."""
+    if in_json:
+        click.echo(json.dumps(as_json(reflection, say)))
+        return
+    click.echo(reflection.diff.encode(errors="surrogateescape"), nl=False)
+    for row in reflection.rows:
+        detail = say(row.reason) if row.reason else "; ".join(map(say, row.inputs))
+        click.echo(f"{row.verb} {row.kind} {row.name}: {row.state}: {detail}", err=True)
+    for note in reflection.notes:
+        click.echo(f"note: {say(note)}", err=True)
+    click.echo(f"{reflection.state}: {say(reflection.reason or Message('reflected'))}", err=True)

@@ -1,0 +1,71 @@
+"""Warnings that a change may not last although it is written, or reaches further than it seems."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from app.engine import diffs, yamltext
+from app.engine.goal import Goal
+from app.engine.objects import value_at
+from app.engine.survey import Survey
+from app.engine.tree import Edits
+from app.messages import Message, message
+
+_AUTOSCALERS = {
+    "HorizontalPodAutoscaler": ("scaleTargetRef", "replicas"),
+    "ScaledObject": ("scaleTargetRef", "replicas"),
+    "VerticalPodAutoscaler": ("targetRef", "resources"),
+}
+_MARKER = re.compile(r"#.*(?:\$imagepolicy|\$kpt-set|kpt-set:|\$openapi|x-release-please|renovate:|updatecli).*")
+_GENERATED = re.compile(
+    r"do not (?:edit|modify)|don't edit|auto-?generated|automatically generated|@generated"
+    r"|(?:file|manifest|code)\b.{0,20}\bgenerated|generated (?:by|from|with|file)",
+    re.IGNORECASE,
+)
+
+
+def of_goals(survey: Survey, goals: Iterable[Goal]) -> Iterator[Message]:
+    for goal in goals:
+        for kind, (reference, field) in _AUTOSCALERS.items():
+            if any(field in path for path in goal.asked):
+                yield from _autoscalers(survey, goal, kind, reference)
+
+
+def of_edits(survey: Survey, edits: Edits) -> Iterator[Message]:
+    for path, content in edits.items():
+        for source in survey.discovered.readers.get(path, ()):
+            if source.settings.exclude:
+                yield message("inherited_by.excluded", source=source, file=path)
+        if path in survey.workspace.tree.blobs:
+            old = _lines(survey.workspace.tree.read(path))
+            if _GENERATED.search(_header(old)):
+                yield message("generated_file", file=path)
+            yield from _markers(path, old, _lines(content)) if content else ()
+
+
+def _autoscalers(survey: Survey, goal: Goal, kind: str, reference: str) -> Iterator[Message]:
+    for _, scaler in survey.renders.by_kind.get(kind, ()):
+        target = [value_at(scaler.obj, ("spec", reference, part)) for part in ("kind", "name")]
+        is_off = value_at(scaler.obj, ("spec", "updatePolicy", "updateMode")) in ("Off", False)
+        if (target[0] or "Deployment", scaler.identity.namespace, target[1]) == goal.identity[1:] and not is_off:
+            yield message("autoscaled", object=goal.identity, scaler=scaler.identity, file=scaler.file)
+
+
+def _lines(content: bytes) -> list[str]:
+    try:
+        return diffs.lines_of(yamltext.decode(content)[0].removeprefix("\ufeff"))
+    except yamltext.Unreadable:
+        return []
+
+
+def _header(lines: list[str]) -> str:
+    first = next((n for n, line in enumerate(lines) if line.strip() and not line.startswith(("#", "---"))), 0)
+    return "".join(lines[:first])
+
+
+def _markers(path: str, old: list[str], new: list[str]) -> Iterator[Message]:
+    """On a line that changes, or in a comment line just above it."""
+    spans = [(i, j) for hunk in diffs.hunks(old, new) for tag, i, j, _, _ in hunk if tag == "replace"]
+    for number in (number for i, j in spans for number in range(i, j)):
+        above = old[number - 1] if number and old[number - 1].lstrip().startswith("#") else ""
+        if _MARKER.search(above + old[number]):
+            yield message("bot_marker", file=path, line=number + 1)

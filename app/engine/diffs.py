@@ -1,0 +1,113 @@
+"""The repo diff as git shows it, with Secret values hidden in changed lines and context alike."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from app.engine import yamltext
+from app.engine.layout import Source
+from app.engine.layouts import layout_named
+from app.engine.objects import MASK, located
+from app.engine.objects.masking import secret_paths
+from app.engine.objects.reading import members
+from app.engine.workspace import Workspace
+from app.messages import Failure
+
+CONTEXT = 3
+Opcode = tuple[str, int, int, int, int]
+
+
+def unified(before: Workspace, after: Workspace, paths: Sequence[str], sources: Sequence[Source]) -> str:
+    return "".join(line for path in paths for line in _file_diff(before, after, path, sources))
+
+
+def lines_of(text: str) -> list[str]:
+    """Only a line feed ends a line, as for git."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def hunks(old: list[str], new: list[str]) -> Iterator[list[Opcode]]:
+    """The common start and end are set aside first, since the matcher is slow on long files."""
+    head = _common(old, new)
+    tail = max(_common(old[head:][::-1], new[head:][::-1]) - CONTEXT, 0)
+    head = max(head - CONTEXT, 0)
+    a, b = old[head : len(old) - tail], new[head : len(new) - tail]
+    for group in difflib.SequenceMatcher(None, a, b, autojunk=len(a) > 2000).get_grouped_opcodes(CONTEXT):
+        yield [(tag, i + head, j + head, k + head, m + head) for tag, i, j, k, m in group]
+
+
+def _common(a: list[str], b: list[str]) -> int:
+    return next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+
+
+def _file_diff(before: Workspace, after: Workspace, path: str, sources: Sequence[Source]) -> Iterator[str]:
+    existed, exists = path in before.tree.blobs, path in after.tree.blobs
+    yield f"diff --git a/{path} b/{path}\n"
+    if existed != exists:
+        yield f"{'new' if exists else 'deleted'} file mode 100644\n"
+    try:
+        (old, old_shown), (new, new_shown) = (_lines(workspace, path, sources) for workspace in (before, after))
+    except Failure:
+        yield f"Binary files a/{path} and b/{path} differ\n"
+        return
+    yield f"--- {f'a/{path}' if existed else '/dev/null'}\n+++ {f'b/{path}' if exists else '/dev/null'}\n"
+    for hunk in hunks(old, new):
+        yield f"@@ -{_range(hunk[0][1], hunk[-1][2])} +{_range(hunk[0][3], hunk[-1][4])} @@\n"
+        for tag, i, j, k, m in hunk:
+            if tag == "equal":  # hidden on one side is hidden
+                pairs = zip(old[i:j], old_shown[i:j], new_shown[k:m], strict=True)
+                yield from _marked(" ", (a if a != line else b for line, a, b in pairs))
+            else:
+                yield from (*_marked("-", old_shown[i:j]), *_marked("+", new_shown[k:m]))
+
+
+def _range(start: int, end: int) -> str:
+    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+
+
+def _marked(mark: str, lines: Iterable[str]) -> Iterator[str]:
+    return (mark + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n") for line in lines)
+
+
+def _lines(workspace: Workspace, path: str, sources: Sequence[Source]) -> tuple[list[str], list[str]]:
+    """As they are, and as they are shown."""
+    if path not in workspace.tree.blobs:
+        return [], []
+    text = workspace.text(path)
+    spans = [*_manifest_spans(workspace, path, text)]
+    spans += [span for source in sources for span in layout_named(source.layout).secret_spans(workspace, source, path)]
+    return lines_of(text), lines_of(_hidden(text, spans))
+
+
+def _manifest_spans(workspace: Workspace, path: str, text: str) -> Iterator[tuple[int, int]]:
+    try:
+        documents = workspace.documents(path) if "Secret" in text or "last-applied" in text else []
+    except Failure:
+        return
+    for number, document in enumerate(documents):
+        for inner, member in members(document):
+            secrets = secret_paths(member) if isinstance(member, dict) else ()
+            for part in {secret if secret[0] == "metadata" else secret[:1] for secret in secrets}:
+                spans = yamltext.value_spans(text, number, (*inner, *located(member, part)))
+                yield from spans
+                yield from _comments_around(text, spans)
+
+
+def _comments_around(text: str, spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """People note the decoded or the former value beside an encoded one."""
+    if spans:
+        start = text.rfind("\n", 0, spans[0][0]) + 1
+        above = re.search(r"(?:^[ \t]+#.*\n)*\Z", text[max(start - 2000, 0) : start], re.MULTILINE)
+        below = re.compile(r".*(?:\n[ \t]+#.*)*").match(text, spans[-1][1])
+        region = start - len(above[0] if above else ""), below.end() if below else len(text)
+        yield from (found.span(1) for found in re.compile(r"(?<!\S)# *([^\r\n]+)").finditer(text, *region))
+
+
+def _hidden(text: str, spans: list[tuple[int, int]]) -> str:
+    """Keeps every line break and indent, so that the lines still pair up."""
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        if end > done:
+            parts += [text[done : max(start, done)], re.sub(r"\S[^\r\n]*", MASK, text[max(start, done) : end])]
+            done = end
+    return "".join(parts) + text[done:]

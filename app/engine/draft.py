@@ -1,0 +1,97 @@
+"""Collects byte-exact edits to a workspace's files. Each edit sees those before it."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from app.engine import yamltext
+from app.engine.objects import ABSENT, FieldChange, applied, value_at
+from app.engine.workspace import Workspace, parsed
+from app.engine.yamltext import Path
+from app.messages import Failure
+
+# SOPS signs the whole file, so that even an edit to a value in the clear breaks it.
+_SOPS_SIGNATURE = re.compile(r"""(?:\b|sops_)mac["']?\s*[:=]\s*["']?ENC\[""")
+
+
+class Draft:
+    """Follows symlinks. Raises `Failure` with the code `anchor`, `tag`, `encrypted` or `render_mismatch`.
+
+    `document` counts from 0, as in `workspace.documents`. For a path with keys, see `objects.located`.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.edits: dict[str, bytes | None] = {}
+
+    def text(self, file: str) -> str:
+        if (real := self._real(file)) not in self.edits:
+            return self.workspace.text(file)
+        return yamltext.decode(self.edits[real] or b"")[0]
+
+    def documents(self, file: str) -> list[Any]:
+        return parsed(self.text(file), file) if self._real(file) in self.edits else self.workspace.documents(file)
+
+    def check(self, file: str, document: int, path: Path) -> None:
+        """Raises what an edit there would, and edits nothing."""
+        self._attempt(file, lambda text: yamltext.check_path(text, document, path))
+
+    def set(self, file: str, document: int, path: Path, value: Any) -> None:
+        """Adds missing parents, and of a collection touches only what differs."""
+        self.edit(file, lambda text: yamltext.set_value(text, document, path, value))
+
+    def insert(self, file: str, document: int, path: Path, value: Any, index: int | None = None) -> None:
+        self.edit(file, lambda text: yamltext.insert_item(text, document, path, index, value))
+
+    def remove(self, file: str, document: int, path: Path) -> None:
+        self.edit(file, lambda text: yamltext.remove(text, document, path))
+
+    def write_fields(self, file: str, document: int, inner: Path, fields: Iterable[FieldChange]) -> None:
+        """Makes the changes, by key, in the object or patch that lies at `inner`."""
+        obj = value_at(self.documents(file), (document, *inner))
+        self.set(file, document, inner, applied({} if obj is ABSENT else obj, fields))
+
+    def append_object(self, file: str, obj: Any) -> None:
+        self.edit(file, lambda text: yamltext.append_document(text, obj))
+
+    def remove_object(self, file: str, document: int, inner: Path = ()) -> None:
+        """A List goes with its last item, and a file with its last document."""
+        if inner and len(value_at(self.documents(file), (document, *inner[:-1]))) > 1:
+            self.remove(file, document, inner)
+        elif inner:
+            self.remove_object(file, document, inner[:-2])
+        elif sum(data is not None for data in self.documents(file)) > 1:
+            self.edit(file, lambda text: yamltext.remove_document(text, document))
+        else:
+            self.delete(file)
+
+    def create(self, file: str, value: Any, like: str | None = None) -> None:
+        """A new file in the style of the file `like`."""
+        self.edits[self._real(file)] = yamltext.dump(value, self.text(like) if like else "").encode()
+
+    def delete(self, file: str) -> None:
+        self._attempt(file, len)
+        self.edits[self._real(file)] = None
+
+    def edit(self, file: str, change: Callable[[str], str]) -> None:
+        """Any change to an existing file's text, which keeps its encoding. The text starts with its BOM, if any."""
+        text, real = self._attempt(file, change), self._real(file)
+        if text != self.text(file):
+            self.edits[real] = text.encode(yamltext.decode(self.edits.get(real) or self.workspace.read(file))[1])
+
+    def _attempt(self, file: str, change: Callable[[str], Any]) -> Any:
+        text = self.text(file)
+        if "ENC[" in text and _SOPS_SIGNATURE.search(text):
+            raise Failure("encrypted", file=file)
+        try:
+            return change(text)
+        except yamltext.Refused as refusal:
+            key = "render_mismatch.unwritable" if refusal.reason == "unsupported" else refusal.reason
+            raise Failure(key, file=file) from None
+        except yamltext.Unreadable:
+            raise Failure("render_mismatch.unwritable", file=file) from None
+
+    def _real(self, file: str) -> str:
+        if (real := self.workspace.resolve(file)) is None:
+            raise Failure("render_mismatch.outside_scope", file=file)
+        return real

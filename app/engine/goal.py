@@ -1,0 +1,25 @@
+"""A goal is what the repo should render for one change: what it rendered before, with only that change made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.engine.layout import Source
+from app.engine.objects import Change, FieldPath, Identity, Obj
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    change: Change
+    identity: Identity
+    sources: Sequence[Source]  # the one that declares the object, or those that might take it, likeliest first
+    wanted: Obj | None  # None: the object must be gone
+    asked: Sequence[FieldPath] = ()  # the fields that the operator set, which no side effect or chance excuses
+
+    def asks_for(self, path: FieldPath) -> bool:
+        return any(path[: len(asked)] == asked[: len(path)] for asked in self.asked)
+
+    def wanted_like(self, rendered: Obj) -> Obj:
+        """With the render's own spelling of name and namespace. The identity has been compared already."""
+        wanted = self.wanted or {}
+        spelling = {part: rendered["metadata"].get(part) for part in ("name", "namespace")}
+        return wanted | {"metadata": wanted["metadata"] | spelling}

@@ -1,0 +1,38 @@
+"""Where an edit goes, and what a person should know before approving it."""
+
+from app.messages import N_
+
+WORDING = {
+    "input.manifest": N_("the manifest in %(file)s"),
+    "input.removed": N_("the declaration in %(file)s"),
+    "input.appended": N_("a new document in %(file)s"),
+    "input.new_file": N_("the new file %(file)s"),
+    "input.advised_file": N_("the new file %(file)s, in a folder that the model suggested"),
+    "unreadable_file": N_("Line %(line)s of %(file)s is not valid YAML or JSON: %(problem)s."),
+    "unreadable_file.missing": N_("%(file)s is not in the repo."),
+    "unreadable_file.too_large": N_("%(file)s is larger than %(limit)s MB."),
+    "unreadable_file.skipped": N_("A file was skipped, and references in it went unchecked; mend or exclude it."),
+    "unreadable_file.more": N_("%(count)s more files were skipped. Narrow the scope, or exclude their folders."),
+    "render_failed.source": N_("%(source)s does not render and was skipped; mend or exclude it."),
+    "conflicting_declaration.twice": N_("%(object)s is declared more than once: %(places)s."),
+    "conflicting_declaration.exists": N_("%(object)s is being created, but %(file)s already declares it."),
+    "conflicting_declaration.value": N_(
+        "The repo has %(value)s for %(field)s of %(object)s, which is neither the cluster's value nor the new one."
+    ),
+    "dangling_reference": N_("%(referrer)s in %(file)s still points at %(target)s, and is not edited."),
+    "dangling_reference.uncertain": N_(
+        "%(referrer)s in %(file)s may still point at %(target)s, and is not edited. Its namespace is uncertain; "
+        "the source's default namespace would settle it."
+    ),
+    "dangling_reference.namespace": N_("%(referrer)s in %(file)s is still declared in %(target)s, and is not edited."),
+    "dangling_reference.definition": N_("%(referrer)s in %(file)s still needs %(target)s, and is not edited."),
+    "side_effect.name_hash": N_("%(object)s gets the new name %(name)s, and the references to it follow."),
+    "side_effect.checksum": N_("The annotation %(key)s of %(object)s changes too, which may restart its pods."),
+    "side_effect.version": N_("The label %(key)s of %(object)s changes too."),
+    "side_effect.new_labels": N_("The build gives %(object)s the label %(key)s."),
+    "side_effect.new_annotations": N_("The build gives %(object)s the annotation %(key)s."),
+    "inherited_by.excluded": N_("The excluded source %(source)s also reads %(file)s, and inherits the edit."),
+    "autoscaled": N_("%(scaler)s in %(file)s governs this field of %(object)s and may undo the change. Change it too."),
+    "bot_marker": N_("A comment hands line %(line)s of %(file)s to a bot, which may overwrite the change."),
+    "generated_file": N_("%(file)s says that it is generated, so the edit may be lost. Change its origin too."),
+}

@@ -1,0 +1,63 @@
+"""Takes the server's additions out of a new object or container that was copied from a cluster."""
+
+from typing import Any
+
+from app.engine.objects.identity import Obj, without_bookkeeping
+
+_CONTAINER = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File", "resources": {}}
+_PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
+# By the key that a map, or its list, lies under.
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "containers": _CONTAINER, "initContainers": _CONTAINER,
+    "livenessProbe": _PROBE, "readinessProbe": _PROBE, "startupProbe": _PROBE,
+    "httpGet": {"scheme": "HTTP"}, "ports": {"protocol": "TCP"}, "fieldRef": {"apiVersion": "v1"},
+    "configMap": {"defaultMode": 420}, "secret": {"defaultMode": 420}, "projected": {"defaultMode": 420},
+    "metadata": {"creationTimestamp": None},
+    "spec": {
+        "dnsPolicy": "ClusterFirst", "schedulerName": "default-scheduler", "restartPolicy": "Always",
+        "securityContext": {}, "terminationGracePeriodSeconds": 30, "progressDeadlineSeconds": 600,
+        "revisionHistoryLimit": 10, "sessionAffinity": "None", "internalTrafficPolicy": "Cluster",
+        "ipFamilyPolicy": "SingleStack", "podManagementPolicy": "OrderedReady", "volumeMode": "Filesystem",
+        "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}},
+    },
+}  # fmt: skip
+_FIRST = ("apiVersion", "kind", "metadata", "name", "namespace")
+
+
+def as_manifest(obj: Obj) -> Obj:
+    """What to write for a new object. One that a person typed keeps every field."""
+    manifest = without_bookkeeping(obj)
+    if "uid" in obj["metadata"] and "." not in obj["apiVersion"]:
+        manifest |= {"spec": _without_addresses(_stripped(obj["spec"], "spec"))} if obj.get("spec") else {}
+    return _in_order(manifest | {"metadata": _in_order(manifest["metadata"])})
+
+
+def as_typed(item: Any) -> Any:
+    """What to write for a new list item. Nobody types a container's default termination message path."""
+    from_server = isinstance(item, dict) and item.get("terminationMessagePath") == _CONTAINER["terminationMessagePath"]
+    return _stripped(item, "containers") if from_server else item
+
+
+def _stripped(value: Any, under: str) -> Any:
+    if isinstance(value, list):
+        return [_stripped(item, under) for item in value]
+    if not isinstance(value, dict):
+        return value
+    defaults = _DEFAULTS.get(under, {}) | ({"imagePullPolicy": _pull_policy(value)} if "image" in value else {})
+    return {key: _stripped(child, key) for key, child in value.items() if (key, child) not in defaults.items()}
+
+
+def _pull_policy(container: Obj) -> str:
+    name = str(container["image"]).rpartition("/")[2]
+    return "Always" if ":" not in name or name.endswith(":latest") else "IfNotPresent"
+
+
+def _without_addresses(spec: Any) -> Any:
+    if not isinstance(spec, dict) or "clusterIP" not in spec:
+        return spec
+    allocated = {"clusterIPs", "ipFamilies"} | (set() if spec["clusterIP"] == "None" else {"clusterIP"})
+    return {key: value for key, value in spec.items() if key not in allocated}
+
+
+def _in_order(entries: Obj) -> Obj:
+    return {key: entries[key] for key in _FIRST if key in entries} | entries

@@ -1,0 +1,121 @@
+"""Where a new object belongs: beside its nearest relative, in a file that is named as the others are."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from app.engine import naming
+from app.engine.layout import Arrival, Declared
+from app.engine.objects import Identity, Obj, value_at
+from app.engine.workspace import Workspace, folder_of, joined
+
+_MODELS = 40  # so many of the nearest neighbours show the convention
+_APP_LABELS = ("app", "app.kubernetes.io/name", "app.kubernetes.io/instance")
+
+
+class Affinity(NamedTuple):
+    namespace: bool
+    name: int  # the length of the shorter name, where the longer one starts with it
+    app: bool
+    kind: bool
+
+
+class Place(NamedTuple):
+    file: str  # does not exist yet
+    like: str | None  # the file whose style to follow
+    advised: bool = False  # the model chose that neighbour, which the card must say
+
+
+def affinity(identity: Identity, obj: Obj, neighbour: Declared) -> Affinity:
+    other = neighbour.identity
+    short, long = sorted((identity.name, other.name), key=len)
+    return Affinity(
+        other.namespace == identity.namespace,
+        len(short) if f"{long}-".startswith(f"{short}-") else 0,
+        any((app := _label(obj, key)) and app == _label(neighbour.obj, key) for key in _APP_LABELS),
+        other.kind == identity.kind,
+    )
+
+
+def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str) -> Place:
+    """The neighbours must be objects from manifests in scope, in folders that the new file may join.
+
+    The folder may be new, where the repo has one for each namespace, kind or app.
+    """
+    ranked = sorted(arrival.neighbours, key=lambda n: affinity(arrival.identity, arrival.obj, n), reverse=True)
+    if not ranked:
+        return Place(_free_path(workspace, arrival, fallback_folder, [], ".yaml"), None)
+    advised = _advised(workspace, arrival, ranked)
+    nearest = advised or _nearest(arrival, ranked)
+    folder = folder_of(nearest.file) if advised else _folder(workspace, arrival, nearest)
+    beside = [neighbour for neighbour in ranked if folder_of(neighbour.file) == folder]
+    stems = naming.stems_for(arrival.identity, beside[:_MODELS]) if beside else []
+    stems = stems or naming.stems_for(arrival.identity, ranked[:_MODELS])
+    like = (beside or [nearest])[0].file
+    return Place(_free_path(workspace, arrival, folder, stems[:1], "." + like.rpartition(".")[2]), like, bool(advised))
+
+
+def _label(obj: Obj, key: str) -> object:
+    return value_at(obj, ("metadata", "labels", key))
+
+
+def _advised(workspace: Workspace, arrival: Arrival, ranked: Sequence[Declared]) -> Declared | None:
+    """Only where several folders are equally near, and only an answer that is one of the files offered."""
+    if workspace.tools.adviser is None:
+        return None
+    best = affinity(arrival.identity, arrival.obj, ranked[0])
+    tied = {n.file: n for n in ranked if affinity(arrival.identity, arrival.obj, n) == best}
+    if len({folder_of(file) for file in tied}) < 2 or _folder(workspace, arrival, ranked[0]) != folder_of(
+        ranked[0].file
+    ):
+        return None
+    return tied.get(workspace.tools.adviser("new_object", arrival.identity, sorted(tied)) or "")
+
+
+def _nearest(arrival: Arrival, ranked: Sequence[Declared]) -> Declared:
+    """A folder that is kept for this kind alone beats a relative's folder that has none of the kind."""
+    kind, kinds = arrival.identity.kind, dict[str, list[str]]()
+    for neighbour in ranked:
+        kinds.setdefault(folder_of(neighbour.file), []).append(neighbour.identity.kind)
+    if kind in kinds[folder_of(ranked[0].file)]:
+        return ranked[0]
+    kept = {folder for folder, held in kinds.items() if len(held) > 1 and set(held) == {kind}}
+    near = (n for n in ranked if n.identity.namespace == ranked[0].identity.namespace)
+    return next((neighbour for neighbour in near if folder_of(neighbour.file) in kept), ranked[0])
+
+
+def _folder(workspace: Workspace, arrival: Arrival, nearest: Declared) -> str:
+    """The nearest neighbour's, with each step that spells its namespace, kind or name spelt for the new object."""
+    steps = folder_of(nearest.file).split("/")
+    own, new = naming.words_for(nearest.identity), naming.words_for(arrival.identity)
+    related = affinity(arrival.identity, arrival.obj, nearest)
+    parts = sorted(
+        (part for part in own if part != "name" or not (related.name or related.app)), key="namespace".__ne__
+    )
+    for depth in range(0 if workspace.top == "." else workspace.top.count("/") + 1, len(steps)):
+        fitting = (part for part in parts if steps[depth] in own[part] and _is_habit(arrival.neighbours, depth, part))
+        if (part := next(fitting, None)) and steps[depth] not in new[part]:
+            steps[depth] = new[part][0]
+    return "/".join(steps)
+
+
+def _is_habit(neighbours: Sequence[Declared], depth: int, part: str) -> bool:
+    """Whether at least two folders at this depth, and most of them, are named after that part of what they hold."""
+    named: dict[str, bool] = {}
+    for neighbour in neighbours:
+        for step in neighbour.file.split("/")[:-1][depth : depth + 1]:
+            named[step] = named.get(step) or step in naming.words_for(neighbour.identity)[part]
+    return sum(named.values()) >= 2 and sum(named.values()) * 2 > len(named)
+
+
+def _free_path(workspace: Workspace, arrival: Arrival, folder: str, stems: list[str], suffix: str) -> str:
+    """Some file systems ignore case, so a free name differs by more than that."""
+    used = {path.lower() for path in (*workspace.tree.blobs, *arrival.taken)}
+    paths = (joined(folder, stem + suffix) for stem in itertools.chain(stems, _plain_stems(arrival.identity)))
+    return next(path for path in paths if path.lower() not in used and naming.stem_of(path) != "kustomization")
+
+
+def _plain_stems(identity: Identity) -> Iterator[str]:
+    words = naming.words_for(identity)
+    yield (stem := f"{words['name'][0]}-{words['kind'][0]}")
+    yield from (f"{stem}-{number}" for number in itertools.count(2))

@@ -1,0 +1,78 @@
+"""Finds the declarations that would still point at a deleted object. They are listed, and never edited."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from app.engine.goal import Goal
+from app.engine.layout import Declared
+from app.engine.objects import Identity
+from app.engine.reference_table import REFERENCES
+from app.engine.survey import Survey, is_meant
+from app.messages import Message, message
+
+
+def dangling(survey: Survey, deleted: Sequence[Identity], goals: Iterable[Goal]) -> Iterator[Message]:
+    for referrer in _remaining(survey, deleted, goals) if deleted else ():
+        text = repr(referrer.obj)
+        for target in deleted:
+            if target.kind == "Namespace" and referrer.identity.namespace == target.name:
+                yield _note("dangling_reference.namespace", referrer, target)
+            elif target.kind == "CustomResourceDefinition" and _is_instance(survey, referrer.identity, target):
+                yield _note("dangling_reference.definition", referrer, target)
+            elif target.name in text:
+                yield from _notes(referrer, target)
+
+
+def _remaining(survey: Survey, deleted: Sequence[Identity], goals: Iterable[Goal]) -> Iterator[Declared]:
+    """As the plan leaves them."""
+    wanted = {goal.identity: goal for goal in goals if goal.wanted}
+    for _, declared in survey.objects:
+        if goal := wanted.pop(declared.identity, None):
+            yield replace(declared, obj=goal.wanted or {})
+        elif not any(declared.identity.name == gone.name and is_meant(declared.identity, gone) for gone in deleted):
+            yield declared
+    yield from (Declared(identity, goal.wanted or {}, goal.sources[0].path) for identity, goal in wanted.items())
+
+
+def _is_instance(survey: Survey, identity: Identity, definition: Identity) -> bool:
+    if identity.group != definition.name.partition(".")[2]:
+        return False
+    names = (entry for _, declared in survey.find(definition) for entry in _maps_at(declared.obj, ["spec", "names"]))
+    return any(entry.get("kind") == identity.kind for entry in names)
+
+
+def _notes(referrer: Declared, target: Identity) -> Iterator[Message]:
+    for stated in _stated_namespaces(referrer, target):
+        if target.namespace and not stated and not referrer.namespace_is_settled:
+            yield _note("dangling_reference.uncertain", referrer, target)
+        elif target.namespace in ("", stated or referrer.identity.namespace):
+            yield _note("dangling_reference", referrer, target)
+
+
+def _stated_namespaces(referrer: Declared, target: Identity) -> Iterator[Any]:
+    """One for each reference to the target's kind and name."""
+    for rule in REFERENCES:
+        if rule.referrers == "*" or referrer.identity.kind in rule.referrers.split():
+            for entry in _maps_at(referrer.obj, rule.path.split(".")):
+                named = entry.get(rule.name) == target.name and (entry.get("kind") or rule.target) == target.kind
+                if named and entry.get("group", target.group) == target.group:
+                    yield entry.get("namespace")
+
+
+def _maps_at(value: Any, steps: list[str]) -> Iterator[dict[str, Any]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _maps_at(item, steps)
+    elif isinstance(value, dict) and not steps:
+        yield value
+    elif isinstance(value, dict):
+        for key in steps[0].split("|"):
+            yield from _maps_at(value.get(key), steps[1:])
+
+
+def _note(key: str, referrer: Declared, target: Identity) -> Message:
+    elsewhere = target.namespace and target.namespace != referrer.identity.namespace
+    name = f"{target.namespace}/{target.name}" if elsewhere else target.name
+    who = referrer.identity
+    return message(key, referrer=f"{who.kind} {who.name}", target=f"{target.kind} {name}", file=referrer.file)

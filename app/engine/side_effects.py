@@ -1,0 +1,47 @@
+"""The only differences, besides the change itself, that a proof lets pass. Each is listed on the card."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from app.engine.layout import Render
+from app.engine.objects import ABSENT, FieldChange, Identity
+from app.messages import Message, message
+
+
+def renames(before: Render, after: Render) -> dict[str, str]:
+    """Old name -> new name of generated objects. A reference to one that is gone loses its hash."""
+    now = {d.identity._replace(name=d.stem): d.identity.name for d in after.objects if d.stem}
+    names = {d.identity.name: now.get(d.identity._replace(name=d.stem), d.stem) for d in before.objects if d.stem}
+    return {old: new for old, new in names.items() if old != new}
+
+
+def renamed(value: Any, names: Mapping[str, str]) -> Any:
+    if not names:
+        return value
+    if isinstance(value, dict):
+        return {key: renamed(child, names) for key, child in value.items()}
+    if isinstance(value, list):
+        return [renamed(item, names) for item in value]
+    for old in sorted(names, key=len, reverse=True) if isinstance(value, str) else ():
+        value = value.replace(old, names[old])
+    return value
+
+
+def of_renames(before: Render, after: Render, names: Mapping[str, str]) -> list[Message]:
+    generated = {declared.identity.name for declared in after.objects if declared.stem}
+    moved = [declared.identity for declared in before.objects if names.get(declared.identity.name) in generated]
+    return [message("side_effect.name_hash", object=identity, name=names[identity.name]) for identity in moved]
+
+
+def of_field(identity: Identity, change: FieldChange, stamps: bool) -> Message | None:
+    """`change` leads from what was rendered to what was expected. `stamps` lets a new object gain metadata."""
+    *_, holder, part, key = ("", "", "", *change.path)
+    if holder != "metadata" or part not in ("labels", "annotations"):
+        return None
+    if part == "annotations" and "checksum" in str(key).lower():
+        return message("side_effect.checksum", object=identity, key=key)
+    if stamps and change.new is ABSENT:
+        return message(f"side_effect.new_{part}", object=identity, key=key)
+    if part == "labels" and key == "app.kubernetes.io/version":
+        return message("side_effect.version", object=identity, key=key)
+    return None

@@ -1,0 +1,39 @@
+"""What the engine is handed from outside. `app.adapters.renderers.tools()` gives the real ones."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from app.engine.cache import Cache
+from app.engine.objects import Identity
+from app.engine.scope import RemoteChart
+
+
+class Renderer(Protocol):
+    def version(self) -> str:
+        """Changes whenever the program does."""
+
+    def __call__(self, files: Mapping[str, bytes], arguments: Sequence[str], *, network: bool = False) -> bytes:
+        """Runs the program in a folder that holds only `files`, and returns what it printed.
+
+        Raises `Failure("render_failed.program", program=…, problem=…)` when it says no, and `Passing` when it is
+        missing or reaches a cap.
+        """
+
+
+# Gives a chart's archive (.tgz). Raises `Passing` where it cannot be had.
+ChartFetcher = Callable[[RemoteChart], bytes]
+
+# Is told a purpose, an identity and file paths, and never any content. Answers with a path, or None. Never raises.
+Adviser = Callable[[Literal["new_object", "values_file"], Identity, Sequence[str]], str | None]
+
+
+@dataclass(frozen=True)
+class Tools:
+    """`dataclasses.replace(tools, adviser=…)` keeps the cache."""
+
+    kustomize: Renderer
+    helm: Renderer
+    fetch_chart: ChartFetcher | None = None
+    adviser: Adviser | None = None
+    cache: Cache = field(default_factory=Cache)

@@ -1,0 +1,16 @@
+"""Every sentence that the engine can say. A layout adds its own table here, and may give variants of any code."""
+
+from app.engine import note_wording, reason_wording
+from app.engine.objects import wording as objects
+from app.messages import Message
+
+WORDING: dict[str, str] = {
+    **objects.WORDING,
+    **reason_wording.WORDING,
+    **note_wording.WORDING,
+}
+
+
+def say(message: Message) -> str:
+    """In English."""
+    return message.say(WORDING)

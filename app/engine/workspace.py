@@ -1,0 +1,164 @@
+"""A tree as the layouts see it: with its scope, its symlinks resolved, and its parses and renders cached."""
+
+import posixpath
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from app.engine import yamltext
+from app.engine.scope import Scope, SourceSettings
+from app.engine.tools import Renderer, Tools
+from app.engine.tree import Edits, Tree
+from app.messages import Failure
+
+MAX_FILE_BYTES = 8 * 2**20
+_MAX_LINKS = 40
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0] or "."
+
+
+def joined(folder: str, path: str) -> str:
+    """Normalised, so the repo's top is "." and a way out of the repo starts with ".." or "/"."""
+    return posixpath.normpath(posixpath.join(folder, path))
+
+
+def is_under(path: str, folder: str) -> bool:
+    return folder in (".", path) or path.startswith(folder + "/")
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a renderer printed."""
+
+    text: str
+
+    @cached_property
+    def documents(self) -> list[Any]:
+        return parsed(self.text, "the rendered output")
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    tree: Tree
+    scope: Scope
+    tools: Tools
+    edits: Edits = field(default_factory=dict)  # how `tree` differs from the repo
+
+    def edited(self, edits: Edits) -> "Workspace":
+        return replace(self, tree=self.tree.edited(edits), edits={**self.edits, **edits})
+
+    @cached_property
+    def top(self) -> str:
+        """The scope's real folder."""
+        return self.resolve(self.scope.path) or joined(".", self.scope.path)
+
+    def in_scope(self, real_path: str) -> bool:
+        return is_under(real_path, self.top)
+
+    def settings(self, folder: str) -> list[SourceSettings]:
+        """Those stated for exactly this folder, or else the defaults."""
+        return [s for s in self.scope.sources if self.resolve(s.path) == folder] or [SourceSettings(folder)]
+
+    def resolve(self, path: str) -> str | None:
+        """The real path, whether or not it exists. None where it leaves the repo or its links loop."""
+        real: list[str] = []
+        steps, links = path.split("/")[::-1], 0
+        while steps and not path.startswith("/") and links <= _MAX_LINKS:
+            if (step := steps.pop()) == "..":
+                if not real:
+                    return None
+                real.pop()
+            elif step not in ("", "."):
+                real.append(step)
+                if (blob := self.tree.blobs.get("/".join(real))) and blob.is_link:
+                    path, links = self.tree.read("/".join(real)).decode(errors="replace"), links + 1
+                    steps += path.split("/")[::-1]
+                    real.pop()
+        return None if steps else "/".join(real) or "."
+
+    def is_file(self, path: str) -> bool:
+        return self.resolve(path) in self.tree.blobs
+
+    def files_under(self, folder: str, _within: tuple[str, ...] = ()) -> dict[str, str]:
+        """At any depth: the path by which each file is seen -> its real path. A link to nowhere is left out."""
+        real = self.resolve(folder)
+        if real is None or len(_within) > 3 or any(is_under(link, real) for link in _within):
+            return {}
+        found: dict[str, str] = {}
+        seen_prefix, prefix = ("" if name == "." else name + "/" for name in (folder, real))
+        for path in self._paths_from(prefix):
+            seen = seen_prefix + path[len(prefix) :]
+            target = self.resolve(path) if self.tree.blobs[path].is_link else path
+            if target is not None:
+                found |= {seen: target} if target in self.tree.blobs else self.files_under(seen, (*_within, path))
+        return found
+
+    def read(self, path: str) -> bytes:
+        """This and the next two raise `Failure("unreadable_file…")`."""
+        return self.tree.read(self._real_file(path))
+
+    def text(self, path: str) -> str:
+        try:
+            return yamltext.decode(self.read(path))[0]
+        except yamltext.Unreadable as error:
+            raise Failure("unreadable_file", file=path, line=error.line, problem=error.problem) from None
+
+    def documents(self, path: str) -> list[Any]:
+        """Shared with later plans: copy before changing."""
+        blob = self.tree.blobs[self._real_file(path)]
+        return self.tools.cache.get(("documents", path, blob.id), lambda: parsed(self.text(path), path), blob.size)
+
+    def run(
+        self,
+        renderer: Renderer,
+        paths: Iterable[str],
+        arguments: Sequence[str],
+        extra: Mapping[str, bytes] | None = None,
+        *,
+        network: bool = False,
+        attempt: int = 1,
+    ) -> Output:
+        """Runs a renderer on a copy of `paths` (those that exist; links become files) with `extra` files laid over.
+
+        Cached by all of that, unless the network is used. Another `attempt` is run, and cached, on its own.
+        """
+        real = {path: found for path in sorted(paths) if (found := self.resolve(path)) and found in self.tree.blobs}
+
+        def output() -> Output:
+            files = {path: self.tree.read(found) for path, found in real.items()} | dict(extra or {})
+            return Output(renderer(files, arguments, network=network).decode(errors="replace"))
+
+        if network:
+            return output()
+        inputs = tuple((path, self.tree.blobs[found].id) for path, found in real.items())
+        extras = tuple(sorted(Tree.of(extra or {}).blobs.items()))
+        key = ("run", renderer.version(), tuple(arguments), inputs, extras, attempt)
+        return self.tools.cache.get(key, output, lambda result: len(result.text) + 20 * len(inputs))
+
+    @cached_property
+    def _sorted_paths(self) -> list[str]:
+        return sorted(self.tree.blobs)
+
+    def _paths_from(self, prefix: str) -> list[str]:
+        paths = self._sorted_paths
+        return paths[bisect_left(paths, prefix) : bisect_left(paths, prefix + "\U0010ffff")]
+
+    def _real_file(self, path: str) -> str:
+        blob = self.tree.blobs.get(path)
+        real = path if blob and not blob.is_link else self.resolve(path)
+        if real is None or real not in self.tree.blobs:
+            raise Failure("unreadable_file.missing", file=path)
+        if self.tree.blobs[real].size > MAX_FILE_BYTES:
+            raise Failure("unreadable_file.too_large", file=path, limit=MAX_FILE_BYTES // 2**20)
+        return real
+
+
+def parsed(text: str, file: str) -> list[Any]:
+    try:
+        return yamltext.load_all(text)
+    except yamltext.Unreadable as error:
+        raise Failure("unreadable_file", file=file, line=error.line, problem=error.problem) from None
