@@ -23,6 +23,7 @@ class Demo:
         self.reconcile()
         self.repo_id = self.register_repo(self.repo, sample.SCOPE)
         self.cluster_id = self.register_cluster("production", repo=self.repo_id, sources=sample.SOURCES)
+        self._grant_every_cluster("operator")
 
     def reconcile(self) -> None:
         """Apply the branch's head again, as Argo CD or Flux would. Nothing is pruned."""
@@ -50,6 +51,11 @@ class Demo:
         if binding:
             admin.call("PUT", f"/clusters/{cluster_id}/binding", binding)
         return cluster_id
+
+    def _grant_every_cluster(self, username: str) -> None:
+        admin = self.portal.api("admin")
+        (user,) = [user for user in admin.call("GET", "/users")["items"] if user["username"] == username]
+        admin.call("POST", f"/users/{user['id']}/grants", {"cluster": None, "privileged": True})
 
     def describe(self) -> dict[str, Any]:
         """What `demo.json` holds."""
