@@ -19,7 +19,7 @@ def modules(*endings: str) -> list[ModuleType]:
         importlib.import_module(f"app.{feature}.{module.name}")
         for feature in FEATURES
         for module in pkgutil.iter_modules(importlib.import_module(f"app.{feature}").__path__)
-        if module.name.endswith(endings)
+        if module.name.rpartition("_")[2] in endings
     ]
 
 
