@@ -9,7 +9,7 @@ from app.adapters import ssh
 from app.adapters.git.address import Address
 from app.columns import Encrypted, Json, one_of
 from app.db import Base, now
-from app.messages import Message
+from app.messages import Message, message
 
 BoxDefault = bool | Literal["updates_only"]
 
@@ -95,7 +95,10 @@ class Repo(Base):
     def test(self) -> ConnectionTest:
         test = ConnectionTest.model_validate(self.test_findings or {})
         if test.status == "running" and test.at and now() - test.at > TEST_PATIENCE:
-            test.status, test.problems["test"] = "failed", Message("test_interrupted")
+            test.status, test.problems["test"] = "failed", message("test_interrupted")
+        if self.host_key_changed and test.status in ("passed", "failed"):  # a plan may have met it since the test
+            changed = message("host_key_changed", server=self.address.server)
+            return ConnectionTest(status="failed", at=test.at, reachable=False, problems={"host": changed})
         return test
 
     def forget_test(self) -> None:

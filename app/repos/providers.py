@@ -68,7 +68,7 @@ def page_url(repo: Repo, page: str, **values: str) -> str | None:
     provider = provider_of(repo)
     if provider is None or (pattern := getattr(SITES[provider], page)) is None:
         return None
-    below = pattern.format(**{name: quote(value, safe="") for name, value in values.items()})
+    below = pattern.format(**{name: quote(value) for name, value in values.items()})
     return f"{_repo_url(repo, provider)}/{below}"
 
 

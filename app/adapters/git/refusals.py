@@ -40,6 +40,7 @@ REFUSALS: dict[str, tuple[str, ...]] = {
         "deployment key is read-only",  # Bitbucket Cloud
         "TF401027",  # Azure DevOps
     ),
+    "push_refused": (r"\[(remote )?rejected\]",),  # the server was reached, whatever its hooks go on to say
     "key_refused.expired": ("Your SSH key has expired",),  # GitLab
     "key_refused.no_repo": (
         "Repository not found|repository '.*' not found",  # GitHub, and any provider over HTTPS
@@ -65,7 +66,6 @@ REFUSALS: dict[str, tuple[str, ...]] = {
         "Connection (refused|reset|closed)|closed by remote host|Broken pipe|No route to host|Network is unreachable",
         r"no SSH server answered|Failed to connect|Couldn't connect|returned error: (429|5\d\d)",
     ),
-    "push_refused": (r"\[(remote )?rejected\]",),
 }
 KINDS = {"push_refused.lost_race": LostRace, "push_refused.protected": Protected}
 

@@ -1,0 +1,55 @@
+import pytest
+
+from app.adapters.git.command import Repository
+from app.demo.gitea import Gitea
+from app.repos import connection
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Gitea(tmp_path_factory.mktemp("gitea-https"), https=True) as server:
+        server.repo = server.create_repo({"apps/web.yaml": "a: 1\n"})
+        yield server
+
+
+@pytest.fixture
+def record(register, server):
+    return register(server.repo.http_remote, token=server.token, ca_certificate=server.ca_file.read_text())
+
+
+def test_a_token_and_a_private_authority_reach_the_repo(record, server, monkeypatch):
+    commands, start = [], Repository.start
+    monkeypatch.setattr(Repository, "start", lambda git, *args, **kw: commands.append(args) or start(git, *args, **kw))
+    assert record.findings() == ("passed", True, True, True, 1)
+    repo = record.model()
+    mirror, yeke = connection.mirror(repo), connection.committer(repo)
+    mirror.push(mirror.commit(mirror.fetch("main"), {"apps/web.yaml": b"a: 2\n"}, "Edit", yeke, yeke), "main")
+    assert server.repo.changed_lines() == ["-a: 1", "+a: 2"]
+    assert server.token not in str(commands)
+
+
+def test_an_unknown_authority_is_named_as_the_cause(record):
+    record.edit(ca_certificate=None)
+    assert record.findings() == ("failed", False, None, None, None)
+    assert "is not trusted" in record.problem()
+
+
+def test_a_wrong_token_and_a_read_only_one_are_told_apart(record, server):
+    record.edit(token="0" * 40)
+    assert record.findings() == ("failed", True, False, None, None)
+    assert "did not accept the token" in record.problem()
+
+    request, login = {"name": "reader", "scopes": ["read:repository"]}, (server.username, server.password)
+    record.edit(token=server.api.call("POST", f"/users/{server.username}/tokens", request, auth=login)["sha1"])
+    assert record.findings() == ("failed", True, True, False, 1)
+    assert "The token can read the repo but not write" in record.problem()
+
+
+def test_a_token_never_follows_the_remote_to_another_server(register):
+    record = register("https://git.invalid/a/b", token="first")
+    record.edit(remote="https://git.invalid/a/c")
+    assert record.model().token == "first"
+    record.edit(remote="https://git.invalid:8443/a/c", token="second")
+    assert record.model().token == "second"
+    record.edit(remote="https://other.invalid:8443/a/c")
+    assert not record["has_token"]
