@@ -8,6 +8,7 @@ from app.queue import redis, ring
 
 CHORES = {  # job -> seconds between runs
     "jobs.accounts.forget_old_logins": 3600,
+    "jobs.clusters.forget_old_previews": 3600,
 }
 
 

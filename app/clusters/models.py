@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.clusters.sources import ChartCredential, settings_from_json
 from app.columns import Encrypted, one_of
-from app.db import Base
+from app.db import Base, now
 from app.engine.objects import Identity
 from app.engine.scope import Capabilities, Scope
 from app.repos.models import Repo
@@ -96,6 +96,20 @@ class Binding(Base):
     def chart_credentials(self) -> dict[str, ChartCredential]:
         """By chart repository, spelt as in the sources."""
         return {repository: ChartCredential(**stored) for repository, stored in self.credentials.items()}
+
+
+class Preview(Base):
+    """A binding that is still being typed, and what a job found when it tried it out."""
+
+    __tablename__ = "binding_previews"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # a job must not answer for a newer preview with its id
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    cluster_id: Mapped[int] = mapped_column(ForeignKey("clusters.id"))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    started_at: Mapped[datetime] = mapped_column(default=now)
+    draft: Mapped[dict[str, Any] | None] = mapped_column(Encrypted)  # a Binding's fields; wiped once it was tried
+    findings: Mapped[dict[str, Any] | None]
 
 
 def lies_within(path: str, folder: str) -> bool:

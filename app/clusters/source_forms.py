@@ -66,7 +66,7 @@ class _Values(yaml.SafeLoader):
     """Helm reads a date as text."""
 
 
-_Values.add_constructor("tag:yaml.org,2002:timestamp", _Values.construct_yaml_str)
+_Values.add_constructor("tag:yaml.org,2002:timestamp", lambda _loader, node: node.value)
 
 
 def _json_within_limit(values: object) -> str:

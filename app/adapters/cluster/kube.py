@@ -92,12 +92,13 @@ class Kube:
             items.append({"metadata": row["object"]["metadata"], "columns": columns})
         return Page(items, answer["metadata"].get("continue") or None)
 
-    def list_all(self, kind: Kind, namespace: str | None = None) -> Iterator[Obj]:
+    def list_all(self, kind: Kind, namespace: str | None = None, summaries: bool = False) -> Iterator[Obj]:
         """Lazy, so that only one page is in memory: errors come while iterating."""
-        page = self.page(kind, namespace, CHUNK)
+        read = self.summaries if summaries else self.page
+        page = read(kind, namespace, CHUNK, None)
         yield from page.items
         while page.token:
-            page = self.page(kind, namespace, CHUNK, page.token)
+            page = read(kind, namespace, CHUNK, page.token)
             yield from page.items
 
     def patch(

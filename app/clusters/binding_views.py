@@ -1,0 +1,92 @@
+"""The binding dialog."""
+
+from flask import Blueprint, Response, flash, render_template, request, url_for
+from flask_babel import gettext as _
+
+from app.accounts.models import Role
+from app.clusters import bindings, dialog, previews, service
+from app.clusters.models import Cluster
+from app.clusters.wording import say
+from app.errors import Invalid, Problem
+from app.repos import service as repos
+from app.web.access import allow, user
+from app.web.forms import Form, go_to
+
+bp = Blueprint("bindings", __name__, url_prefix="/clusters/<int:cluster_id>/binding")
+
+
+@bp.route("", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def edit(cluster_id: int) -> Response:
+    cluster = service.get(cluster_id, user())
+    form = Form(**dialog.fields_of(cluster.binding))
+    if "add" in form.values:
+        layout, _colon, path = form.values["add"].partition(":")
+        form.values = dialog.with_source(form.values, layout, path)
+    elif "remove" in form.values:
+        form.values = dialog.without_source(form.values, form.values["remove"])
+    elif form.sent:
+        with form:
+            if _save(cluster, form):
+                return go_to(url_for("clusters.index"))
+            form.values = {**form.values, "confirm": True}
+    return form.render(
+        "clusters/_binding_form.html" if form.sent else "clusters/_binding.html",
+        cluster=cluster,
+        repos=repos.all_repos(),
+        numbers=dialog.source_numbers(form.values),
+    )
+
+
+def _save(cluster: Cluster, form: Form) -> bool:
+    """A binding that covers nothing is saved only once the dialog has said so."""
+    try:
+        new = dialog.parse(form.values)
+        if bindings.draft(cluster, new).covers_nothing and "nothing_in_scope" not in form.values:
+            return False
+        binding = bindings.bind(user(), cluster, new)
+    except Invalid as error:
+        raise dialog.beside_their_fields(error, form.values) from None
+    flash(_("%(cluster)s is bound to %(repo)s.", cluster=cluster.name, repo=binding.repo.name))
+    return True
+
+
+@bp.post("/previews")
+@allow(Role.ADMIN)
+def start_preview(cluster_id: int) -> str:
+    """Only the preview is replaced, so that typing in the form is not disturbed."""
+    cluster = service.get(cluster_id, user())
+    if not request.form.get("repo"):
+        return _waiting_for([_("Choose a repo.")])
+    try:
+        draft = bindings.draft(cluster, dialog.parse(request.form))
+    except Problem as problem:
+        fields = problem.fields if isinstance(problem, Invalid) else {}
+        return _waiting_for([f"{name}: {sentence}" for name, sentence in fields.items()] or [problem.detail])
+    return show_preview(cluster_id, previews.start(user(), cluster, draft).id)
+
+
+@bp.get("/previews/<int:preview_id>")
+@allow(Role.ADMIN)
+def show_preview(cluster_id: int, preview_id: int) -> str:
+    cluster = service.get(cluster_id, user())
+    try:
+        findings = previews.findings(cluster, preview_id)
+    except Problem as problem:
+        return _waiting_for([problem.detail])
+    return render_template("clusters/_preview.html", cluster=cluster, preview_id=preview_id, findings=findings, say=say)
+
+
+def _waiting_for(sentences: list[str]) -> str:
+    return render_template("clusters/_no_preview.html", sentences=sentences)
+
+
+@bp.route("/remove", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def remove(cluster_id: int) -> Response | str:
+    cluster = service.get(cluster_id, user())
+    if request.method != "POST":
+        return render_template("clusters/_unbind.html", cluster=cluster)
+    bindings.unbind(user(), cluster)
+    flash(_("%(cluster)s is no longer bound to a repo.", cluster=cluster.name))
+    return go_to(url_for("clusters.index"))

@@ -1,0 +1,90 @@
+"""Between a binding and the flat fields of its dialog. A source's fields are named `sources.N.FIELD`."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from app.clusters.fields import narrowed
+from app.clusters.forms import NewBinding
+from app.clusters.models import Binding, Delivery
+from app.errors import Invalid
+
+Fields = dict[str, Any]
+
+_CHART = ("repository", "name", "version")
+
+
+def fields_of(binding: Binding | None) -> Fields:
+    if binding is None:
+        return {"delivery": Delivery.DIRECT}
+    fields: Fields = {"repo": binding.repo_id, "path": binding.path, "delivery": binding.delivery}
+    for name, listed in (("namespaces", binding.namespaces), ("kinds", binding.kinds)):
+        fields |= {f"{name}_mode": "all" if listed is None else "only", name: ", ".join(listed or ())}
+    for number, source in enumerate(binding.sources):
+        fields |= {f"sources.{number}.{name}": value for name, value in _fields_of_source(source).items()}
+    return fields
+
+
+def _fields_of_source(source: Mapping[str, Any]) -> Fields:
+    files = [
+        f"{file['path']}#{file['inner']}" if file["inner"] or "#" in file["path"] else file["path"]
+        for file in source["values"]
+    ]
+    extra = (
+        yaml.safe_dump(source["extra_values"], sort_keys=False, allow_unicode=True) if source["extra_values"] else ""
+    )
+    chart = {f"chart.{name}": value for name, value in (source["chart"] or {}).items()}
+    layout = "remote" if chart else "helm" if source["release"] or files or extra else "any"
+    return {**source, **chart, "values": "\n".join(files), "extra_values": extra, "layout": layout}
+
+
+def source_numbers(fields: Mapping[str, Any]) -> list[int]:
+    """They may have gaps: a source keeps its number when another is removed."""
+    return sorted(int(found[1]) for name in fields if (found := re.fullmatch(r"sources\.([0-9]{1,6})\.path", name)))
+
+
+def with_source(fields: Mapping[str, Any], layout: str, path: str) -> Fields:
+    """Only a chart can have a second set of settings, as a further release. `focus` is the source to show."""
+    numbers = source_numbers(fields)
+    same = [number for number in numbers if fields[f"sources.{number}.path"] == path]
+    if same and layout not in ("helm", "remote"):
+        return {**fields, "focus": same[0]}
+    new = max(numbers, default=-1) + 1
+    chart = {f"sources.{new}.chart.{name}": fields.get(f"sources.{same[0]}.chart.{name}") for name in _CHART if same}
+    layout = "remote" if any(chart.values()) else layout
+    return {**fields, **chart, f"sources.{new}.path": path, f"sources.{new}.layout": layout, "focus": new}
+
+
+def without_source(fields: Mapping[str, Any], number: str) -> Fields:
+    return {name: value for name, value in fields.items() if not name.startswith(f"sources.{number}.")}
+
+
+def parse(fields: Mapping[str, Any]) -> NewBinding:
+    typed = {name: fields[name] for name in ("repo", "path", "delivery") if fields.get(name)}
+    lists = {name: narrowed(fields, name) for name in ("namespaces", "kinds")}
+    return NewBinding.parse({**typed, **lists, "sources": [_source(fields, n) for n in source_numbers(fields)]})
+
+
+def _source(fields: Mapping[str, Any], number: int) -> Fields:
+    prefix = f"sources.{number}."
+    typed = {name.removeprefix(prefix): value for name, value in fields.items() if name.startswith(prefix) and value}
+    plain = ("path", "exclude", "namespace", "load_anywhere", "release", "extra_values")
+    source: Fields = {name: typed[name] for name in plain if name in typed}
+    source["values"] = [line for line in typed.get("values", "").splitlines() if line.strip()]
+    if typed.get("layout") == "remote":
+        cleared = dict.fromkeys(("username", "password", "ca"), "") if "forget" in typed else {}
+        source["chart"] = cleared | {n.removeprefix("chart."): v for n, v in typed.items() if n.startswith("chart.")}
+    return source
+
+
+def beside_their_fields(error: Invalid, fields: Mapping[str, Any]) -> Invalid:
+    """An error names a source by its place in the list, and a values file by its line."""
+    numbers = source_numbers(fields)
+
+    def field(name: str) -> str:
+        found = re.fullmatch(r"sources\.(\d+)\.(values|.+?)(\.\d+.*)?", name)
+        return f"sources.{numbers[int(found[1])]}.{found[2]}" if found else name.partition(".")[0]
+
+    return Invalid(error.detail, **{field(name): sentence for name, sentence in error.fields.items()})

@@ -1,0 +1,59 @@
+"""Trying a binding out before it is saved, as a job that the dialog polls."""
+
+from datetime import timedelta
+
+from flask_babel import gettext as _
+from sqlalchemy import delete, update
+
+from app.accounts.models import User
+from app.clusters.bindings import FIELDS
+from app.clusters.findings import Findings
+from app.clusters.models import Binding, Cluster, Preview
+from app.clusters.trial import try_out
+from app.db import now, session
+from app.errors import NotFound
+from app.messages import Message
+from app.queue import enqueue
+from app.repos.models import Repo
+
+PATIENCE = timedelta(minutes=10)  # a preview that is silent for longer has lost its job
+INTERRUPTED = Findings(problem=Message("preview_interrupted"))
+
+
+def start(actor: User, cluster: Cluster, draft: Binding) -> Preview:
+    """Replaces the user's earlier preview, whose job then finds nothing to do."""
+    session.execute(delete(Preview).filter_by(cluster_id=cluster.id, user_id=actor.id))
+    preview = Preview(cluster_id=cluster.id, user_id=actor.id, draft={name: getattr(draft, name) for name in FIELDS})
+    session.add(preview)
+    session.flush()
+    enqueue("jobs.clusters.preview_binding", preview.id, background=True)
+    session.commit()
+    return preview
+
+
+def findings(cluster: Cluster, preview_id: int) -> Findings | None:
+    """None while the job is at work."""
+    preview = session.get(Preview, preview_id)
+    if preview is None or preview.cluster_id != cluster.id:
+        raise NotFound(_("A newer preview has replaced this one."))
+    if preview.findings is not None:
+        return Findings.model_validate(preview.findings)
+    return INTERRUPTED if now() - preview.started_at > PATIENCE else None
+
+
+def run(preview_id: int) -> None:
+    preview = session.get(Preview, preview_id)
+    if preview is None or preview.draft is None:
+        return
+    found = INTERRUPTED
+    try:
+        if repo := session.get(Repo, preview.draft["repo_id"]):
+            found = try_out(session.get_one(Cluster, preview.cluster_id), Binding(repo=repo, **preview.draft))
+    finally:  # so that the dialog stops waiting after a fault, too
+        session.execute(update(Preview).filter_by(id=preview_id).values(draft=None, findings=found.model_dump()))
+        session.commit()
+
+
+def forget_old() -> None:
+    session.execute(delete(Preview).where(Preview.started_at < now() - 6 * PATIENCE))
+    session.commit()

@@ -1,0 +1,12 @@
+from app.clusters import previews
+from jobs import job
+
+
+@job
+def preview_binding(preview_id: int) -> None:
+    previews.run(preview_id)
+
+
+@job
+def forget_old_previews() -> None:
+    previews.forget_old()
