@@ -121,11 +121,16 @@ def is_meant(declared: Identity, live: Identity) -> bool:
 
 
 def survey(tree: Tree, scope: Scope, tools: Tools) -> Survey:
-    """Raises `Failure("limit.files")` for too large a scope. All else that goes wrong is part of the answer."""
+    """Raises `Failure("limit…")` for too large a scope. All else that goes wrong is part of the answer."""
     workspace = Workspace(tree, scope, tools)
-    key = (frozenset(tree.blobs.items()), repr(scope))
-    sources = tools.cache.get(("sources", key), lambda: _discover(workspace), 40 * len(tree.blobs))
+    sources = sources_in(workspace)
     return Survey(workspace, sources, _renders(workspace, sources))
+
+
+def sources_in(workspace: Workspace) -> Sources:
+    """Renders nothing."""
+    key = (frozenset(workspace.tree.blobs.items()), repr(workspace.scope))
+    return workspace.tools.cache.get(("sources", key), lambda: _discover(workspace), 40 * len(workspace.tree.blobs))
 
 
 def _discover(workspace: Workspace) -> Sources:
