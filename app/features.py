@@ -11,6 +11,10 @@ FEATURES = (
     "repos",
     "clusters",
     "grants",
+    "browser",
+    "leases",
+    "operations",
+    "home",
 )
 
 

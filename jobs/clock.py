@@ -8,6 +8,9 @@ from app.queue import redis, ring
 
 CHORES = {  # job -> seconds between runs
     "jobs.accounts.forget_old_logins": 3600,
+    "jobs.operations.sweep": 2,
+    "jobs.operations.watch_proposals": 10,
+    "jobs.operations.notice_stale_plans": 60,
     "jobs.clusters.forget_old_previews": 3600,
 }
 

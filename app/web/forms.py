@@ -17,7 +17,7 @@ Model = TypeVar("Model", bound=Input)
 class Form:
     """Inside `with form:`, a service's refusal lands on the form, and the view goes on to render it again."""
 
-    def __init__(self, **initial: Any) -> None:
+    def __init__(self, /, **initial: Any) -> None:
         self.sent = request.method == "POST"
         self.values: Mapping[str, Any] = request.form if self.sent else initial
         self.errors: dict[str, str] = {}

@@ -14,13 +14,19 @@ from app.web.access import can
 def set_up(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(can=can, url_with=url_with, locale=get_locale, gitops_licensed=gitops_licensed)
-    app.jinja_env.filters.update(ago=ago, when=when)
+    app.jinja_env.filters.update(ago=ago, when=when, code_marks=code_marks)
 
 
 def url_with(**changed: object) -> str:
     """This page's address with some parameters changed."""
     kept = {name: value for name, value in request.args.items() if not name.startswith("_")}
     return url_for(str(request.endpoint), **{**kept, **(request.view_args or {}), **changed})
+
+
+def code_marks(sentence: str) -> Markup:
+    """Sets what stands in `backticks` as code."""
+    parts = enumerate(sentence.split("`"))
+    return Markup().join(Markup("<code>{}</code>").format(part) if index % 2 else part for index, part in parts)
 
 
 def when(moment: datetime) -> Markup:

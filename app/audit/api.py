@@ -1,0 +1,36 @@
+from datetime import datetime
+from typing import Any
+
+from flask import Response
+
+from app.accounts.models import Role
+from app.audit import search, views
+from app.web.access import allow, user
+from app.web.api import Listing, Reply, api_blueprint, json_route
+
+bp = api_blueprint("audit")
+
+
+class EventReply(Reply):
+    id: int
+    at: datetime
+    actor: str | None
+    action: str
+    subject: str
+    operation: int | None
+    details: dict[str, Any]
+
+
+@bp.get("/audit")
+@allow(Role.SUPPORT)
+@json_route()
+def list_events(query: search.EventQuery) -> Listing[EventReply]:
+    """Newest first."""
+    return Listing[EventReply].model_validate(search.page(user(), query))
+
+
+@bp.get("/audit/export")
+@allow(Role.SUPPORT)
+def export_events() -> Response:
+    """All that the same search finds, as `format=csv` or `format=jsonl`."""
+    return views.export()

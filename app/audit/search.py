@@ -1,0 +1,77 @@
+"""Reading the trail: searching it a page at a time, or exporting all that a search finds."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from sqlalchemy import Select, String, cast, select
+
+from app import paging
+from app.accounts.models import Role, User
+from app.audit.models import Event
+from app.db import session
+from app.inputs import Id, Line
+from app.operations import listing
+from app.operations.models import Operation
+
+COLUMNS = ("id", "at", "actor", "action", "subject", "operation", "details")
+
+
+class EventQuery(paging.PageQuery):
+    operation: Id | None = None
+    actor: Line | None = None
+    action: Line | None = None  # a whole name, or the part before its dot
+    text: Line | None = None
+
+
+class ExportQuery(EventQuery):
+    format: Literal["csv", "jsonl"] = "csv"
+
+
+def page(user: User, query: EventQuery) -> paging.Page[Event]:
+    return paging.page(_matching(user, query), Event.id, query)
+
+
+def _matching(user: User, query: EventQuery) -> Select[Event]:
+    events = select(Event)
+    if user.role is Role.OPERATOR:  # their own doings, and the operations that their grants let them read
+        readable = select(Operation.id).where(Operation.id == Event.operation, listing.readable_by(user)).exists()
+        events = events.where((Event.actor == user.username) | readable)
+    if query.operation:
+        events = events.filter_by(operation=query.operation)
+    if query.actor:
+        events = events.filter_by(actor=query.actor.lower())
+    if query.action:
+        events = events.where(
+            (Event.action == query.action) | Event.action.startswith(f"{query.action}.", autoescape=True)
+        )
+    if query.text:
+        as_stored = json.dumps(query.text)[1:-1]
+        in_details = cast(Event.details, String).icontains(as_stored, autoescape=True)
+        events = events.where(Event.subject.icontains(query.text, autoescape=True) | in_details)
+    return events
+
+
+def export(user: User, query: ExportQuery) -> Iterator[str]:
+    """Oldest first, a line at a time."""
+    events = session.scalars(_matching(user, query).order_by(Event.id).execution_options(yield_per=500))
+    rows = ({name: getattr(event, name) for name in COLUMNS} | {"at": event.at.isoformat()} for event in events)
+    if query.format == "jsonl":
+        yield from (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    else:
+        yield "\ufeff" + _csv_line(COLUMNS)  # without the mark, Excel misreads all but ASCII
+        yield from (_csv_line(map(_cell, row.values())) for row in rows)
+
+
+def _cell(value: object) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else "" if value is None else str(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+
+
+def _csv_line(cells: Any) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
+    return line.getvalue()

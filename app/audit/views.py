@@ -1,0 +1,25 @@
+from flask import Blueprint, Response, request, stream_with_context
+
+from app.accounts.models import Role
+from app.audit import search
+from app.web import forms
+from app.web.access import allow, user
+
+bp = Blueprint("audit", __name__, url_prefix="/audit")
+
+_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
+
+
+@bp.get("")
+@allow(Role.SUPPORT)
+def index() -> Response:
+    query = forms.query(search.EventQuery)
+    return forms.Form(**request.args).render("audit/index.html", query=query, page=search.page(user(), query))
+
+
+@bp.get("/export")
+@allow(Role.SUPPORT)
+def export() -> Response:
+    query = forms.query(search.ExportQuery)
+    headers = {"Content-Disposition": f"attachment; filename=yeke-audit.{query.format}"}
+    return Response(stream_with_context(search.export(user(), query)), headers=headers, mimetype=_TYPES[query.format])

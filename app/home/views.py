@@ -1,0 +1,15 @@
+from flask import Blueprint, render_template
+
+from app.accounts.models import Role
+from app.grants import service as grants
+from app.operations import listing
+from app.web.access import allow, user
+
+bp = Blueprint("home", __name__)
+
+
+@bp.get("/")
+@allow(Role.SUPPORT)
+def index() -> str:
+    shelves = listing.needing_attention(user())
+    return render_template("home/index.html", shelves=shelves, clusters=grants.visible_clusters(user()))

@@ -1,0 +1,147 @@
+"""The everyday changes that the object browser offers. Each turns a form into a request."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from flask_babel import gettext as _
+from pydantic import Field
+
+from app.engine import yamltext
+from app.engine.objects import Obj, masked, read_objects, value_at, without_bookkeeping
+from app.errors import Invalid
+from app.inputs import Input
+from app.messages import N_, Failure
+from app.operations.forms import Delete, Edit, Request, Word, target_of
+from app.operations.wording import say
+from app.web.forms import Form
+
+_POD_SPECS = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"), ("spec",))
+AMOUNTS = [(bound, resource) for bound in ("requests", "limits") for resource in ("cpu", "memory")]
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    words: str
+    fits: Callable[[Obj], object]
+    initial: Callable[[Obj, Obj], dict[str, Any]]  # the form's values, from the object and the chosen container
+    request: Callable[[Obj, Form], Request]
+
+    @property
+    def label(self) -> str:
+        return str(_(self.words))
+
+
+def available(obj: Obj) -> list[Action]:
+    return [action for action in ACTIONS.values() if action.fits(obj)]
+
+
+def containers(obj: Obj) -> dict[str, Obj]:
+    """By name, wherever the kind keeps its pod template."""
+    lists = (value_at(obj, (*spec, part)) for spec in _POD_SPECS for part in ("containers", "initContainers"))
+    found = (item for items in lists if isinstance(items, list) for item in items)
+    return {item["name"]: item for item in found if isinstance(item, dict) and "name" in item}
+
+
+class _Scale(Input):
+    replicas: int = Field(ge=0, le=2**31 - 1)
+
+
+class _Image(Input):
+    image: Word
+
+
+class _Variable(Input):
+    variable: Word
+
+
+def _scale(obj: Obj, form: Form) -> Request:
+    return _edit(obj, obj | {"spec": obj["spec"] | {"replicas": form.parse(_Scale).replicas}})
+
+
+def _in_container(change: Callable[[Obj, Form], None]) -> Callable[[Obj, Form], Request]:
+    def request(obj: Obj, form: Form) -> Request:
+        edited = copy.deepcopy(obj)
+        container = containers(edited).get(form.values.get("container", ""))
+        if container is None:
+            raise Invalid(_("The object has no such container any more. Open the form again."))
+        change(container, form)
+        return _edit(obj, edited)
+
+    return request
+
+
+def _set_image(container: Obj, form: Form) -> None:
+    container["image"] = form.parse(_Image).image
+
+
+def _set_env(container: Obj, form: Form) -> None:
+    name, env = form.parse(_Variable).variable, container.setdefault("env", [])
+    at = next((index for index, entry in enumerate(env) if entry["name"] == name), len(env))
+    if "remove" in form.values and at == len(env):
+        raise Invalid(variable=_("The container has no such variable."))
+    env[at : at + 1] = [] if "remove" in form.values else [{"name": name, "value": form.values.get("value", "")}]
+
+
+def _set_resources(container: Obj, form: Form) -> None:
+    for bound, resource in AMOUNTS:
+        amounts = container.setdefault("resources", {}).setdefault(bound, {})
+        if typed := form.values.get(f"{bound}_{resource}", "").strip():
+            amounts[resource] = typed
+        else:
+            amounts.pop(resource, None)
+
+
+def _amounts(_obj: Obj, container: Obj) -> dict[str, Any]:
+    return {f"{bound}_{name}": value_at(container, ("resources", bound, name)) or "" for bound, name in AMOUNTS}
+
+
+def _as_yaml(obj: Obj, _container: Obj) -> dict[str, Any]:
+    text = yamltext.dump(masked(without_bookkeeping(obj)))
+    return {"yaml": text, "original": text}
+
+
+def _edit_yaml(_live: Obj, form: Form) -> Request:
+    """Against the text that the form began with, so that what others changed since is not put back."""
+    edited = typed_objects(form.values.get("yaml", ""))
+    if len(edited) != 1:
+        raise Invalid(yaml=_("Keep this to the one object."))
+    return _edit(typed_objects(form.values.get("original", ""))[0], edited[0])
+
+
+def typed_objects(text: str) -> list[Obj]:
+    try:
+        objects = read_objects(text.replace("\r\n", "\n").encode())  # browsers send every line end as CRLF
+    except Failure as failure:
+        raise Invalid(yaml=say(failure.message)) from None
+    if not objects:
+        raise Invalid(yaml=_("There is no object here. Paste one as YAML or JSON."))
+    return objects
+
+
+def _edit(original: Obj, edited: Obj) -> Request:
+    copies = {"original": without_bookkeeping(original), "edited": without_bookkeeping(edited)}
+    return Edit.parse(target_of(original) | copies)
+
+
+ACTIONS = {
+    action.name: action
+    for action in (
+        Action(
+            "scale",
+            N_("Scale"),
+            lambda obj: isinstance(value_at(obj, ("spec", "replicas")), int),
+            lambda obj, _container: {"replicas": obj["spec"]["replicas"]},
+            _scale,
+        ),
+        Action(
+            "image", N_("Set image"), containers, lambda _obj, c: {"image": c.get("image")}, _in_container(_set_image)
+        ),
+        Action("env", N_("Set env var"), containers, lambda _obj, _c: {}, _in_container(_set_env)),
+        Action("resources", N_("Set resources"), containers, _amounts, _in_container(_set_resources)),
+        Action("yaml", N_("Edit as YAML"), bool, _as_yaml, _edit_yaml),
+        Action("delete", N_("Delete"), bool, lambda _obj, _c: {}, lambda obj, _form: Delete.parse(target_of(obj))),
+    )
+}

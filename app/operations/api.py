@@ -1,0 +1,188 @@
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+
+from app.accounts.models import Role
+from app.clusters import service as clusters
+from app.engine import report
+from app.engine.reflection import State
+from app.operations import approval, cards, listing, notes, planning, repo_only, service
+from app.operations.forms import Approval, MoreChanges, NewOperation, Replan
+from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
+from app.operations.wording import say
+from app.web.access import allow, user
+from app.web.api import Listing, Reply, api_blueprint, json_route
+
+bp = api_blueprint("operations")
+
+
+class ReflectionReply(Reply):
+    state: State
+    reason: str | None
+    message: str
+    diff: str
+    files: list[str]
+    objects: list[dict[str, Any]]
+    notes: list[dict[str, Any]]
+    branch: str | None
+    commit: str | None
+    forecast: bool
+    pull_request_url: str | None
+
+
+class ChangeReply(Reply):
+    id: int
+    verb: str
+    api_version: str = Field(serialization_alias="apiVersion")
+    kind: str
+    namespace: str
+    name: str
+    fields: list[str]
+    diff: str
+    error: str | None
+    result: Result | None
+
+
+class OperationSummary(Reply):
+    id: int
+    cluster: int
+    purpose: Purpose
+    origin: int | None
+    status: Status
+    title: str
+    reason: str
+    error: str | None
+    planned_by: str
+    planned_at: datetime
+    approved_by: str | None
+    approved_at: datetime | None
+    digest: str | None
+    apply_now_digest: str | None
+    reflect: bool | None
+    reflect_origin: str | None
+    remove_overlay: bool
+    reflection: ReflectionReply | None
+
+
+class OperationReply(OperationSummary):
+    changes: list[ChangeReply]
+
+
+@bp.get("/operations")
+@allow(Role.SUPPORT)
+@json_route()
+def list_operations(query: listing.OperationQuery) -> Listing[OperationSummary]:
+    page = listing.page(user(), query)
+    return Listing(items=[OperationSummary(**_summary(operation)) for operation in page.items], next=page.next)
+
+
+@bp.post("/operations")
+@allow(Role.OPERATOR)
+@json_route(201)
+def plan(body: NewOperation) -> OperationReply:
+    """Plans the changes. Poll the operation until it has a digest."""
+    operation = planning.new_operation(user(), clusters.get(body.cluster, user()))
+    operation.box_choice = body.reflect
+    return reply(planning.add(user(), operation, body))
+
+
+@bp.get("/operations/<int:operation_id>")
+@allow(Role.SUPPORT)
+@json_route()
+def show(operation_id: int) -> OperationReply:
+    return reply(service.get(operation_id, user()))
+
+
+@bp.patch("/operations/<int:operation_id>")
+@allow(Role.OPERATOR)
+@json_route()
+def replan(operation_id: int, body: Replan) -> OperationReply:
+    """Plans again, which ends the old digests."""
+    return reply(planning.replan(user(), service.get(operation_id, user()), body))
+
+
+@bp.post("/operations/<int:operation_id>/changes")
+@allow(Role.OPERATOR)
+@json_route()
+def add_changes(operation_id: int, body: MoreChanges) -> OperationReply:
+    return reply(planning.add(user(), service.get(operation_id, user()), body))
+
+
+@bp.delete("/operations/<int:operation_id>/changes/<int:change_id>")
+@allow(Role.OPERATOR)
+@json_route()
+def take_out_change(operation_id: int, change_id: int) -> OperationReply:
+    return reply(planning.take_out(user(), service.get(operation_id, user()), change_id))
+
+
+@bp.post("/operations/<int:operation_id>/approve")
+@allow(Role.OPERATOR)
+@json_route()
+def approve(operation_id: int, body: Approval) -> OperationReply:
+    """Applies at once. The commit follows: poll until the status is no longer `reflecting`."""
+    operation = service.get(operation_id, user())
+    approval.approve(user(), operation, body)
+    return reply(operation)
+
+
+@bp.post("/operations/<int:operation_id>/discard")
+@allow(Role.OPERATOR)
+@json_route()
+def discard(operation_id: int) -> OperationReply:
+    operation = service.get(operation_id, user())
+    service.discard(user(), operation)
+    return reply(operation)
+
+
+@bp.post("/operations/<int:operation_id>/retry")
+@allow(Role.OPERATOR)
+@json_route(201)
+def retry(operation_id: int) -> OperationReply:
+    """Plans the repo half again, as a new operation that applies nothing."""
+    return reply(repo_only.retry(user(), service.get(operation_id, user())))
+
+
+def reply(operation: Operation) -> OperationReply:
+    return OperationReply(**_summary(operation), changes=[_change(change) for change in operation.changes])
+
+
+def _summary(operation: Operation) -> dict[str, Any]:
+    same_name = ("id", "purpose", "status", "reason", "planned_at", "approved_at", "remove_overlay")
+    approvable = operation.status is Status.PLANNED
+    return {name: getattr(operation, name) for name in same_name} | {
+        "cluster": operation.cluster_id,
+        "origin": operation.origin_id,
+        "title": say(operation.title),
+        "error": operation.problem and say(operation.problem),
+        "planned_by": operation.creator.username,
+        "approved_by": operation.approver and operation.approver.username,
+        "digest": operation.digest if approvable else operation.approved_digest,
+        "apply_now_digest": operation.apply_now_digest if operation.offers_apply_now else None,
+        "reflect": operation.box,
+        "reflect_origin": None if operation.box is None else operation.box_origin,
+        "reflection": _reflection(operation),
+    }
+
+
+def _reflection(operation: Operation) -> ReflectionReply | None:
+    if operation.reflection is None:
+        return None
+    return ReflectionReply(
+        **report.as_json(replace(operation.reflection, notes=notes.of(operation)), say),
+        branch=operation.branch,
+        commit=operation.commit if operation.outcome else None,
+        forecast=operation.outcome is None,
+        pull_request_url=cards.pull_request_url(operation),
+    )
+
+
+def _change(change: PlannedChange) -> ChangeReply:
+    same_name = ("id", "verb", "api_version", "kind", "namespace", "name", "result")
+    return ChangeReply(
+        **{name: getattr(change, name) for name in same_name},
+        fields=[path for path in change.paths if path],
+        diff=cards.cluster_diff(change),
+        error=change.problem and say(change.problem),
+    )

@@ -1,0 +1,145 @@
+"""Writes an approved operation to the cluster: intent first, then the write, then its result."""
+
+from app.accounts.models import User
+from app.adapters.cluster import Kube, Refused, Unreachable
+from app.clusters.connection import connect
+from app.db import now, session
+from app.engine.objects import Obj
+from app.engine.reflection import Reflection, State
+from app.leases import service as leases
+from app.messages import Failure, Message, message
+from app.operations import history, live, outcomes, repo_only, service
+from app.operations.examining import CONFLICT_TRIES
+from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
+from app.queue import enqueue
+
+
+def lease_name(operation_id: int) -> str:
+    return f"apply:{operation_id}"
+
+
+def apply(approver: User, operation: Operation) -> None:
+    try:
+        if operation.applies:
+            _apply_all(connect(operation.cluster, approver), operation)
+        else:
+            _check_repo_only(operation)
+    except Failure as failure:
+        operation.problem = failure.message
+    _finish(approver, operation)
+
+
+def recover(operation_id: int) -> None:
+    """After a crash. Nothing is written again: the cluster is read to learn what happened."""
+    with leases.held(lease_name(operation_id)) as held:
+        operation = session.get(Operation, operation_id)
+        if not held or operation is None or operation.status is not Status.APPLYING:
+            return
+        for change in operation.changes:
+            if change.result is Result.SENDING:
+                change.result = _result_by_reading(change, if_old=Result.NOT_APPLIED)
+        operation.problem = Message("interrupted")
+        _finish(operation.approver, operation)
+
+
+def _apply_all(kube: Kube, operation: Operation) -> None:
+    found = [_read_unmoved(kube, change) for change in operation.changes]  # all of them before any write
+    for change, obj in zip(operation.changes, found, strict=True):
+        try:
+            _apply_one(kube, change, obj)
+            change.result = Result.APPLIED
+        except Failure as failure:
+            may_have_landed = isinstance(failure, Unreachable) and failure.sent
+            # A write that timed out may still land, so the old value proves nothing yet.
+            change.result = _result_by_reading(change, if_old=Result.UNKNOWN) if may_have_landed else Result.NOT_APPLIED
+            if change.result is not Result.APPLIED:
+                change.problem = failure.message
+                raise
+
+
+def _apply_one(kube: Kube, change: PlannedChange, obj: Obj | None) -> None:
+    for tries_left in reversed(range(CONFLICT_TRIES)):
+        change.result, change.changed_at = Result.SENDING, now()
+        session.commit()
+        try:
+            live.write(kube, change, obj)
+            return
+        except Refused as refusal:
+            if refusal.status not in (404, 409) or not tries_left:
+                raise
+        obj = _read_unmoved(kube, change)
+
+
+def _read_unmoved(kube: Kube, change: PlannedChange) -> Obj | None:
+    obj = live.read(kube, change)
+    if live.has_moved(change, obj):
+        raise Failure("stale.moved", object=change.identity)
+    return obj
+
+
+def _result_by_reading(change: PlannedChange, if_old: Result) -> Result:
+    try:
+        position = live.position(change, live.read(connect(change.operation.cluster), change))
+    except Failure:
+        return Result.UNKNOWN
+    return {"new": Result.APPLIED, "old": if_old, "other": Result.UNKNOWN}[position]
+
+
+def _check_repo_only(operation: Operation) -> None:
+    """A retry holds even if a reconciler has undone the live change, but an adoption is of what is live now."""
+    if operation.purpose is Purpose.RETRY:
+        if reason := repo_only.superseded(operation.changes):
+            raise Failure("stale.superseded", **reason.params)
+    else:
+        kube = connect(operation.cluster)
+        for change in operation.changes:
+            if live.position(change, live.read(kube, change)) != "new":
+                raise Failure("stale.drift_moved", object=change.identity)
+            change.changed_at = now()
+    for change in operation.changes:
+        change.result = Result.APPLIED
+
+
+def _finish(approver: User | None, operation: Operation) -> None:
+    for change in operation.changes:
+        change.result = change.result or Result.NOT_APPLIED
+        change.unreflected = change.result is not Result.NOT_APPLIED and not change.aside
+        if change.result is Result.APPLIED:
+            history.supersede_earlier(change)
+    results = {change.result for change in operation.changes}
+    if results == {Result.NOT_APPLIED} and operation.problem and operation.problem.code == "stale":
+        service.make_stale(operation, operation.problem)
+    elif results == {Result.APPLIED}:
+        _record(approver, "operation.applied", operation)
+        _go_on_to_the_repo(operation)
+    else:
+        operation.status = Status.APPLY_FAILED
+        _record(approver, "operation.apply_failed", operation)
+        outcomes.record(operation, _after_failure(operation, nothing_applied=results == {Result.NOT_APPLIED}))
+    session.commit()
+
+
+def _record(approver: User | None, action: str, operation: Operation) -> None:
+    if operation.applies:
+        service.record(approver, action, operation, results={str(c.identity): c.result for c in operation.changes})
+
+
+def _go_on_to_the_repo(operation: Operation) -> None:
+    forecast = operation.forecast
+    if forecast is None or operation.approved_digest != operation.digest:
+        operation.forecast = operation.branch = None  # if one arrived, it was not what was approved
+        outcomes.record(operation, outcomes.without_repo_work(operation, State.WRITE_FAILED, Message("not_planned")))
+    elif outcomes.is_for_the_repo(forecast) and operation.repo_id:
+        operation.status, operation.problem, operation.due_at = Status.REFLECTING, None, now()
+        enqueue("jobs.operations.reflect", operation.repo_id)
+    else:
+        outcomes.record(operation, forecast)
+
+
+def _after_failure(operation: Operation, *, nothing_applied: bool) -> Reflection:
+    operation.branch = None
+    if nothing_applied:
+        return outcomes.without_repo_work(operation, State.NOT_APPLICABLE, message("not_applied"))
+    if not operation.box and operation.forecast:
+        return operation.forecast
+    return outcomes.without_repo_work(operation, State.WRITE_FAILED, Message("partial_apply"))

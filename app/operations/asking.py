@@ -1,0 +1,46 @@
+"""From what an operator asked for to the object that they mean. None of the server's doing gets into it."""
+
+import base64
+from typing import Any
+
+from app.engine.objects import Identity, Obj, Schema, applied, diff, is_secret, patched, without_bookkeeping
+from app.messages import Failure
+
+
+def asked_for(start: Obj | None, requests: list[dict[str, Any]], schema: Schema) -> Obj | None:
+    """`start` is the live object, or None before a creation. The answer is None after a deletion."""
+    obj = start
+    for request in requests:
+        obj = _step(obj, request, schema)
+    return obj
+
+
+def _step(obj: Obj | None, request: dict[str, Any], schema: Schema) -> Obj | None:
+    if request["verb"] == "create":
+        return _as_stored(without_bookkeeping(request["object"]))
+    if request["verb"] == "delete" or obj is None:
+        return None
+    if request["verb"] == "edit":
+        _require_same_object(request["original"], request["edited"])
+        result = applied(obj, diff(request["original"], request["edited"], schema))
+    else:
+        result = patched(obj, request["patch"], request["patch_type"], schema)
+    _require_same_object(obj, result)
+    return _as_stored(result)
+
+
+def _require_same_object(before: Obj, after: Obj) -> None:
+    named = after.get("kind") and after.get("apiVersion") == before["apiVersion"] and after["metadata"].get("name")
+    if not named or Identity.of(before) != Identity.of(after):
+        raise Failure("bad_patch.renames")
+
+
+def _as_stored(obj: Obj) -> Obj:
+    """The server folds a Secret's `stringData` into `data`, so a change is told in those terms."""
+    plain, data = obj.get("stringData"), obj.get("data") or {}
+    if not (is_secret(obj) and isinstance(plain, dict) and isinstance(data, dict)):
+        return obj
+    if not all(isinstance(value, str) for value in plain.values()):
+        raise Failure("bad_patch.string_data")
+    encoded = {key: base64.b64encode(value.encode()).decode() for key, value in plain.items()}
+    return {key: value for key, value in obj.items() if key != "stringData"} | {"data": data | encoded}

@@ -1,0 +1,54 @@
+"""What a plan rests on, and the digest that an approval names."""
+
+import hashlib
+import json
+from datetime import timedelta
+from typing import Any
+
+from app.clusters.models import Cluster
+from app.db import now
+from app.engine import report
+from app.entitlement import gitops_licensed
+from app.messages import Message
+from app.operations.models import Operation
+
+MAX_AGE = timedelta(days=1)
+
+
+def of(cluster: Cluster) -> dict[str, Any]:
+    binding = cluster.binding
+    return {
+        "credential": None if cluster.removed_at else cluster.credential_version,
+        "binding": binding and binding.version,
+        "repo": binding and binding.repo.version,
+        "licence": gitops_licensed(),
+    }
+
+
+def why_stale(operation: Operation) -> Message | None:
+    moved = _moved(operation)
+    if moved:
+        return Message(f"stale.{moved[0]}")
+    return Message("stale.age") if now() - operation.planned_at > MAX_AGE else None
+
+
+def binding_changed(operation: Operation) -> bool:
+    return any(part != "credential" for part in _moved(operation))
+
+
+def _moved(operation: Operation) -> list[str]:
+    return [part for part, version in of(operation.cluster).items() if operation.basis[part] != version]
+
+
+def digest(operation: Operation, *, with_repo_diff: bool) -> str:
+    covered = {
+        "salt": operation.salt,
+        "cluster": operation.cluster.id,
+        "basis": operation.basis,
+        "reason": operation.reason,
+        "changes": [(change.before, change.after) for change in operation.changes],
+        "boxes": (operation.box, operation.box_origin, operation.remove_overlay),
+    }
+    if with_repo_diff and operation.forecast:
+        covered |= {"branch": operation.branch, "repo": report.to_stored(operation.forecast)}
+    return hashlib.sha256(json.dumps(covered, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,141 @@
+"""Commits operations one on top of the other, pushes once, and records what became of each."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from app.adapters.cluster import ClusterError
+from app.adapters.git import GitError, LostRace, Mirror, Protected
+from app.clusters.connection import connect
+from app.db import session
+from app.engine.reflection import Reflection, State
+from app.messages import Failure, Message, message
+from app.operations import commits, history, live, outcomes, proposals
+from app.operations.models import Operation
+from app.operations.redo import redo
+from app.repos.models import Repo
+
+RACES = 5
+
+
+def branch_for(operation: Operation, repo: Repo) -> str:
+    if operation.commit and operation.branch:
+        return operation.branch  # a push there may have landed
+    if earlier := proposals.touching(operation, operation.forecast.files if operation.forecast else []):
+        return str(earlier[0].branch)
+    by_proposal = operation.cluster.binding is not None and operation.cluster.binding.delivery == "proposal"
+    return proposals.own_branch(operation, repo) if by_proposal else repo.branch
+
+
+def deliver(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
+    try:
+        _race(mirror, repo, branch, batch)
+    except GitError as error:
+        if error.passing or error.message.code != "push_refused":
+            raise
+        if len(batch) > 1:  # one at a time, since the refusal may be of a single commit
+            deliver(mirror, repo, branch, batch[:1])
+        elif isinstance(error, Protected) and branch == repo.branch:
+            repo.last_push_refused = True
+            _race(mirror, repo, proposals.own_branch(batch[0], repo), batch)
+        else:
+            raise
+
+
+def give_up(operation: Operation, reason: Message) -> None:
+    """Joins the caller's transaction."""
+    approved = operation.forecast or outcomes.without_repo_work(operation, State.REFLECTED)
+    outcomes.record(operation, outcomes.not_written(approved, reason))
+
+
+def _race(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
+    for _ in range(RACES - 1):
+        with suppress(LostRace):
+            return _push(mirror, repo, branch, batch)
+    return _push(mirror, repo, branch, batch)
+
+
+@dataclass
+class _Step:
+    operation: Operation
+    written: Reflection | None = None
+    commit: str | None = None
+    failure: Message | None = None
+
+
+def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
+    on_proposal = branch != repo.branch and branch in mirror.remote_heads(branch)
+    head = tip = mirror.fetch(branch if on_proposal else repo.branch)
+    steps = []
+    for operation in batch:
+        step = _landed_before(mirror, operation, head) or _commit(mirror, repo, operation, tip)
+        if step.written and step.written.edits and step.commit:
+            tip, operation.commit, operation.branch = step.commit, step.commit, branch
+        steps.append(step)
+    if tip != head:
+        session.commit()  # the intent, so that after a crash the commits are looked for
+        _send(mirror, tip, branch, [step.operation for step in steps if step.written and step.written.edits])
+        repo.last_push_refused &= branch != repo.branch
+    for step in steps:
+        _record(step, repo, branch if on_proposal or tip != head else repo.branch, tip)
+    session.commit()
+
+
+def _send(mirror: Mirror, tip: str, branch: str, operations: list[Operation]) -> None:
+    try:
+        mirror.push(tip, branch)
+    except GitError as error:
+        if error.message.code != "unreachable":  # the remote said no, so nothing landed
+            for operation in operations:
+                operation.commit = None
+            session.commit()
+        raise
+
+
+def _landed_before(mirror: Mirror, operation: Operation, head: str) -> _Step | None:
+    """The trailer makes a repeat harmless."""
+    if (
+        operation.forecast
+        and (operation.commit or operation.attempts)
+        and (sha := commits.find(mirror, operation, head))
+    ):
+        return _Step(operation, replace(outcomes.now_on_the_branch(operation.forecast, None), notes=[]), sha)
+    return None
+
+
+def _commit(mirror: Mirror, repo: Repo, operation: Operation, parent: str) -> _Step:
+    try:
+        if operation.forecast is None:
+            raise Failure("not_planned")
+        written = redo(operation, operation.forecast, mirror.tree(parent))
+    except GitError:
+        raise
+    except Failure as failure:
+        return _Step(operation, failure=failure.message)
+    if not written.edits:
+        return _Step(operation, written)
+    changes = [c for c, row in zip(operation.changes, written.rows, strict=True) if outcomes.is_written(row)]
+    return _Step(operation, written, commits.make(mirror, repo, operation, parent, written.edits, changes))
+
+
+def _record(step: _Step, repo: Repo, branch: str, tip: str) -> None:
+    operation, outcome = step.operation, step.written
+    operation.branch = branch
+    if outcome is None:
+        give_up(operation, step.failure or Message("not_planned"))
+        return
+    outcome.notes = _undone(operation)
+    if branch == repo.branch:
+        outcomes.record(operation, outcome, step.commit)
+    else:
+        proposed = outcomes.not_on_the_branch(outcome, message("proposed", branch=branch, base=repo.branch))
+        outcomes.record(operation, proposed, step.commit or tip)
+
+
+def _undone(operation: Operation) -> list[Message]:
+    """A reconciler may have put the old value back before the commit reached it. What is read here stays out of git."""
+    try:
+        kube = connect(operation.cluster)
+        undone = [c for c in operation.changes if not c.aside and live.is_undone(c, live.read(kube, c))]
+    except ClusterError as error:
+        return [error.message.leading_to("not_reread")]
+    return [message("undone", object=change.identity) for change in undone if not history.later(change)]

@@ -1,0 +1,52 @@
+"""A unified diff, taken apart for showing with line numbers."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+
+
+@dataclass
+class Line:
+    kind: Literal["added", "removed", "kept", "gap"]
+    text: str = ""
+    old: int | None = None
+    new: int | None = None
+
+
+@dataclass
+class FileDiff:
+    path: str
+    is_new: bool
+    is_removed: bool
+    lines: list[Line] = field(default_factory=list)
+
+
+def files_of(diff: str) -> list[FileDiff]:
+    """Goes by each hunk's stated length, since a removed `-- x` looks just like a header."""
+    files: list[FileDiff] = []
+    lines = iter(diff.split("\n"))
+    for line in lines:
+        if line.startswith("--- "):
+            old, new = line[4:], next(lines)[4:]
+            named = old if new == "/dev/null" else new
+            files.append(FileDiff(named.rstrip("\t").strip('"')[2:], old == "/dev/null", new == "/dev/null"))
+        elif hunk := _HUNK.match(line):
+            old_at, old_count, new_at, new_count = (int(number or 1) for number in hunk.groups())
+            shown = files[-1].lines
+            shown += [Line("gap")] if shown else []
+            old_end, new_end = old_at + old_count, new_at + new_count
+            while old_at < old_end or new_at < new_end:
+                text = next(lines)
+                mark, text = text[:1], text[1:].removesuffix("\r").removeprefix("\ufeff")
+                if mark != "\\":
+                    shown.append(_line(mark, text, old_at, new_at))
+                    old_at, new_at = old_at + (mark != "+"), new_at + (mark != "-")
+    return files
+
+
+def _line(mark: str, text: str, old: int, new: int) -> Line:
+    if mark == "+":
+        return Line("added", text, new=new)
+    return Line("removed", text, old=old) if mark == "-" else Line("kept", text, old, new)

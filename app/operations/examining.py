@@ -1,0 +1,76 @@
+"""The cluster half of a plan: read each object, work out the change, and have the server dry-run it."""
+
+from app.accounts.models import User
+from app.adapters.cluster import Kube, Refused, Unreachable
+from app.clusters.connection import connect
+from app.engine.objects import Obj, show_path
+from app.messages import Failure
+from app.operations import cautions, live
+from app.operations.asking import asked_for
+from app.operations.models import Operation, PlannedChange
+
+CONFLICT_TRIES = 5
+
+
+def examine(actor: User, operation: Operation) -> None:
+    """Whatever goes wrong becomes the change's `problem`."""
+    unreachable: Unreachable | None = None
+    for change in operation.changes:
+        change.problem = change.warning = change.before = change.after = change.expected = None
+        change.paths = [""]
+        try:
+            if unreachable:  # waiting once is enough
+                raise unreachable
+            _examine(connect(operation.cluster, actor), operation, change)
+        except Failure as failure:
+            change.problem = failure.message
+            unreachable = failure if isinstance(failure, Unreachable) else None
+
+
+def _examine(kube: Kube, operation: Operation, change: PlannedChange) -> None:
+    for tries_left in reversed(range(CONFLICT_TRIES)):
+        found = _work_out(kube, change)
+        try:
+            stored = live.write(kube, change, found, dry_run=True)
+            break
+        except Refused as refusal:
+            if refusal.status == 404 and _namespace_is_new(operation, change):
+                stored = _dry_run_elsewhere(kube, change)
+                break
+            if refusal.status != 409 or not tries_left:  # a controller wrote the status in between
+                raise
+    change.expected = stored and live.trimmed(stored)
+    change.warning = cautions.about(kube, change)
+
+
+def _work_out(kube: Kube, change: PlannedChange) -> Obj | None:
+    found = live.read(kube, change)
+    if (found is None) != (change.verb == "create"):
+        raise Failure("already_exists" if found else "not_found", object=change.identity)
+    schema = kube.schema(kube.kind(change.api_version, change.kind))
+    change.schema = schema.to_json()
+    change.before = found and live.trimmed(found)
+    change.after = asked_for(found, change.requests or [], schema)
+    if change.verb == "update" and change.after:
+        change.after = live.trimmed(change.after)
+        change.paths = [show_path(field.path) for field in change.for_engine().fields]
+    return found
+
+
+def _namespace_is_new(operation: Operation, change: PlannedChange) -> bool:
+    earlier = operation.changes[: operation.changes.index(change)]
+    return any(
+        other.verb == "create" and other.identity == ("", "Namespace", "", change.namespace) for other in earlier
+    )
+
+
+def _dry_run_elsewhere(kube: Kube, change: PlannedChange) -> Obj | None:
+    """Its own namespace does not exist yet, but the server can still check its fields."""
+    obj = change.after or {}
+    moved = obj | {"metadata": obj["metadata"] | {"namespace": "default"}}
+    try:
+        kube.create(kube.kind(change.api_version, change.kind), moved, dry_run=True)
+    except Refused as refusal:
+        if refusal.status not in (403, 409):  # those are about the stand-in namespace
+            raise
+    return obj

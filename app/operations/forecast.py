@@ -1,0 +1,137 @@
+"""The repo half of a plan, worked out by a job while the card is already open."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import structlog
+
+from app.adapters.git import GitError, Mirror
+from app.clusters.models import Binding, Delivery
+from app.db import now, session
+from app.engine.reflection import Reflection, State
+from app.errors import Conflict
+from app.leases import service as leases
+from app.messages import Failure, Message, message
+from app.operations import basis, neighbours, outcomes, proposals, service
+from app.operations.models import Operation, Status
+from app.operations.proving import Prover, binding_of
+from app.repos import connection
+
+REMOTE_PATIENCE = 2.0  # seconds; then the mirror serves, and the card says how old it is
+
+log = structlog.get_logger()
+
+
+def lease_name(operation_id: int, version: int) -> str:
+    return f"forecast:{operation_id}:{version}"  # a replan need not wait for the forecast that it made useless
+
+
+def make(operation_id: int) -> None:
+    operation = session.get(Operation, operation_id)
+    if operation is None or operation.status is not Status.PLANNING:
+        return
+    with leases.held(lease_name(operation.id, operation.version)) as held:
+        if held:
+            _store(operation, _attempt(operation))
+
+
+@dataclass
+class Finding:
+    reflection: Reflection
+    base: str | None = None
+    branch: str | None = None
+    advice: dict[str, str | None] = field(default_factory=dict)
+
+
+def _attempt(operation: Operation) -> Finding:
+    try:
+        return _Forecaster(operation, binding_of(operation)).find()
+    except Failure as failure:
+        reason = failure.message
+    except Exception:  # the card must not wait for ever, and the change can still be applied
+        log.exception("forecast failed", operation=operation.id)
+        session.rollback()
+        reason = Message("render_failed.fault")
+    return Finding(outcomes.without_repo_work(operation, State.WRITE_FAILED, reason))
+
+
+def _store(operation: Operation, finding: Finding) -> None:
+    if operation.status is not Status.PLANNING:
+        return
+    forecast = finding.reflection
+    with suppress(Conflict), service.committing():  # it was replanned, discarded or applied meanwhile
+        operation.forecast, operation.advice = forecast, finding.advice
+        operation.base, operation.branch = finding.base, finding.branch
+        if operation.applies or outcomes.is_for_the_repo(forecast):
+            operation.status, operation.digest = Status.PLANNED, basis.digest(operation, with_repo_diff=True)
+        else:
+            operation.status, operation.problem = Status.INVALID, Message("nothing_to_commit")
+        if operation.applies and forecast.state is State.WRITE_FAILED and not outcomes.is_proposed(forecast):
+            operation.apply_now_from = now()
+        elif not operation.offers_apply_now:
+            operation.apply_now_from = None
+        details = {"state": forecast.state, "reason": forecast.reason and forecast.reason.code, "files": forecast.files}
+        service.record(None, "operation.forecast", operation, **details, branch=finding.branch, digest=operation.digest)
+
+
+class _Forecaster:
+    def __init__(self, operation: Operation, binding: Binding) -> None:
+        self.operation, self.binding, self.repo = operation, binding, binding.repo
+        self.mirror: Mirror = connection.mirror(self.repo)
+        self.prover = Prover.of(operation, binding)
+
+    def find(self) -> Finding:
+        base, found, silence = self._on_tracked_branch()
+        if not silence:
+            proposals.look_for_merges(self.repo)
+        branch = self.repo.branch
+        if earlier := proposals.touching(self.operation, found.files):
+            branch = str(earlier[0].branch)
+            base = (silence and self.mirror.head(branch)) or self.mirror.fetch(branch)
+            found = self._prove(base)
+            found.notes += [message("open_proposal", branch=other.branch, operation=other.id) for other in earlier]
+        elif self.binding.delivery is Delivery.PROPOSAL and found.files:
+            branch = proposals.own_branch(self.operation, self.repo)
+        if silence:
+            self._admit_age(found, silence)
+        found.notes += neighbours.notes(self.operation, self.binding, self.mirror.tree(base), found.files)
+        return Finding(self._as_delivered(found, branch), base, branch, self.prover.advice)
+
+    def _on_tracked_branch(self) -> tuple[str, Reflection, GitError | None]:
+        """The engine works from the mirror while the remote is asked whether that is still its head."""
+        known = self.mirror.head(self.repo.branch)
+        if known is None:
+            head = self.mirror.fetch(self.repo.branch)
+            return head, self._prove(head), None
+        asking = ThreadPoolExecutor(1)
+        answer = asking.submit(self.mirror.fetch, self.repo.branch)
+        asking.shutdown(wait=False)
+        found = self._prove(known)
+        try:
+            head = answer.result(REMOTE_PATIENCE)
+        except TimeoutError:
+            return known, found, GitError("unreachable.timeout", server=self.repo.address.server)
+        except GitError as error:
+            if not error.passing:
+                raise
+            return known, found, error
+        return head, found if head == known else self._prove(head), None
+
+    def _prove(self, commit: str) -> Reflection:
+        changes = [change.for_engine() for change in self.operation.changes if not change.aside]
+        return outcomes.with_rows_set_aside(self.operation, self.prover.prove(self.mirror.tree(commit), changes))
+
+    def _admit_age(self, found: Reflection, silence: GitError) -> None:
+        """An edit is proved again before it is pushed, but "not declared" would never be checked."""
+        if found.state is State.NO_COUNTERPART:
+            raise silence
+        checked = self.mirror.checked_at(self.repo.branch) or now()
+        found.notes.append(message("old_mirror", checked=f"{checked:%Y-%m-%d %H:%M} UTC"))
+
+    def _as_delivered(self, found: Reflection, branch: str) -> Reflection:
+        if branch != self.repo.branch and outcomes.is_for_the_repo(found):
+            return outcomes.not_on_the_branch(found, message("proposed.forecast", branch=branch, base=self.repo.branch))
+        if self.repo.last_push_refused and found.files:
+            found.notes.append(message("last_push_refused", base=branch))
+        return found

@@ -1,0 +1,89 @@
+"""What an operator may ask for."""
+
+from typing import Annotated, Any, Literal
+
+from flask_babel import gettext as _
+from pydantic import Field, field_validator
+
+from app.engine.objects import Obj
+from app.engine.objects.reading import missing_part
+from app.inputs import Id, Input, Line
+
+MAX_CHANGES = 200
+
+Word = Annotated[Line, Field(min_length=1)]
+
+
+class Target(Input):
+    api_version: Word = Field(alias="apiVersion")
+    kind: Word
+    namespace: Line | None = None
+    name: Word
+
+
+class Update(Target):
+    verb: Literal["update"] = "update"
+    patch: dict[str, Any] | list[Any]
+    patch_type: Literal["strategic", "merge", "json"] = "strategic"
+
+
+class Edit(Target):
+    """The difference between two copies of the object, made on the live one. Lists are matched by key."""
+
+    verb: Literal["edit"] = "edit"
+    original: Obj
+    edited: Obj
+
+    @field_validator("original", "edited")
+    @classmethod
+    def _whole(cls, obj: Obj) -> Obj:
+        return _with_identity(obj)
+
+
+class Delete(Target):
+    verb: Literal["delete"] = "delete"
+
+
+class Create(Input):
+    verb: Literal["create"] = "create"
+    object: Obj
+
+    @field_validator("object")
+    @classmethod
+    def _whole(cls, obj: Obj) -> Obj:
+        return _with_identity(obj)
+
+
+Request = Annotated[Update | Edit | Delete | Create, Field(discriminator="verb")]
+
+
+def _with_identity(obj: Obj) -> Obj:
+    if part := missing_part(obj):
+        raise ValueError(_("The object has no %(part)s. Add it.", part=part))
+    return obj
+
+
+def target_of(obj: Obj) -> dict[str, Any]:
+    metadata = obj["metadata"]
+    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"]} | {k: metadata.get(k) for k in ("namespace", "name")}
+
+
+class MoreChanges(Input):
+    changes: list[Request] = Field(min_length=1, max_length=MAX_CHANGES)
+    reason: Line = ""
+
+
+class NewOperation(MoreChanges):
+    cluster: Id
+    reflect: bool | None = None
+
+
+class Replan(Input):
+    reflect: bool | None = None
+    remove_overlay: bool | None = None
+    reason: Line | None = None
+
+
+class Approval(Input):
+    digest: Word
+    override_reason: Line = ""  # lets a planner approve where the cluster demands a second person

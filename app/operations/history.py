@@ -1,0 +1,45 @@
+"""Other operations' changes to the same object."""
+
+from sqlalchemy import ColumnElement, select
+
+from app.db import session
+from app.operations.models import Operation, PlannedChange, Result
+
+
+def later(change: PlannedChange) -> list[PlannedChange]:
+    """Applied after this one, to one of the same fields."""
+    others = _on_same_object(change, PlannedChange.changed_at > change.changed_at)
+    return [other for other in others if any(overlap(a, b) for a in change.paths for b in other.paths)]
+
+
+def written_since_planning(change: PlannedChange) -> list[PlannedChange]:
+    """Applied before this one, but committed too late for its card to show."""
+    recent = Operation.finished_at.is_(None) | (Operation.finished_at >= change.operation.planned_at)
+    others = _on_same_object(change, (PlannedChange.changed_at < change.changed_at) & recent)
+    return [other for other in others if other.operation.commit]
+
+
+def supersede_earlier(change: PlannedChange) -> None:
+    """An earlier change that this one wholly covers no longer needs anybody's attention."""
+    for other in _on_same_object(change, PlannedChange.unreflected & (PlannedChange.changed_at <= change.changed_at)):
+        if all(any(covers(mine, theirs) for mine in change.paths) for theirs in other.paths):
+            other.unreflected = False
+
+
+def overlap(a: str, b: str) -> bool:
+    return covers(a, b) or covers(b, a)
+
+
+def covers(outer: str, inner: str) -> bool:
+    """Of two fields' paths, as `show_path` writes them. The empty path is the whole object."""
+    return outer in ("", inner) or inner.startswith((f"{outer}.", f"{outer}["))
+
+
+def _on_same_object(change: PlannedChange, condition: ColumnElement[bool]) -> list[PlannedChange]:
+    namesakes = session.scalars(
+        select(PlannedChange)
+        .filter_by(name=change.name, namespace=change.namespace, kind=change.kind, result=Result.APPLIED)
+        .join(Operation)
+        .where(Operation.cluster_id == change.operation.cluster.id, condition)
+    )
+    return [other for other in namesakes if other is not change and other.identity == change.identity]

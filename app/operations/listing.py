@@ -1,0 +1,57 @@
+"""Lists of operations, as far as the user's grants reach."""
+
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Select, false, or_, select, true
+from sqlalchemy.orm import selectinload
+
+from app import paging
+from app.accounts.models import Role, User
+from app.grants import service as grants
+from app.inputs import Id
+from app.operations.models import AWAITING, Operation, PlannedChange
+
+Shelf = Literal["awaiting", "not_in_repo", "proposed"]
+
+_UNREFLECTED = Operation.id.in_(select(PlannedChange.operation_id).where(PlannedChange.unreflected == true()))
+_SHELVES: dict[Shelf, ColumnElement[bool]] = {
+    "awaiting": Operation.status.in_(AWAITING),
+    "not_in_repo": _UNREFLECTED & Operation.finished_at.is_not(None) & ~Operation.proposed,
+    "proposed": Operation.proposed == true(),
+}
+
+
+class OperationQuery(paging.PageQuery):
+    show: Shelf | None = None
+    cluster: Id | None = None
+
+
+def page(user: User, query: OperationQuery) -> paging.Page[Operation]:
+    statement = _with_details(select(Operation).where(readable_by(user)))
+    if query.show:
+        statement = statement.where(_SHELVES[query.show])
+    if query.cluster:
+        statement = statement.filter_by(cluster_id=query.cluster)
+    return paging.page(statement, Operation.id, query)
+
+
+def needing_attention(user: User, limit: int = 10) -> dict[Shelf, paging.Page[Operation]]:
+    return {shelf: page(user, OperationQuery(show=shelf, limit=limit)) for shelf in _SHELVES}
+
+
+def readable_by(user: User) -> ColumnElement[bool]:
+    if user.role is not Role.OPERATOR:
+        return true()
+    return or_(
+        false(), *(_within(cluster.id, grants.namespaces(user, cluster)) for cluster in grants.visible_clusters(user))
+    )
+
+
+def _within(cluster_id: int, namespaces: list[str] | None) -> ColumnElement[bool]:
+    here = Operation.cluster_id == cluster_id
+    return here if namespaces is None else here & ~Operation.changes.any(PlannedChange.namespace.not_in(namespaces))
+
+
+def _with_details(statement: Select[Operation]) -> Select[Operation]:
+    parts = (Operation.cluster, Operation.creator, Operation.approver, Operation.changes)
+    return statement.options(*map(selectinload, parts))

@@ -1,0 +1,73 @@
+"""A planned change against the live object: reading it, comparing with it, and writing to it."""
+
+from typing import Literal
+
+from app.adapters.cluster import Kube
+from app.engine.objects import FieldPath, Obj, applied, controller_of, merge_patch, same, value_at, without_bookkeeping
+from app.operations.models import PlannedChange
+
+
+def read(kube: Kube, change: PlannedChange) -> Obj | None:
+    return kube.get(kube.kind(change.api_version, change.kind), change.namespace, change.name)
+
+
+def write(kube: Kube, change: PlannedChange, live: Obj | None, *, dry_run: bool = False) -> Obj | None:
+    """The server refuses it, with 409, unless the object is still `live`."""
+    kind = kube.kind(change.api_version, change.kind)
+    if live is None:
+        return kube.create(kind, change.after or {}, dry_run)
+    if change.verb == "delete":
+        kube.delete(kind, change.namespace, change.name, uid=live["metadata"]["uid"], dry_run=dry_run)
+        return None
+    patch = merge_patch(live, applied(live, change.for_engine().fields))
+    patch["metadata"] = patch.get("metadata", {}) | {"resourceVersion": live["metadata"]["resourceVersion"]}
+    return kube.patch(kind, change.namespace, change.name, patch, dry_run)
+
+
+def has_moved(change: PlannedChange, live: Obj | None) -> bool:
+    """Since planning, in a way that matters to this change. Status and other fields may move freely."""
+    if change.before is None or live is None:
+        return (change.before is None) != (live is None)
+    if controller_of(live) != controller_of(change.before):
+        return True
+    if change.verb == "delete":
+        return bool(live["metadata"]["uid"] != change.before["metadata"]["uid"])
+    return not all(_agree(change, live, change.before, field.path) for field in change.for_engine().fields)
+
+
+def position(change: PlannedChange, live: Obj | None) -> Literal["old", "new", "other"]:
+    """Whether the object is as it was before the change, or as the change makes it."""
+    if change.verb == "delete":
+        uid = (change.before or {})["metadata"].get("uid")  # one adopted from the repo has none
+        return "new" if _is_gone(live) or (uid and live and live["metadata"]["uid"] != uid) else "old"
+    if live is None:
+        return "old" if change.verb == "create" else "other"
+    paths = [field.path for field in change.for_engine().fields]
+    if all(_agree(change, live, change.expected or {}, path) for path in paths):
+        return "new"
+    return "old" if all(_agree(change, live, change.before or {}, path) for path in paths) else "other"
+
+
+def is_undone(change: PlannedChange, live: Obj | None) -> bool:
+    """A reconciler puts back only the fields that the repo declares, so one field is enough."""
+    if change.before is None or change.expected is None or live is None:
+        return position(change, live) == "old"
+    return any(
+        _agree(change, live, change.before, field.path) and not _agree(change, live, change.expected, field.path)
+        for field in change.for_engine().fields
+    )
+
+
+def _is_gone(live: Obj | None) -> bool:
+    return live is None or "deletionTimestamp" in live["metadata"]
+
+
+def _agree(change: PlannedChange, a: Obj, b: Obj, path: FieldPath) -> bool:
+    values = (value_at(without_bookkeeping(obj), path) for obj in (a, b))
+    return same(next(values), next(values), change.for_engine().schema, path)
+
+
+def trimmed(obj: Obj) -> Obj:
+    """What is worth storing. The uid tells the object from a later namesake."""
+    kept = without_bookkeeping(obj)
+    return kept | {"metadata": kept["metadata"] | {"uid": obj["metadata"].get("uid")}}

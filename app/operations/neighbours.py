@@ -1,0 +1,39 @@
+"""Other clusters whose bindings read a file that an operation edits: their reconcilers will take the edit too."""
+
+from contextlib import suppress
+
+from sqlalchemy import select
+
+from app.clusters.models import Binding, Cluster
+from app.clusters.tools import tools_for
+from app.db import session
+from app.engine.survey import sources_in
+from app.engine.tree import Tree
+from app.engine.workspace import Workspace
+from app.messages import Failure, Message, message
+from app.operations.models import Operation
+from app.repos.models import Repo
+
+
+def notes(operation: Operation, binding: Binding, tree: Tree, files: list[str]) -> list[Message]:
+    others = select(Cluster).join(Binding).join(Repo).where(Repo.branch == binding.repo.branch)
+    found = []
+    for cluster in session.scalars(others.where(Cluster.id != operation.cluster_id)) if files else ():
+        theirs = cluster.binding
+        if theirs and _same_remote(theirs.repo, binding.repo) and (read := _read_by(theirs, tree, files)):
+            found.append(message("other_binding", cluster=cluster.name, file=read[0]))
+    return found
+
+
+def _same_remote(a: Repo, b: Repo) -> bool:
+    """Also where one record uses SSH and the other HTTPS."""
+    places = {(repo.address.host, repo.address.path.lower()) for repo in (a, b)}
+    return len(places) == 1
+
+
+def _read_by(binding: Binding, tree: Tree, files: list[str]) -> list[str]:
+    with_new_files = tree.edited({file: b"" for file in files if file not in tree.blobs})
+    with suppress(Failure):
+        readers = sources_in(Workspace(with_new_files, binding.scope(), tools_for(binding))).readers
+        return [file for file in files if any(not source.settings.exclude for source in readers.get(file, ()))]
+    return []

@@ -1,0 +1,90 @@
+"""The repo side's state: built from rows, one for each change, and recorded with its audit event."""
+
+from dataclasses import replace
+
+from app.audit import service as audit
+from app.db import now
+from app.engine.reflection import Reflection, Row, State
+from app.messages import Message, message
+from app.operations.models import Operation, PlannedChange, Purpose, Status
+
+
+def row(change: PlannedChange, state: State, reason: Message | None) -> Row:
+    return Row(*change.identity, change.verb, state, reason)
+
+
+def without_repo_work(operation: Operation, state: State, reason: Message | None = None) -> Reflection:
+    """Every change that is the repo's business gets this state, and the others keep their own."""
+    rows = [row(c, State.NOT_APPLICABLE, c.aside) if c.aside else row(c, state, reason) for c in operation.changes]
+    if all(change.aside for change in operation.changes):
+        return Reflection(State.NOT_APPLICABLE, rows[0].reason, rows)
+    return Reflection(state, reason, rows)
+
+
+def with_rows_set_aside(operation: Operation, found: Reflection) -> Reflection:
+    """The engine sees only the changes that are the repo's business."""
+    rows = iter(found.rows)
+    merged = [row(c, State.NOT_APPLICABLE, c.aside) if c.aside else next(rows) for c in operation.changes]
+    return replace(found, rows=merged)
+
+
+def not_written(reflection: Reflection, reason: Message) -> Reflection:
+    return replace(not_on_the_branch(reflection, reason), diff="", files=[], notes=[])
+
+
+def not_on_the_branch(reflection: Reflection, reason: Message) -> Reflection:
+    rows = [replace(r, state=State.WRITE_FAILED, reason=reason) if is_written(r) else r for r in reflection.rows]
+    return replace(reflection, state=State.WRITE_FAILED, reason=reason, rows=rows)
+
+
+def now_on_the_branch(reflection: Reflection, reason: Message | None) -> Reflection:
+    rows = [replace(r, state=State.REFLECTED, reason=reason) if is_written(r) else r for r in reflection.rows]
+    undeclared = next((r for r in rows if r.state is State.NO_COUNTERPART), None)
+    if undeclared:
+        return replace(reflection, state=State.NO_COUNTERPART, reason=undeclared.reason, rows=rows)
+    return replace(reflection, state=State.REFLECTED, reason=reason, rows=rows)
+
+
+def is_written(said: Row | Reflection) -> bool:
+    """On whichever branch."""
+    return said.state is State.REFLECTED or is_proposed(said)
+
+
+def is_proposed(said: Row | Reflection) -> bool:
+    return said.reason is not None and said.reason.code == "proposed"
+
+
+def is_for_the_repo(forecast: Reflection) -> bool:
+    """Whether there is an edit to commit, or an "already there" to check again."""
+    return bool(forecast.files) or is_written(forecast)
+
+
+def record(operation: Operation, outcome: Reflection, commit: str | None = None) -> None:
+    """Joins the caller's transaction."""
+    operation.outcome, operation.commit, operation.finished_at = outcome, commit, now()
+    operation.proposed = is_proposed(outcome)
+    if operation.status is not Status.APPLY_FAILED:
+        operation.status, operation.problem = Status.DONE, None
+    for change, its in zip(operation.changes, outcome.rows, strict=True):
+        if its.state is State.REFLECTED or (change.verb == "delete" and its.state is State.NO_COUNTERPART):
+            change.unreflected = False
+    reason = outcome.reason.code if outcome.reason else None
+    details = {"state": outcome.state, "reason": reason, "branch": operation.branch, "commit": commit}
+    audit.record(None, "operation.reflection", operation.cluster.name, operation=operation.id, **details)
+    if operation.purpose is Purpose.RETRY and operation.origin and outcome.state is State.REFLECTED:
+        _pass_on(operation, operation.origin)
+
+
+def _pass_on(retry: Operation, origin: Operation) -> None:
+    """The first card must not go on saying that its change is missing from the repo."""
+    if origin.outcome is None:
+        return
+    reason = message("retried", operation=retry.id)
+    retried = {change.identity for change in retry.changes if not change.aside}
+    pairs = zip(origin.changes, origin.outcome.rows, strict=True)
+    rows = [row(change, State.REFLECTED, reason) if change.identity in retried else its for change, its in pairs]
+    whole = all(change.aside or change.identity in retried for change in origin.changes)
+    origin.branch = retry.branch
+    record(
+        origin, Reflection(State.REFLECTED, reason, rows) if whole else replace(origin.outcome, rows=rows), retry.commit
+    )

@@ -1,0 +1,154 @@
+"""Makes and remakes plans. This does the cluster half; a job adds the repo half (see `forecast`)."""
+
+import secrets
+from datetime import timedelta
+
+from flask_babel import gettext as _
+
+from app.accounts.models import User
+from app.clusters.models import Cluster
+from app.db import now, session
+from app.engine.objects import controller_of
+from app.engine.reflection import State
+from app.entitlement import gitops_licensed
+from app.errors import Conflict, Invalid, NotFound
+from app.messages import Message, message
+from app.operations import basis, examining, outcomes, service, titles
+from app.operations.forms import MoreChanges, Replan
+from app.operations.gathering import gather
+from app.operations.models import Operation, PlannedChange, Purpose, Status
+from app.operations.wording import say
+from app.queue import enqueue
+
+APPLY_NOW_AFTER = timedelta(seconds=3)
+_MALFORMED = ("bad_patch", "bad_name")
+
+
+def new_operation(actor: User, cluster: Cluster, purpose: Purpose = Purpose.CHANGE, reason: str = "") -> Operation:
+    """Stored only once it is planned."""
+    return Operation(
+        cluster=cluster, creator=actor, purpose=purpose, reason=reason, planner_ids=[], remove_overlay=False
+    )
+
+
+def add(actor: User, operation: Operation, more: MoreChanges, *, keep_refused: bool = True) -> Operation:
+    """A form passes `keep_refused=False`, to show the server's refusal beside what was typed."""
+    _require_open(actor, operation)
+    if not operation.applies:
+        raise Conflict(_("This card writes only to the repo, so no change can be added to it."))
+    known = {change: len(change.requests or []) for change in operation.changes}
+    gather(actor, operation, more.changes)
+    operation.reason = more.reason or operation.reason
+    examining.examine(actor, operation)
+    for change in operation.changes:
+        is_new = known.get(change) != len(change.requests or [])
+        if is_new and change.problem and (change.problem.code in _MALFORMED or not keep_refused):
+            raise Invalid(changes=say(change.problem))
+    if not keep_refused and not any(change.paths for change in operation.changes):
+        raise Invalid(say(Message("changes_nothing")))
+    return store(actor, operation)
+
+
+def take_out(actor: User, operation: Operation, change_id: int) -> Operation:
+    _require_open(actor, operation)
+    change = next((change for change in operation.changes if change.id == change_id), None)
+    if change is None:
+        raise NotFound(_("The plan holds no such change."))
+    if len(operation.changes) == 1:
+        raise Conflict(_("This is the plan's only change. Discard the plan instead."))
+    operation.changes.remove(change)
+    return replan(actor, operation, Replan())
+
+
+def replan(actor: User, operation: Operation, wish: Replan) -> Operation:
+    _require_open(actor, operation)
+    if wish.reflect is not None and operation.applies:
+        operation.box_choice = wish.reflect
+    if wish.remove_overlay is not None:
+        operation.remove_overlay = wish.remove_overlay
+    if wish.reason is not None:
+        operation.reason = wish.reason
+    if operation.applies:
+        examining.examine(actor, operation)
+    return store(actor, operation)
+
+
+def _require_open(actor: User, operation: Operation) -> None:
+    service.require_write(actor, operation)
+    if operation.id and not operation.can_replan:
+        raise Conflict(_("This operation is approved or discarded, and can no longer change. Make a new plan."))
+
+
+def store(actor: User, operation: Operation) -> Operation:
+    """Takes examined changes, and makes of them a plan that nobody has approved."""
+    action = "operation.replanned" if operation.id else "operation.planned"
+    _start_afresh(actor, operation)
+    _set_box(operation)
+    _set_status(operation)
+    with service.committing():
+        session.add(operation)
+        session.flush()
+        changes = [{"verb": c.verb, "object": str(c.identity), "fields": c.paths} for c in operation.changes]
+        details = {
+            "status": operation.status,
+            "changes": changes,
+            "reason": operation.reason,
+            "digest": operation.digest,
+        }
+        service.record(actor, action, operation, purpose=operation.purpose, **details, **service.boxes(operation))
+        if operation.status is Status.PLANNING:
+            enqueue("jobs.operations.forecast", operation.id)
+    return operation
+
+
+def _start_afresh(actor: User, operation: Operation) -> None:
+    operation.planner_ids = sorted({*operation.planner_ids, actor.id})
+    operation.planned_at, operation.salt, operation.basis = now(), secrets.token_hex(), basis.of(operation.cluster)
+    operation.title = titles.title(operation.changes)
+    operation.forecast = operation.outcome = operation.problem = operation.approver = operation.advice = None
+    operation.digest = operation.apply_now_digest = operation.approved_digest = operation.branch = operation.base = None
+    operation.apply_now_from = operation.approved_at = operation.finished_at = None
+    for change in operation.changes:
+        change.result, change.aside = None, _why_aside(operation.cluster, change)
+
+
+def _why_aside(cluster: Cluster, change: PlannedChange) -> Message | None:
+    if owner := controller_of(change.before or change.after or {}):
+        return message("controller_owned", object=change.identity, kind=owner.get("kind"), name=owner.get("name"))
+    if not gitops_licensed():
+        return Message("unlicensed")
+    if cluster.binding is None:
+        return Message("unbound")
+    return None if cluster.binding.covers(change.identity) else message("out_of_scope", object=change.identity)
+
+
+def _set_box(operation: Operation) -> None:
+    binding = operation.cluster.binding
+    verbs = {change.verb for change in operation.changes if not change.aside}
+    operation.repo_id = binding.repo_id if binding and verbs else None
+    if binding is None or not verbs:
+        operation.box = None
+    elif operation.box_choice is None:
+        operation.box = binding.repo.ticks_box(creates_or_deletes=verbs != {"update"})
+    else:
+        operation.box = operation.box_choice
+    if not operation.box:
+        operation.remove_overlay = False
+
+
+def _set_status(operation: Operation) -> None:
+    operation.problem = next((change.problem for change in operation.changes if change.problem), None)
+    if not operation.problem and not any(change.paths for change in operation.changes):
+        operation.problem = Message("changes_nothing")
+    if operation.problem:
+        operation.status = Status.INVALID
+    elif operation.box:
+        operation.status = Status.PLANNING
+        if operation.applies:
+            operation.apply_now_digest = basis.digest(operation, with_repo_diff=False)
+            operation.apply_now_from = now() + APPLY_NOW_AFTER
+    else:
+        off = Message(f"off_by_{operation.box_origin}")
+        operation.forecast = outcomes.without_repo_work(operation, State.NOT_APPLICABLE, off)
+        operation.status = Status.PLANNED if operation.applies else Status.INVALID
+        operation.digest = basis.digest(operation, with_repo_diff=True)

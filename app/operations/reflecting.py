@@ -1,0 +1,87 @@
+"""Takes a repo's applied operations to git, in the order applied, under one lock for the remote and branch."""
+
+from datetime import timedelta
+from itertools import takewhile
+
+import structlog
+from sqlalchemy import select
+
+from app.adapters.git import GitError
+from app.db import now, session
+from app.leases import service as leases
+from app.messages import Failure, Message
+from app.operations import delivery, proposals, service
+from app.operations.models import Operation, Status
+from app.repos import connection
+from app.repos.models import Repo
+
+RETRY_AFTER = (2, 4, 8)  # seconds, for faults that may pass
+BATCH = 50
+
+log = structlog.get_logger()
+
+
+def lease_name(repo: Repo) -> str:
+    return f"reflect:{repo.remote}:{repo.branch}"
+
+
+def reflect_waiting(repo_id: int) -> None:
+    """Looks again after letting go of the lock, for an operation whose own job found it taken."""
+    while any(operation.due_at and operation.due_at <= now() for operation in _waiting(repo_id)):
+        repo = session.get(Repo, repo_id)
+        with leases.held(lease_name(repo) if repo else f"reflect:{repo_id}") as held:
+            if not held:
+                return
+            _reflect_next(repo, _waiting(repo_id))
+
+
+def _waiting(repo_id: int) -> list[Operation]:
+    """Leaves out those that must wait for an earlier operation on the same object, which is still being applied."""
+    session.expire_all()
+    under_way = select(Operation).where(Operation.status.in_((Status.APPLYING, Status.REFLECTING)))
+    ready, blocked = [], set[object]()
+    for operation in session.scalars(under_way.filter_by(repo_id=repo_id).order_by(Operation.approved_at)).all():
+        objects = {(operation.cluster_id, change.identity) for change in operation.changes}
+        if operation.status is Status.APPLYING or objects & blocked:
+            blocked |= objects
+        else:
+            ready.append(operation)
+    return ready
+
+
+def _reflect_next(repo: Repo | None, waiting: list[Operation]) -> None:
+    batch = waiting[:1]
+    try:
+        if repo is None:
+            raise Failure("binding_changed")
+        if waiting:
+            proposals.look_for_merges(repo)
+            branch = delivery.branch_for(waiting[0], repo)
+            batch += takewhile(lambda other: delivery.branch_for(other, repo) == branch, waiting[1:BATCH])
+            delivery.deliver(connection.mirror(repo), repo, branch, batch)
+    except GitError as error:
+        session.rollback()
+        _set_back(waiting if error.passing else batch, error.message, may_pass=error.passing)
+    except Failure as failure:
+        _set_back(batch, failure.message, may_pass=False)
+    except Exception:  # an operation must end in a true state even so
+        log.exception("reflection failed", operations=[operation.id for operation in batch])
+        session.rollback()
+        _set_back(waiting, Message("render_failed.fault"), may_pass=True)
+
+
+def _set_back(operations: list[Operation], reason: Message, *, may_pass: bool) -> None:
+    for operation in operations:
+        if operation.status is not Status.REFLECTING:
+            continue
+        if may_pass and operation.due_at and operation.due_at > now():
+            continue  # it came along early, so this try does not count
+        if may_pass and operation.attempts < len(RETRY_AFTER):
+            operation.due_at = now() + timedelta(seconds=RETRY_AFTER[operation.attempts])
+            operation.attempts, operation.problem = operation.attempts + 1, reason
+            service.record(None, "operation.reflection_postponed", operation, reason=reason.code)
+        else:
+            delivery.give_up(
+                operation, reason.leading_to("unreachable.unconfirmed") if may_pass and operation.commit else reason
+            )
+    session.commit()

@@ -1,0 +1,78 @@
+"""Finding an operation, and what every action on one must check."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from flask_babel import gettext as _
+from sqlalchemy.orm.exc import StaleDataError
+
+from app.accounts.models import User
+from app.audit import service as audit
+from app.db import session
+from app.errors import Conflict, Forbidden, NotFound
+from app.grants import service as grants
+from app.messages import Message
+from app.operations import basis
+from app.operations.models import AWAITING, Operation, Status
+
+
+def get(operation_id: int, user: User) -> Operation:
+    operation = session.get(Operation, operation_id)
+    if operation is None:
+        raise NotFound(_("There is no such operation."))
+    granted = grants.namespaces(user, operation.cluster)
+    if granted is not None and any(change.namespace not in granted for change in operation.changes):
+        raise Forbidden(_("This operation lies outside your grants. Ask an admin."))
+    notice_if_stale(operation)
+    return operation
+
+
+def require_write(user: User, operation: Operation) -> None:
+    for change in operation.changes:
+        grants.require_write(user, operation.cluster, change.identity)
+
+
+def notice_if_stale(operation: Operation) -> None:
+    if operation.status in AWAITING and (why := basis.why_stale(operation)):
+        with suppress(Conflict), committing():
+            make_stale(operation, why)
+
+
+def make_stale(operation: Operation, why: Message) -> None:
+    operation.status, operation.problem = Status.STALE, why
+    record(None, "operation.stale", operation, why=why.key.partition(".")[2])
+
+
+def discard(actor: User, operation: Operation) -> None:
+    require_write(actor, operation)
+    if not operation.can_replan:
+        raise Conflict(_("This operation is approved or discarded already."))
+    with committing():
+        operation.status = Status.DISCARDED
+        record(actor, "operation.discarded", operation)
+
+
+@contextmanager
+def committing() -> Iterator[None]:
+    """Commits what the block did, unless someone else changed the operation since it was read."""
+    try:
+        yield
+        session.commit()
+    except StaleDataError:
+        session.rollback()
+        raise Conflict(_("Someone else changed this operation just now. Look at its card again.")) from None
+
+
+def record(actor: User | None, action: str, operation: Operation, **details: object) -> None:
+    audit.record(actor, action, operation.cluster.name, operation=operation.id, **details)
+
+
+def boxes(operation: Operation) -> dict[str, object]:
+    """For the audit trail."""
+    if operation.box is None:
+        return {}
+    return {
+        "reflect": operation.box,
+        "reflect_origin": operation.box_origin,
+        "remove_overlay": operation.remove_overlay,
+    }

@@ -1,0 +1,57 @@
+"""Rings again for work whose job was lost or whose process died, and notices what only time changes."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from app.adapters.git import GitError
+from app.db import now, session
+from app.leases import service as leases
+from app.operations import applying, forecast, proposals, reflecting, service
+from app.operations.models import BUSY, Operation, Status
+from app.queue import ring
+from app.repos.models import Repo
+
+GRACE = timedelta(seconds=3)  # for the first ring to be answered
+
+
+def sweep() -> None:
+    working = leases.live()
+    jobs = (_job_for(op, working) for op in session.scalars(select(Operation).where(Operation.status.in_(BUSY))).all())
+    for name, its_id in dict.fromkeys(filter(None, jobs)):
+        ring(f"jobs.operations.{name}", its_id)
+
+
+def _job_for(operation: Operation, working: set[str]) -> tuple[str, int] | None:
+    if operation.status is Status.PLANNING:
+        lost = operation.planned_at < now() - GRACE
+        unworked = forecast.lease_name(operation.id, operation.version) not in working
+        return ("forecast", operation.id) if lost and unworked else None
+    if operation.status is Status.APPLYING:
+        return None if applying.lease_name(operation.id) in working else ("recover", operation.id)
+    repo = session.get(Repo, operation.repo_id)
+    due = operation.due_at is not None and operation.due_at <= now()
+    unworked = repo is None or reflecting.lease_name(repo) not in working
+    return ("reflect", operation.repo_id) if due and unworked and operation.repo_id else None
+
+
+def notice_stale_plans() -> None:
+    for operation in session.scalars(select(Operation).filter_by(status=Status.PLANNED)).all():
+        service.notice_if_stale(operation)
+
+
+def watch_proposals() -> None:
+    """A job for each repo, so that one slow remote holds up no other."""
+    for repo_id in session.scalars(select(Operation.repo_id).filter_by(proposed=True).distinct()).all():
+        ring("jobs.operations.look_for_merges", repo_id or 0, background=True)
+
+
+def look_for_merges(repo_id: int) -> None:
+    repo = session.get(Repo, repo_id)
+    if repo is None:
+        proposals.close_all(repo_id)
+        return
+    with leases.held(f"merges:{repo_id}") as held, suppress(GitError):  # the next round looks again
+        if held:
+            proposals.look_for_merges(repo)

@@ -1,0 +1,122 @@
+"""The card, and the lists of operations."""
+
+from flask import Blueprint, Response, make_response, render_template, request, url_for
+from flask_babel import gettext as _
+
+from app.accounts.models import Role
+from app.errors import Forbidden, Invalid
+from app.operations import approval, cards, cautions, diffs, listing, notes, planning, repo_only, service
+from app.operations.forms import Approval, Replan
+from app.operations.models import BUSY, Operation, Status
+from app.operations.wording import say
+from app.web import forms
+from app.web.access import allow, is_htmx, user
+from app.web.forms import Form, go_to
+
+bp = Blueprint("operations", __name__, url_prefix="/operations")
+bp.add_app_template_filter(say, "said")
+
+
+@bp.get("")
+@allow(Role.SUPPORT)
+def index() -> str:
+    query = forms.query(listing.OperationQuery)
+    shelves = {} if query.show or query.cursor or query.cluster else listing.needing_attention(user())
+    return render_template("operations/index.html", query=query, page=listing.page(user(), query), shelves=shelves)
+
+
+@bp.get("/<int:operation_id>")
+@allow(Role.SUPPORT)
+def show(operation_id: int) -> Response:
+    operation = service.get(operation_id, user())
+    if is_htmx() and request.args.get("seen") == _stage(operation):
+        return make_response("", 204)
+    return _card(operation, Form())
+
+
+@bp.post("/<int:operation_id>/approve")
+@allow(Role.OPERATOR)
+def approve(operation_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        _require_typed_names(operation, form)
+        approval.approve(user(), operation, form.parse(Approval))
+    return _after(operation, form)
+
+
+@bp.post("/<int:operation_id>/replan")
+@allow(Role.OPERATOR)
+def replan(operation_id: int) -> Response:
+    """`box` names the one that was clicked, so that the other keeps the origin of its state."""
+    operation, form = service.get(operation_id, user()), Form()
+    box = form.values.get("box")
+    with form:
+        planning.replan(user(), operation, Replan.parse({box: box in form.values} if box else {}))
+    return _after(operation, form)
+
+
+@bp.post("/<int:operation_id>/changes/<int:change_id>/take-out")
+@allow(Role.OPERATOR)
+def take_out(operation_id: int, change_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        planning.take_out(user(), operation, change_id)
+    return _after(operation, form)
+
+
+@bp.post("/<int:operation_id>/discard")
+@allow(Role.OPERATOR)
+def discard(operation_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        service.discard(user(), operation)
+    return _after(operation, form)
+
+
+@bp.post("/<int:operation_id>/retry")
+@allow(Role.OPERATOR)
+def retry(operation_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        return go_to(url_for(".show", operation_id=repo_only.retry(user(), operation).id))
+    return _card(operation, form)
+
+
+def _require_typed_names(operation: Operation, form: Form) -> None:
+    for change in filter(cautions.takes_typed_name, operation.changes if operation.applies else ()):
+        if form.values.get(f"name_{change.id}", "").strip() != change.name:
+            raise Invalid(**{f"name_{change.id}": _("Type “%(name)s” to confirm.", name=change.name)})
+
+
+def _after(operation: Operation, form: Form) -> Response:
+    if is_htmx() or form.status != 200:
+        return _card(operation, form)
+    return go_to(url_for(".show", operation_id=operation.id))
+
+
+def _card(operation: Operation, form: Form) -> Response:
+    return form.render(
+        "operations/_card.html" if is_htmx() else "operations/show.html",
+        operation=operation,
+        stage=_stage(operation),
+        is_busy=operation.status in BUSY,
+        may_act=_may_act(operation),
+        needs_override=approval.needs_override(user(), operation),
+        to_confirm=[change for change in operation.changes if operation.applies and cautions.takes_typed_name(change)],
+        notes=notes.of(operation),
+        cards=cards,
+        files_of=diffs.files_of,
+    )
+
+
+def _stage(operation: Operation) -> str:
+    """Changes whenever the card would."""
+    return f"{operation.version}-{operation.status is Status.PLANNING and operation.offers_apply_now:d}"
+
+
+def _may_act(operation: Operation) -> bool:
+    try:
+        service.require_write(user(), operation)
+    except Forbidden:
+        return False
+    return True

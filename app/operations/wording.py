@@ -1,0 +1,121 @@
+"""Every sentence that a card can say: the engine's, the cluster's, git's, and those of the portal itself."""
+
+from flask_babel import gettext
+
+from app.adapters.cluster import wording as cluster
+from app.engine import wording as engine
+from app.messages import N_, Message
+from app.repos import wording as repos
+
+_TITLES = {
+    "title.scale": N_("Scale %(object)s to %(replicas)s"),
+    "title.image": N_("Set the image of %(object)s to %(image)s"),
+    "title.set": N_("Set %(field)s of %(object)s"),
+    "title.remove": N_("Remove %(field)s from %(object)s"),
+    "title.update": N_("Update %(object)s"),
+    "title.create": N_("Create %(object)s"),
+    "title.delete": N_("Delete %(object)s"),
+    "title.several": N_("Change %(names)s"),
+    "title.many": N_("Change %(names)s and %(more)s more"),
+}
+_PROBLEMS = {
+    "not_found": N_("The cluster has no %(object)s. Check the name and the namespace."),
+    "already_exists": N_("The cluster has %(object)s already. Edit that object instead."),
+    "changes_nothing": N_("This changes nothing: the cluster is like this already."),
+    "nothing_to_commit": N_("There is nothing that Yeke could commit, so there is nothing to approve."),
+    "bad_patch.renames": N_(
+        "An update cannot change apiVersion, kind, namespace or name. Create a new object and delete this one instead."
+    ),
+    "bad_patch.string_data": N_("Every value under stringData must be text. Put numbers and the like in quotes."),
+    "stale.age": N_("This plan is more than a day old. Plan it again."),
+    "stale.credential": N_("The cluster's credential has changed since planning. Plan it again."),
+    "stale.binding": N_("The cluster's binding has changed since planning. Plan it again."),
+    "stale.repo": N_("The repo's remote, branch or scope has changed since planning. Plan it again."),
+    "stale.licence": N_("The licence for GitOps mode has changed since planning. Plan it again."),
+    "stale.moved": N_("%(object)s has changed in the cluster since planning, and was left as it is. Plan it again."),
+    "stale.drift_moved": N_("%(object)s has changed in the cluster since drift was read. Read the drift again."),
+    "stale.superseded": N_("Operation %(operation)s has since changed the same field of %(object)s."),
+    "interrupted": N_("Yeke was interrupted while applying. It wrote nothing again, and read the cluster instead."),
+}
+_REASONS = {
+    "unbound": N_("This cluster is not bound to a repo, so only the cluster changes."),
+    "unlicensed": N_("GitOps mode is not licensed here, so only the cluster changes."),
+    "out_of_scope": N_("%(object)s lies outside the cluster's binding, so only the cluster changes."),
+    "off_by_operator": N_(
+        "The operator turned reflection off, so the repo stays as it is. The next reconcile can undo the change."
+    ),
+    "off_by_repo_default": N_(
+        "Reflection is off by the repo's default, so the repo stays as it is. The next reconcile can undo the change."
+    ),
+    "not_applied": N_("Nothing was applied, so there is nothing to reflect."),
+    "not_planned": N_(
+        "This was applied without a repo diff, so nothing was committed and the next reconcile can undo it. "
+        "Plan the repo half now."
+    ),
+    "partial_apply": N_("Not every change is known to be applied, so nothing was committed. Drift shows what differs."),
+    "proposed.forecast": N_(
+        "The commit goes to the proposal branch %(branch)s. The change will be in the cluster, "
+        "but the next reconcile can undo it until someone merges that branch into %(base)s."
+    ),
+    "proposed": N_(
+        "The change is in the cluster but not on %(base)s. "
+        "The next reconcile can undo it until someone merges %(branch)s."
+    ),
+    "merged": N_("The proposal %(branch)s was merged, and the tracked branch now has the change."),
+    "proposal_closed": N_(
+        "The branch %(branch)s was deleted without being merged, so the next reconcile can undo the change. "
+        "Plan the repo half again, or revert."
+    ),
+    "retried": N_("Operation %(operation)s brought this change to the repo."),
+    "superseded": N_(
+        "Operation %(operation)s has since changed the same field of %(object)s, so this one is not written."
+    ),
+    "binding_changed": N_("The binding or its repo changed before the commit was made. Plan the repo half again."),
+    "binding_changed.proposal": N_(
+        "The cluster is no longer bound to this repo, so Yeke stopped watching the proposal."
+    ),
+    "repo_moved": N_("The repo changed after approval, and the approved edit no longer fits."),
+    "repo_moved.value": N_(
+        "Someone changed the same part of %(object)s in the repo after planning, so nothing was written over it. "
+        "Plan the repo half again to see their change."
+    ),
+    "repo_moved.files": N_(
+        "The repo changed after planning, and the edit would now reach further than approved. Plan the repo half again."
+    ),
+    "unreachable.unconfirmed": N_("The commit was sent, but Yeke could not confirm that it arrived."),
+    "render_failed.fault": N_("Yeke met a fault of its own in the repo half, which its log describes."),
+}
+_NOTES = {
+    "autoscaled.live": N_(
+        "The autoscaler %(autoscaler)s governs the replicas of %(object)s and may undo this. Change it too."
+    ),
+    "goes_with_it.namespace": N_("Everything in the namespace %(name)s is deleted with it: %(contents)s."),
+    "goes_with_it.definition": N_("Every %(kind)s in the cluster is deleted with it (%(count)s now)."),
+    "goes_with_it.volume": N_("The volume %(volume)s can be deleted with the claim, and all its data with it."),
+    "goes_with_it.kept_volume": N_(
+        "The volume %(volume)s keeps its data, but no pod can use it until it is claimed again."
+    ),
+    "goes_with_it.unbound_claim": N_("No volume is bound to %(name)s yet, so no data goes with it."),
+    "open_proposal": N_("The proposal %(branch)s of operation %(operation)s is still open and touches the same place."),
+    "last_push_refused": N_(
+        "%(base)s refused Yeke's last push. If it does again, the commit goes to a proposal branch: the change will be "
+        "in the cluster, but the next reconcile can undo it until someone merges."
+    ),
+    "old_mirror": N_(
+        "The remote did not answer, so this is planned from Yeke's copy of the repo, last checked at %(checked)s. "
+        "The edit is proved again before it is pushed."
+    ),
+    "other_binding": N_("The cluster %(cluster)s reads %(file)s too, so its reconciler will take this edit as well."),
+    "undone": N_(
+        "%(object)s was back to its old state when Yeke looked after the push, most likely by a reconciler. "
+        "The change returns once the reconciler has the commit."
+    ),
+    "not_reread": N_("Yeke could not check whether a reconciler has undone the change meanwhile."),
+}
+
+WORDING = {**engine.WORDING, **cluster.WORDING, **repos.WORDING, **_TITLES, **_PROBLEMS, **_REASONS, **_NOTES}
+
+
+def say(message: Message) -> str:
+    """In the reader's language."""
+    return message.say(WORDING, gettext)
