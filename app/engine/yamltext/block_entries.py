@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from app.engine.yamltext import blocks, render
+from app.engine.yamltext.errors import Refused
 from app.engine.yamltext.lines import (
     Splice,
     column,
@@ -37,6 +38,8 @@ def remove(text: str, node: Node, index: int) -> list[Splice]:
     if starts_line(text, entry.start):
         end = blocks.swallowed_until(text, node.entries[index - 1].value, entry.end) if index else entry.end
         return [without_lines(text, entry.start, end)]
+    if index > 0:
+        raise Refused("unsupported", "a line ends in a Unicode line separator")
     # It shares its line with a dash, which passes to the next entry. Comments in between stay, above the dash.
     following = node.entries[index + 1].start
     start = line_start(text, entry.start)

@@ -12,7 +12,8 @@ _FOLDED_BREAKS = re.compile(r"^([^ \t\n].*\n)(?=\n*[^ \t\n])", re.MULTILINE)
 
 
 def can_hold(value: str) -> bool:
-    return bool(value.strip(" \t\n")) and not UNPRINTABLE.search(value)
+    # kustomize fails on a block whose text starts with a tab.
+    return bool(value.strip(" \t\n")) and not value.lstrip("\n").startswith("\t") and not UNPRINTABLE.search(value)
 
 
 def literal(value: str, column: int, indent: int) -> str:
@@ -95,4 +96,4 @@ def _with_chomping(old: str, chomping: str) -> str:
 
 
 def _needs_indicator(value: str) -> bool:
-    return value.lstrip("\n").startswith((" ", "\t"))
+    return value.lstrip("\n").startswith(" ")

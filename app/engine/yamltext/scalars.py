@@ -20,9 +20,11 @@ _NUMBER_STARTS = frozenset("+-.0123456789")
 _OCTAL = re.compile(r"[-+]?0[0-7]+")
 _INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|0|[1-9][0-9]{0,19})")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_SIGNED_BINARY = re.compile(r"0b[-+][01]{1,63}")
+_STRAY_UNDERSCORE = re.compile(r"(?<![0-9])_|_(?![0-9])")
 # Strings to kubectl, but not to every reader: dates, base 60, and numbers too large for it.
 _DOUBTFUL = re.compile(
-    r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([Tt ] *[0-9]{1,2}:.*)?|[-+]?[0-9]+(:[0-5]?[0-9])+(\.[0-9]*)?|<<|="
+    r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([Tt ] *[0-9]{1,2}:.*)?|[-+]?[0-9]+(:[0-5]?[0-9])+(\.[0-9]*)?|0o[-+][0-7]+|<<|="
     rf"|{_INTEGER.pattern}|{_FLOAT.pattern}"
 )
 
@@ -31,6 +33,8 @@ def resolve(plain: str) -> Any:
     if plain in _WORDS:
         return _WORDS[plain]
     if plain[0] not in _NUMBER_STARTS:
+        return plain
+    if plain[0] == "." and _STRAY_UNDERSCORE.search(plain):
         return plain
     number = _number(plain.replace("_", ""))
     return plain if number is None else number
@@ -42,6 +46,8 @@ def is_string_to_all(plain: str) -> bool:
 
 
 def _number(digits: str) -> int | float | None:
+    if _SIGNED_BINARY.fullmatch(digits):
+        return int(digits[2:], 2)
     if _OCTAL.fullmatch(digits) or _INTEGER.fullmatch(digits):
         whole = int(digits, 8 if _OCTAL.fullmatch(digits) else 0)
         if -(2**63) <= whole < 2**64:

@@ -1,4 +1,5 @@
 import collections
+import contextlib
 import os
 import random
 from pathlib import Path
@@ -6,7 +7,19 @@ from pathlib import Path
 import pytest
 import yaml
 
-from app.engine.yamltext import Refused, Unreadable, append_document, decode, dump, load_all, remove_document
+from app.engine.yamltext import (
+    Refused,
+    Unreadable,
+    append_document,
+    comments_at,
+    decode,
+    dump,
+    load_all,
+    remove,
+    remove_document,
+    set_value,
+    value_spans,
+)
 from app.engine.yamltext.data import same
 from tests.engine.yamltext import generate, trial
 
@@ -79,3 +92,28 @@ def test_edits_of_many_files_are_right_or_refused_for_a_reason():
                 raise
     print(dict(outcomes))
     assert outcomes["right"] > 1000 * outcomes["unsupported"]
+
+
+def damaged(rng, text):
+    pieces = ["\t", "\r", "\n", " ", "#", "- ", "? ", ": ", ",", "&a ", "*a", "!t ", "<<: ", "|", "\x85", "\ufeff", ""]
+    for _ in range(rng.randint(1, 3)):
+        position = rng.randrange(len(text))
+        text = text[:position] + rng.choice(pieces) + text[position + rng.randint(0, 2) :]
+    return text
+
+
+def test_a_damaged_text_is_edited_refused_or_unreadable_but_never_a_crash():
+    edited = 0
+    for rng, text, _ in generated(range(1500)):
+        text = damaged(rng, text)
+        with contextlib.suppress(Unreadable, Refused):
+            documents = load_all(text)
+            index = rng.randrange(len(documents) or 1)
+            path = rng.choice([(), *trial.paths(documents[index] if documents else None)])
+            assert all(text[start:end] for start, end in value_spans(text, index, path))
+            assert comments_at(text, index, path) in text
+            set_value(text, index, path, generate.value(rng))
+            remove(text, index, path)
+            remove_document(append_document(text, {"a": 1}), index)
+            edited += 1
+    assert edited > 200

@@ -84,6 +84,10 @@ def test_an_anchored_list_gains_no_item():
     assert reason(insert_item, "a: &a [1]\n", 0, ("a",), None, 2) == "anchor"
 
 
+def test_a_key_after_a_unicode_line_separator_is_not_removed():
+    assert reason(remove, "a: 1\x85b: 2\n", 0, ("b",)) == "unsupported"
+
+
 def test_what_is_not_there_is_refused():
     assert reason(remove, TEXT, 0, ("missing",)) == "unsupported"
     assert reason(set_value, TEXT, 1, ("a",), 1) == "unsupported"

@@ -39,6 +39,7 @@ BLOCK_SCALARS = {
     "it becomes a number": ("a: | # c\n  x\nb: 1\n", 1, "a: 1 # c\nb: 1\n"),
     "it cannot hold a carriage return": ("a: |\n  x\n", "x\r\n", 'a: "x\\r\\n"\n'),
     "several lines become a block": ("a: x # c\nb: 1\n", "x\ny\n", "a: | # c\n  x\n  y\nb: 1\n"),
+    "not if it starts with a tab": ("a: x\n", "\tx\n", 'a: "\\tx\\n"\n'),
     "unless it would swallow a comment": ("a: x\n  # c\n", "x\ny\n", 'a: "x\\ny\\n"\n  # c\n'),
 }
 COLLECTIONS = {

@@ -13,21 +13,21 @@ from tests.engine.yamltext import generate
 def try_edit(rng, text):
     """Raises AssertionError if the edit is wrong or moves other bytes, and Refused if it is refused."""
     documents = yamltext.load_all(text)
-    document = rng.choice([i for i, data in enumerate(documents) if _paths(data)])
-    edit = _Edit(rng, text, documents, document, rng.choice(_paths(documents[document])))
+    document = rng.choice([i for i, data in enumerate(documents) if paths(data)])
+    edit = _Edit(rng, text, documents, document, rng.choice(paths(documents[document])))
     rng.choice([edit.replace, edit.replace, edit.add, edit.remove, edit.retouch, edit.rework])()
 
 
 def is_editable(text):
     try:
-        return any(map(_paths, yamltext.load_all(text)))
+        return any(map(paths, yamltext.load_all(text)))
     except yamltext.Unreadable:
         return False
 
 
-def _paths(data):
+def paths(data):
     children = data.items() if isinstance(data, dict) else enumerate(data) if isinstance(data, list) else ()
-    return [(step, *rest) for step, child in children for rest in [(), *_paths(child)]]
+    return [(step, *rest) for step, child in children for rest in [(), *paths(child)]]
 
 
 def _is_subsequence(short, long):
@@ -50,8 +50,8 @@ class _Edit:
         """Several changes at once, anywhere in one collection."""
         new = copy.deepcopy(self.old)
         for _ in range(3):
-            if paths := _paths(new):
-                *parents, step = self.rng.choice(paths)
+            if places := paths(new):
+                *parents, step = self.rng.choice(places)
                 holder = new
                 for parent in parents:
                     holder = holder[parent]
