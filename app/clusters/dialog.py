@@ -46,11 +46,11 @@ def source_numbers(fields: Mapping[str, Any]) -> list[int]:
 
 
 def with_source(fields: Mapping[str, Any], layout: str, path: str) -> Fields:
-    """Only a chart can have a second set of settings, as a further release. `focus` is the source to show."""
+    """A source gets a second set of settings only as a further release. `focus` is the source to show."""
     numbers = source_numbers(fields)
     same = [number for number in numbers if fields[f"sources.{number}.path"] == path]
-    if same and layout not in ("helm", "remote"):
-        return {**fields, "focus": same[0]}
+    if unnamed := [number for number in same if not fields.get(f"sources.{number}.release")]:
+        return {**fields, "focus": unnamed[0]}
     new = max(numbers, default=-1) + 1
     chart = {f"sources.{new}.chart.{name}": fields.get(f"sources.{same[0]}.chart.{name}") for name in _CHART if same}
     layout = "remote" if any(chart.values()) else layout

@@ -59,6 +59,7 @@ def test_sources_are_added_and_removed_without_saving(dialog, cluster):
     fields = {}
     for added in ("plain:apps/shop", "plain:apps/shop", "helm:apps/web", "helm:apps/web"):
         fields = fields_in(dialog({**fields, "add": added}))
+    fields = fields_in(dialog({**fields, "sources.1.release": "first", "add": "helm:apps/web"}))
     fields = fields_in(dialog({**fields, "remove": "1"}))
     paths = {name: value for name, value in fields.items() if name.endswith(".path")}
     assert paths == {"sources.0.path": "apps/shop", "sources.2.path": "apps/web"}

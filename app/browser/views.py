@@ -1,0 +1,59 @@
+from typing import Any
+
+import yaml
+from flask import Blueprint, Response, render_template, request
+
+from app.accounts.models import Role
+from app.browser import service
+from app.browser.forms import Address, Search
+from app.clusters import service as clusters
+from app.errors import Forbidden
+from app.grants import service as grants
+from app.operations import actions
+from app.web.access import allow, user
+from app.web.forms import Form, query
+
+bp = Blueprint("browser", __name__, url_prefix="/clusters/<int:cluster_id>")
+
+
+@bp.get("/objects")
+@allow(Role.OPERATOR)
+def index(cluster_id: int) -> Response:
+    cluster = clusters.get(cluster_id, user())
+    form = Form()
+    form.values = request.args
+    shown: dict[str, Any] = {"kinds": [], "namespaces": [], "found": None}
+    with form:
+        try:
+            shown["kinds"] = service.kind_choices(user(), cluster)
+            shown["namespaces"] = service.namespace_choices(user(), cluster)
+            shown["found"] = service.search(user(), cluster, query(Search))
+        except Forbidden as refusal:  # with the filters still there, to choose something that is allowed
+            form.problem, form.status = refusal.detail, refusal.status
+    return form.render(
+        "browser/index.html", cluster=cluster, everywhere=grants.may_read(user(), cluster, None), **shown
+    )
+
+
+@bp.get("/object")
+@allow(Role.OPERATOR)
+def show(cluster_id: int) -> str:
+    cluster = clusters.get(cluster_id, user())
+    shown = service.show(user(), cluster, query(Address))
+    return render_template(
+        "browser/show.html",
+        cluster=cluster,
+        shown=shown,
+        text=yaml.dump(shown.obj, Dumper=_Readable, sort_keys=False, allow_unicode=True, width=1000),
+        actions=actions.available(shown.obj),
+        why_read_only=service.why_read_only(user(), cluster, shown.identity),
+    )
+
+
+class _Readable(yaml.SafeDumper):
+    """Shows a text of several lines as such."""
+
+
+_Readable.add_representer(
+    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+)
