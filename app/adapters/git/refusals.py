@@ -7,7 +7,7 @@ from app.adapters.git.errors import GitError, LostRace, Protected
 
 # The first match wins, so the narrower wordings come first.
 REFUSALS: dict[str, tuple[str, ...]] = {
-    "host_key_changed": ("REMOTE HOST IDENTIFICATION HAS CHANGED", "Host key verification failed"),
+    "host_key_changed": ("^Host key verification failed",),  # from our ssh, not after "remote:" from a hook's
     "unreachable.mirror": ("^(fatal|error): .*No space left on device$",),
     "push_refused.name_taken": ("exists; cannot create", "refname conflict"),
     "push_refused.lost_race": (

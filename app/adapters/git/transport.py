@@ -46,7 +46,7 @@ class Access:
     host_key: str | None = None  # the pin, as "type base64"
     token: str | None = field(default=None, repr=False)
     username: str | None = None
-    ca: str | None = None  # PEM; trusted instead of the system's authorities
+    ca: str | None = None  # PEM: the private authority that issued the server's certificate
 
 
 class Transport:

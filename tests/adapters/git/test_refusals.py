@@ -54,6 +54,7 @@ def test_a_lost_race_is_known_whoever_reports_it(output):
         ("fatal: unable to access 'https://a/b/': The requested URL returned error: 503", "unreachable.no_connection"),
         ("fatal: write error: No space left on device", "unreachable.mirror"),
         ("remote: fatal: No space left on device" + DECLINED, "push_refused"),
+        ("remote: Host key verification failed." + DECLINED, "push_refused"),
         ("remote: policy check timed out: Connection refused" + DECLINED, "push_refused"),
     ],
 )
