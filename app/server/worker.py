@@ -24,6 +24,9 @@ class Worker(SimpleWorker):
     def handle_warm_shutdown_request(self) -> None:
         self.asked_to_stop = True
 
+    def subscribe(self) -> None:
+        """Takes no commands through Redis. Nothing sends any, and their thread can hold up a stop for a minute."""
+
 
 def work() -> int:
     """Runs jobs until SIGTERM or SIGINT, finishes the current one, and returns the exit status."""

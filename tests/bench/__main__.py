@@ -18,7 +18,7 @@ class Plugin:
     def __init__(self):
         self.results = Figures()
 
-    @pytest.fixture(scope="session")
+    @pytest.fixture
     def figures(self):
         return self.results
 
