@@ -1,6 +1,7 @@
 """`yeke reflect`: the engine on a working tree, without a cluster or a server."""
 
 import json
+import re
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,13 +22,19 @@ class _Unusable(click.ClickException):
     exit_code = 2
 
 
+def _name(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+    if value and not re.fullmatch(r"[a-z0-9][a-z0-9.-]*", value.strip()):
+        raise click.BadParameter("use lower-case letters, digits and dashes, and start with a letter or digit.")
+    return value and value.strip()
+
+
 @click.command()
 @click.option(
     "--repo", required=True, type=click.Path(exists=True, file_okay=False, path_type=Path), help="A working tree."
 )
 @click.option("--scope", default=".", metavar="PATH", help="The folder in the repo to search and write.")
-@click.option("--namespace", metavar="NS", help="For declarations without one.  [default: default]")
-@click.option("--release", metavar="NAME", help="The release name of the chart in the scope.")
+@click.option("--namespace", metavar="NS", callback=_name, help="For declarations without one.  [default: default]")
+@click.option("--release", metavar="NAME", callback=_name, help="The release name of the chart in the scope.")
 @click.option("--values", multiple=True, metavar="FILE", help="Values on top of the chart's own; the last is edited.")
 @click.option("--before", type=click.File("rb"), help="The live objects, as YAML or JSON; - is standard input.")
 @click.option("--after", type=click.File("rb"), help="The objects as they should be.")
@@ -72,8 +79,8 @@ def _objects(file: BinaryIO | None, option: str) -> dict[Identity, Obj]:
         objects = read_objects(file.read()) if file else []
     except Failure as failure:
         raise _Unusable(f"{option}: {say(failure.message)}") from None
-    if file and not objects:  # most likely a command that failed; taken at its word, it would delete everything
-        raise _Unusable(f"{option} holds no objects. Check the file, or leave the option out.")
+    if file and not objects and option == "--after":  # likely a command that failed, and not a wish to delete all
+        raise _Unusable("--after holds no objects. Check the file, or leave the option out to delete.")
     by_identity: dict[Identity, Obj] = {}
     for obj in objects:
         if by_identity.setdefault(Identity.of(obj), obj) != obj:

@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from app.engine import yamltext
 from app.engine.layout import Source
 from app.engine.layouts import layout_named
-from app.engine.objects import MASK, located
+from app.engine.objects import MASK, is_secret
 from app.engine.objects.masking import secret_paths
 from app.engine.objects.reading import members
 from app.engine.workspace import Workspace
 from app.messages import Failure
 
 CONTEXT = 3
+_COMMENT = re.compile(r"(?<!\S)# *([^\r\n]+)")
+_NEXT_DOCUMENT = re.compile(r"^---", re.MULTILINE)
 Opcode = tuple[str, int, int, int, int]
 
 
@@ -85,22 +87,18 @@ def _manifest_spans(workspace: Workspace, path: str, text: str) -> Iterator[tupl
     except Failure:
         return
     for number, document in enumerate(documents):
-        for inner, member in members(document):
-            secrets = secret_paths(member) if isinstance(member, dict) else ()
-            for part in {secret if secret[0] == "metadata" else secret[:1] for secret in secrets}:
-                spans = yamltext.value_spans(text, number, (*inner, *located(member, part)))
-                yield from spans
-                yield from _comments_around(text, spans)
+        for inner, member in ((inner, member) for inner, member in members(document) if isinstance(member, dict)):
+            for part in {secret if secret[0] == "metadata" else secret[:1] for secret in secret_paths(member)}:
+                yield from yamltext.value_spans(text, number, (*inner, *part))
+            if is_secret(member):
+                yield from _comments_among(text, yamltext.value_spans(text, number, inner))
 
 
-def _comments_around(text: str, spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+def _comments_among(text: str, values: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     """People note the decoded or the former value beside an encoded one."""
-    if spans:
-        start = text.rfind("\n", 0, spans[0][0]) + 1
-        above = re.search(r"(?:^[ \t]+#.*\n)*\Z", text[max(start - 2000, 0) : start], re.MULTILINE)
-        below = re.compile(r".*(?:\n[ \t]+#.*)*").match(text, spans[-1][1])
-        region = start - len(above[0] if above else ""), below.end() if below else len(text)
-        yield from (found.span(1) for found in re.compile(r"(?<!\S)# *([^\r\n]+)").finditer(text, *region))
+    beyond = _NEXT_DOCUMENT.search(text, values[-1][1]) if values else None
+    comments = _COMMENT.finditer(text, values[0][0] if values else 0, beyond.start() if beyond else len(text))
+    return (comment.span(1) for comment in comments)
 
 
 def _hidden(text: str, spans: list[tuple[int, int]]) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.engine.layout import Source
-from app.engine.objects import Change, FieldPath, Identity, Obj
+from app.engine.objects import ABSENT, Change, FieldChange, FieldPath, Identity, Obj
+from app.engine.objects.defaults import holds_default
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,12 @@ class Goal:
 
     def asks_for(self, path: FieldPath) -> bool:
         return any(path[: len(asked)] == asked[: len(path)] for asked in self.asked)
+
+    def leaves_open(self, change: FieldChange, rendered: Obj, wanted: Obj) -> bool:
+        """Inside an item that the operator added, it is all one whether a server default is spelt out."""
+        inside = any(len(asked) < len(change.path) and change.path[: len(asked)] == asked for asked in self.asked)
+        holder = rendered if change.new is ABSENT else wanted
+        return inside and ABSENT in (change.old, change.new) and holds_default(holder, change.path)
 
     def wanted_like(self, rendered: Obj) -> Obj:
         """With the render's own spelling of name and namespace. The identity has been compared already."""

@@ -118,7 +118,7 @@ class Layout(ABC):
 
     @abstractmethod
     def discover(self, workspace: Workspace, claimed: Set[str]) -> Discovery:
-        """The sources in scope. `claimed` is what earlier layouts took. Never raises: `render` reports what is wrong.
+        """The sources in scope. `claimed` is what earlier layouts took. What is wrong with one is for `render` to say.
 
         Cached by tree and scope, so it may depend on nothing else.
         """

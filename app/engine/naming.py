@@ -18,6 +18,11 @@ _SHORT_KINDS = {
 _EXPLAINED = re.compile(r"(?:\{\w+\}|[-_.])+")
 
 
+def namespace_of(identity: Identity) -> str:
+    """A Namespace is kept with the objects in it."""
+    return identity.name if identity.kind == "Namespace" else identity.namespace
+
+
 def words_for(identity: Identity) -> dict[str, list[str]]:
     """The ways in which a path may spell each part of an identity, the commonest first."""
     lower, kebab = identity.kind.lower(), re.sub(r"(?<=[a-z])(?=[A-Z])", "-", identity.kind).lower()
@@ -31,7 +36,7 @@ def words_for(identity: Identity) -> dict[str, list[str]]:
         "kinds": [_plural(lower)],
         "kebab_kinds": [_plural(kebab)],
         "short_kind": _SHORT_KINDS.get(identity.kind, [lower]),
-        "namespace": [identity.namespace or "cluster"],
+        "namespace": [namespace_of(identity) or "cluster"],
     }
     return {part: [re.sub(r"[^\w.-]+|^\.", "-", word)[:200] for word in words] for part, words in spellings.items()}
 

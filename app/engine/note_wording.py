@@ -9,13 +9,17 @@ WORDING = {
     "input.new_file": N_("the new file %(file)s"),
     "input.advised_file": N_("the new file %(file)s, in a folder that the model suggested"),
     "unreadable_file": N_("Line %(line)s of %(file)s is not valid YAML or JSON: %(problem)s."),
-    "unreadable_file.missing": N_("%(file)s is not in the repo."),
+    "unreadable_file.missing": N_("%(file)s is not in the repo, or is a link that leads to no file in it."),
     "unreadable_file.too_large": N_("%(file)s is larger than %(limit)s MB."),
     "unreadable_file.skipped": N_("A file was skipped, and references in it went unchecked; mend or exclude it."),
     "unreadable_file.more": N_("%(count)s more files were skipped. Narrow the scope, or exclude their folders."),
     "render_failed.source": N_("%(source)s does not render and was skipped; mend or exclude it."),
     "conflicting_declaration.twice": N_("%(object)s is declared more than once: %(places)s."),
     "conflicting_declaration.exists": N_("%(object)s is being created, but %(file)s already declares it."),
+    "conflicting_declaration.namesake": N_(
+        "%(file)s has a namesake of %(object)s without a namespace. If that is the same object, set the default "
+        "namespace of the source %(source)s and plan again."
+    ),
     "conflicting_declaration.value": N_(
         "The repo has %(value)s for %(field)s of %(object)s, which is neither the cluster's value nor the new one."
     ),
@@ -32,7 +36,12 @@ WORDING = {
     "side_effect.new_labels": N_("The build gives %(object)s the label %(key)s."),
     "side_effect.new_annotations": N_("The build gives %(object)s the annotation %(key)s."),
     "inherited_by.excluded": N_("The excluded source %(source)s also reads %(file)s, and inherits the edit."),
+    "inherited_by.link": N_("The link %(link)s, outside the scope, also leads to %(file)s and inherits the edit."),
     "autoscaled": N_("%(scaler)s in %(file)s governs this field of %(object)s and may undo the change. Change it too."),
+    "implied_target_port": N_(
+        "The repo states no targetPort for port %(port)s of %(object)s, so a reconcile may move it from %(target)s "
+        "to %(port)s. To keep it, state it in the repo."
+    ),
     "bot_marker": N_("A comment hands line %(line)s of %(file)s to a bot, which may overwrite the change."),
     "generated_file": N_("%(file)s says that it is generated, so the edit may be lost. Change its origin too."),
 }

@@ -1,7 +1,7 @@
 """Reasons, in any layout, why a change to a live object cannot be carried over to its declaration."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from app.engine.layout import Declared
@@ -22,20 +22,10 @@ from app.engine.objects import (
 )  # fmt: skip
 from app.messages import Failure
 
-PLACEHOLDER = re.compile(r"\$\{[^{}]+\}")
+_PLACEHOLDER = re.compile(r"\$\{[^{}]+\}")
 # The server fills these in around what a person wrote, and one field of them makes no valid manifest.
 _INDIVISIBLE = {"livenessProbe", "readinessProbe", "startupProbe", "valueFrom", "lifecycle"}
 _IN_EVERY_VERSION = {"metadata", "template", "jobTemplate", "replicas", "minReplicas", "suspend"}
-
-
-def covers(live: Any, declared: Any, schema: Schema, path: FieldPath) -> bool:
-    """Whether `live` is what the server makes of `declared`: it adds defaults, and drops what is empty."""
-    if isinstance(live, dict) and isinstance(declared, dict):
-        return all(covers(live.get(key), value, schema, (*path, key)) for key, value in declared.items())
-    if isinstance(live, list) and isinstance(declared, list) and len(live) == len(declared):
-        return all(covers(a, b, schema, path) for a, b in zip(live, declared, strict=True))
-    dropped = live in (None, ABSENT) and not declared
-    return dropped or declared is None or same(live, declared, schema, path) or _is_filled_in(declared, live)
 
 
 def check_field(change: Change, field: FieldChange, declared: Declared) -> None:
@@ -48,18 +38,24 @@ def check_field(change: Change, field: FieldChange, declared: Declared) -> None:
         raise Failure("render_mismatch.version", version=declared.obj["apiVersion"], **params)
 
 
-def check_result(change: Change, declared: Declared, wanted: Obj) -> None:
+def check_result(change: Change, declared: Declared, wanted: Obj, fields: Sequence[FieldChange]) -> None:
     """Raises `Failure` where making the declaration `wanted` would lose a placeholder, or write half of something."""
     for field in differences(declared.obj, wanted, change.schema):
-        lost = set(_placeholders(field.old)) - set(_placeholders(field.new))
-        if lost and not lost <= set(_placeholders(change.before)):
+        if set(_placeholders(field.old)) - set(_placeholders([field.new, change.obj])):
             raise Failure("placeholder", field=show_path(field.path), file=declared.file)
-    for field in change.fields:
-        for path in (field.path[:end] for end in range(len(located(declared.obj, field.path)) + 1, len(field.path))):
-            part = value_at(wanted, path)
-            is_half = part and not same(part, value_at(change.after, path), change.schema, path)
-            if is_half and (isinstance(path[-1], Key) or path[-1] in _INDIVISIBLE):
-                raise Failure("render_mismatch.undeclared_part", field=show_path(path), file=declared.file)
+    for path in (field.path[:end] for field in fields for end in range(1, len(field.path))):
+        if _is_half(path, *(value_at(obj, path) for obj in (declared.obj, wanted, change.after))):
+            raise Failure("render_mismatch.undeclared_part", field=show_path(path), file=declared.file)
+
+
+def conflicts(change: Change, field: FieldChange, declared: Declared) -> bool:
+    """Whether the repo's value is neither the old nor the new one. With a placeholder in it, nobody can tell."""
+    held = value_at(declared.obj, field.path)
+    if held is ABSENT or any(_covers(side, held, change.schema, field.path) for side in (field.old, field.new)):
+        return False
+    if set(_placeholders(held)) - set(_placeholders(field.old)):
+        raise Failure("placeholder", field=show_path(field.path), file=declared.file)
+    return True
 
 
 def may_stand_for(declared: Identity, live: Identity) -> bool:
@@ -67,10 +63,30 @@ def may_stand_for(declared: Identity, live: Identity) -> bool:
     return all(a == b or _is_filled_in(a, b) for a, b in zip(declared, live, strict=True))
 
 
+def _covers(live: Any, declared: Any, schema: Schema, path: FieldPath) -> bool:
+    """Whether `live` is what the server makes of `declared`: it adds defaults, and drops what is empty."""
+    if isinstance(live, dict) and isinstance(declared, dict):
+        return all(_covers(live.get(key), value, schema, (*path, key)) for key, value in declared.items())
+    if isinstance(live, list) and isinstance(declared, list) and len(live) == len(declared):
+        return all(_covers(a, b, schema, path) for a, b in zip(live, declared, strict=True))
+    dropped = live in (None, ABSENT) and not declared
+    return dropped or declared is None or same(live, declared, schema, path) or _is_filled_in(declared, live)
+
+
+def _is_half(path: FieldPath, held: Any, wanted: Any, live: Any) -> bool:
+    """Part of something that only the cluster has, or a blend of two alternatives, such as `value` and `valueFrom`."""
+    if not isinstance(wanted, dict) or not isinstance(live, dict):
+        return False
+    if not isinstance(held, dict):
+        return (isinstance(path[-1], Key) or path[-1] in _INDIVISIBLE) and not same(wanted, live, path=path)
+    is_choice = path[-1] in _INDIVISIBLE or path[-2:-1] in (("env",), ("volumes",))
+    return is_choice and bool(wanted.keys() - held.keys()) and any(wanted[key] for key in wanted.keys() - live.keys())
+
+
 def _is_filled_in(declared: Any, live: Any) -> bool:
     if not isinstance(declared, str) or "${" not in declared or live is ABSENT:
         return False
-    first, *rest = PLACEHOLDER.split(declared)
+    first, *rest = _PLACEHOLDER.split(declared)
     text = str(live)
     return bool(rest) and text.startswith(first) and text.endswith(rest[-1]) and all(part in text for part in rest)
 
@@ -109,5 +125,5 @@ def _placeholders(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for child in value.values() if isinstance(value, dict) else value:
             yield from _placeholders(child)
-    elif isinstance(value, str) and PLACEHOLDER.search(value):
+    elif isinstance(value, str) and _PLACEHOLDER.search(value):
         yield value

@@ -30,7 +30,7 @@ def affinity(identity: Identity, obj: Obj, neighbour: Declared) -> Affinity:
     other = neighbour.identity
     short, long = sorted((identity.name, other.name), key=len)
     return Affinity(
-        other.namespace == identity.namespace,
+        naming.namespace_of(other) == naming.namespace_of(identity),
         len(short) if f"{long}-".startswith(f"{short}-") else 0,
         any((app := _label(obj, key)) and app == _label(neighbour.obj, key) for key in _APP_LABELS),
         other.kind == identity.kind,

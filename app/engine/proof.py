@@ -11,7 +11,7 @@ from app.engine.layouts import layout_named
 from app.engine.objects import ABSENT, FieldChange, Identity, Obj, differences, show_path
 from app.engine.survey import Found, Survey, is_meant
 from app.engine.tree import Edits
-from app.engine.workspace import Workspace
+from app.engine.workspace import Workspace, folder_of
 from app.messages import Failure, Message
 
 _WHOLE = FieldChange((), ABSENT, ABSENT)  # the object is yet to be added, or to be deleted
@@ -47,8 +47,9 @@ class Prover:
 
     def step(self, earlier: Standing, goal: Goal, edits: Edits) -> Standing:
         """The edits must settle part of `goal`, and leave what is still open of any goal as it was."""
-        for path in edits:
-            if earlier.workspace.resolve(path) != path or not earlier.workspace.in_scope(path):
+        for path, content in edits.items():
+            real = folder_of(path) if content is None else path  # a link may go, but is never written over
+            if earlier.workspace.resolve(real) != real or not earlier.workspace.in_scope(path):
                 raise Failure("render_mismatch.outside_scope", file=path)
         later = self.standing(earlier.workspace.edited(edits), [self.goals[goal], *earlier.renders])
         for other, remaining in later.remaining.items():
@@ -99,7 +100,8 @@ class Prover:
         standing.remaining[goal] = [
             change
             for change in differences(now.obj, wanted, goal.change.schema)
-            if goal.asks_for(change.path) or not self._passes(standing, Found(source, now), change, stamps)
+            if not goal.leaves_open(change, now.obj, wanted)
+            and (goal.asks_for(change.path) or not self._passes(standing, Found(source, now), change, stamps))
         ]
 
     def _compare_bystander(

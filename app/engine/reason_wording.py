@@ -61,7 +61,7 @@ WORDING = {
         "Move the declaration to the cluster's version, or edit it by hand."
     ),
     "render_mismatch.undeclared_part": N_(
-        "%(field)s exists in the cluster but not in %(file)s, and a part of it cannot be written alone. "
+        "%(field)s is not in %(file)s as it is in the cluster, and a part of it cannot be written alone. "
         "Declare it first, or change whatever adds it."
     ),
     "render_failed": N_("A file that the edit needs could not be read."),
@@ -75,5 +75,6 @@ WORDING = {
     "limit.time": N_("%(program)s took more than %(limit)s seconds. Try again, or split the source."),
     "limit.memory": N_("%(program)s needed more than %(limit)s MB of memory. Split the source."),
     "limit.output": N_("%(program)s printed more than %(limit)s MB. Split the source."),
+    "limit.bytes": N_("The scope holds more than %(limit)s MB of YAML and JSON. Narrow it, or exclude folders."),
     "limit.files": N_("The scope holds %(count)s files, and at most %(limit)s are read. Narrow the scope."),
 }

@@ -31,7 +31,7 @@ class Search:
         return Prover(self.survey, self.homes)
 
     def reach(self, goal: Goal) -> None:
-        """Raises the reason of the likeliest source if none can."""
+        """A new object goes to the first source that has a place for it. If none has, the likeliest says why."""
         failures: list[Failure] = []
         for source in goal.sources:
             self.homes[goal] = source
@@ -39,6 +39,8 @@ class Search:
                 while self.standing.remaining[goal]:
                     self._advance(goal, source)
             except Failure as failure:
+                if failure.message.code not in ("no_place", "helm_new_object"):
+                    raise
                 failures.append(failure)
             else:
                 return

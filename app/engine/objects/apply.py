@@ -10,6 +10,9 @@ from app.engine.objects.identity import Obj
 from app.engine.objects.pairing import paired
 from app.engine.objects.paths import ABSENT, FieldPath, Key
 
+# The server adds its items to these whatever is declared. Other lists it fills only when they are left out.
+_SHARED_WITH_THE_SERVER = ("tolerations", "finalizers")
+
 
 def applied(obj: Obj, field_changes: Iterable[FieldChange]) -> Obj:
     """A changed copy. Missing parents are made, and a list or a map of labels goes with its last entry."""
@@ -20,7 +23,8 @@ def applied(obj: Obj, field_changes: Iterable[FieldChange]) -> Obj:
 
 def _changed(value: Any, path: FieldPath, change: FieldChange) -> Any:
     if not path:
-        return _rebased(value, change.old, change.new)
+        is_shared = value is ABSENT and bool(change.path) and change.path[-1] in _SHARED_WITH_THE_SERVER
+        return _rebased([] if is_shared else value, change.old, change.new)
     step, rest = path[0], path[1:]
     if isinstance(step, Key):
         return _with_item(value, step, rest, change)
@@ -35,11 +39,12 @@ def _changed(value: Any, path: FieldPath, change: FieldChange) -> Any:
 def _with_item(value: Any, key: Key, rest: FieldPath, change: FieldChange) -> Any:
     items = list(value) if isinstance(value, list) else []
     names = tuple(name for name, _ in key.pairs)
-    if (index := key.index_in(items)) is not None:
-        item = _changed(items[index], rest, change)
-        items[index : index + 1] = [] if item is ABSENT else [item]
-    elif change.new is ABSENT:
+    if (index := key.index_in(items)) is None and change.new is ABSENT:
         return value
+    if not rest and change.new is ABSENT:
+        return [item for item in items if not key.fits(item)]
+    if index is not None:
+        items[index] = _changed(items[index], rest, change)
     elif not rest and change.replaces and (index := Key.of(change.replaces, names).index_in(items)) is not None:
         items[index] = _rebased(items[index], change.replaces, change.new)
     else:
@@ -58,7 +63,7 @@ def _rebased(current: Any, old: Any, new: Any) -> Any:
     if all(isinstance(value, list) for value in (current, old, new)):
         return _rebased_list(current, old, new)
     if current is ABSENT and isinstance(old, dict) and isinstance(new, dict):
-        return _rebased({}, old, new)
+        return _rebased({}, old, new) or ABSENT
     return new
 
 

@@ -92,11 +92,31 @@ def _item_differences(
     old: list[Obj], new: list[Obj], names: tuple[str, ...], schema: Schema, path: FieldPath
 ) -> Iterator[FieldChange]:
     was, now = ({Key.of(item, names): item for item in items} for items in (old, new))
-    gone = {key: item for key, item in was.items() if key not in now}
-    origins = {j: old[i] for i, j in paired(old, new).items() if Key.of(old[i], names) in gone} if gone else {}
+    origins = _origins(was, now)
     for index, (key, item) in enumerate(now.items()):
         if key in was:
             yield from differences(was[key], item, schema, (*path, key))
         else:
-            yield FieldChange((*path, key), ABSENT, item, tuple(now)[index + 1 :], origins.get(index))
-    yield from (FieldChange((*path, key), item, ABSENT) for key, item in gone.items())
+            followers = tuple(origins.get(later, later) for later in list(now)[index + 1 :])
+            yield FieldChange((*path, key), ABSENT, item, followers, was[origins[key]] if key in origins else None)
+    yield from (FieldChange((*path, key), item, ABSENT) for key, item in was.items() if key not in now)
+
+
+def _origins(was: dict[Key, Obj], now: dict[Key, Obj]) -> dict[Key, Key]:
+    """New key -> old key, for the items that took another's place between the same two neighbours."""
+    origins: dict[Key, Key] = {}
+    for gone, come in zip(_gaps(was, now), _gaps(now, was), strict=True):
+        pairs = paired([was[key] for key in gone], [now[key] for key in come]) if gone and come else {}
+        origins |= {come[j]: gone[i] for i, j in pairs.items() if all(pairs[k] < j for k in pairs if k < i)}
+    return origins
+
+
+def _gaps(items: dict[Key, Obj], others: dict[Key, Obj]) -> list[list[Key]]:
+    """The keys that `others` lacks, grouped by where they lie among the shared ones."""
+    gaps: list[list[Key]] = [[]]
+    for key in items:
+        if key in others:
+            gaps.append([])
+        else:
+            gaps[-1].append(key)
+    return gaps

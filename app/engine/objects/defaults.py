@@ -3,6 +3,7 @@
 from typing import Any
 
 from app.engine.objects.identity import Obj, without_bookkeeping
+from app.engine.objects.paths import ABSENT, FieldPath, value_at
 
 _CONTAINER = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File", "resources": {}}
 _PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
@@ -12,7 +13,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "livenessProbe": _PROBE, "readinessProbe": _PROBE, "startupProbe": _PROBE,
     "httpGet": {"scheme": "HTTP"}, "ports": {"protocol": "TCP"}, "fieldRef": {"apiVersion": "v1"},
     "configMap": {"defaultMode": 420}, "secret": {"defaultMode": 420}, "projected": {"defaultMode": 420},
-    "metadata": {"creationTimestamp": None},
+    "metadata": {"creationTimestamp": None}, "env": {"value": ""},
     "spec": {
         "dnsPolicy": "ClusterFirst", "schedulerName": "default-scheduler", "restartPolicy": "Always",
         "securityContext": {}, "terminationGracePeriodSeconds": 30, "progressDeadlineSeconds": 600,
@@ -38,13 +39,23 @@ def as_typed(item: Any) -> Any:
     return _stripped(item, "containers") if from_server else item
 
 
+def holds_default(obj: Obj, path: FieldPath) -> bool:
+    """Whether the field says what the server would fill in anyway."""
+    *_, under, key = ("", "", *(step for step in path if isinstance(step, str)))
+    return key == path[-1] and value_at(obj, path) is not ABSENT and _is_default(value_at(obj, path[:-1]), under, key)
+
+
 def _stripped(value: Any, under: str) -> Any:
     if isinstance(value, list):
         return [_stripped(item, under) for item in value]
     if not isinstance(value, dict):
         return value
-    defaults = _DEFAULTS.get(under, {}) | ({"imagePullPolicy": _pull_policy(value)} if "image" in value else {})
-    return {key: _stripped(child, key) for key, child in value.items() if (key, child) not in defaults.items()}
+    return {key: _stripped(child, key) for key, child in value.items() if not _is_default(value, under, key)}
+
+
+def _is_default(entries: Obj, under: str, key: str) -> bool:
+    defaults = _DEFAULTS.get(under, {}) | ({"imagePullPolicy": _pull_policy(entries)} if "image" in entries else {})
+    return (key, entries[key]) in defaults.items()
 
 
 def _pull_policy(container: Obj) -> str:

@@ -40,9 +40,9 @@ class Key:
     def index_in(self, items: Any) -> int | None:
         """Of namesakes the last, which is the one that takes effect."""
         listed = list(enumerate(items)) if isinstance(items, list) else []
-        return next((index for index, item in reversed(listed) if self._fits(item)), None)
+        return next((index for index, item in reversed(listed) if self.fits(item)), None)
 
-    def _fits(self, item: Any) -> bool:
+    def fits(self, item: Any) -> bool:
         return isinstance(item, dict) and all(_key_part(item, name) == value for name, value in self.pairs)
 
 

@@ -14,9 +14,16 @@ def members(document: Any, inner: Inner = ()) -> Iterator[tuple[Inner, Any]]:
     """A List's items, or else the document itself, each with its path in the document."""
     if isinstance(document, dict) and str(document.get("kind")).endswith("List") and "items" in document:
         for index, item in enumerate(document["items"] if isinstance(document["items"], list) else ()):
-            yield from members(item, (*inner, "items", index))
+            yield from members(_typed(item, document), (*inner, "items", index))
     elif document is not None:
         yield inner, document
+
+
+def _typed(item: Any, typed_list: Obj) -> Any:
+    """The items of a `ConfigMapList`, as the API returns it, do not repeat their kind."""
+    if not isinstance(item, dict) or "kind" in item:
+        return item
+    return {"apiVersion": typed_list.get("apiVersion"), "kind": typed_list["kind"].removesuffix("List"), **item}
 
 
 def objects_in(document: Any) -> Iterator[tuple[Inner, Obj]]:

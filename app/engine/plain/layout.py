@@ -1,33 +1,19 @@
-"""Each folder that holds manifests is a source. Settings stated for a folder also count for those below it."""
+"""The plain layout: an object's one input is its manifest, so there is one candidate for each change."""
 
 from collections.abc import Iterator, Set
-from dataclasses import replace
 
 from app.engine import placing
 from app.engine.draft import Draft
 from app.engine.layout import Arrival, Candidate, Declared, Discovery, Layout, Render, Source, Task, declare
 from app.engine.objects import objects_in
-from app.engine.scope import SourceSettings
+from app.engine.plain import folders
 from app.engine.workspace import Workspace, folder_of, is_under
 from app.messages import Failure, Message, message
-
-SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Plain(Layout):
     def discover(self, workspace: Workspace, claimed: Set[str]) -> Discovery:
-        folders: dict[str, list[str]] = {}
-        notes: list[Message] = []
-        stated = _stated(workspace)
-        for seen, real in _candidate_files(workspace, claimed).items():
-            try:
-                if any(next(objects_in(document), None) for document in workspace.documents(real)):
-                    folders.setdefault(folder_of(seen), []).append(real)
-            except Failure as failure:
-                if not _settings(stated, folder_of(seen)).exclude and _may_be_manifest(workspace, real):
-                    notes.append(failure.message.leading_to("unreadable_file.skipped"))
-        sources = [Source("plain", path, _settings(stated, path), frozenset(files)) for path, files in folders.items()]
-        return Discovery(sources, notes=notes)
+        return folders.discover(workspace, claimed)
 
     def render(self, workspace: Workspace, source: Source) -> Render:
         files = sorted(file for file in source.files if file in workspace.tree.blobs)
@@ -38,7 +24,7 @@ class Plain(Layout):
         if _shared_file(arrival) in source.files:
             return source
         place = placing.new_file(workspace, arrival, source.path)
-        settings = _settings(_stated(workspace), folder_of(place.file))
+        settings = folders.settings_of(workspace, folder_of(place.file))
         return Source("plain", folder_of(place.file), settings, frozenset([place.file]), place)
 
     def candidates(self, task: Task) -> Iterator[Candidate]:
@@ -47,12 +33,18 @@ class Plain(Layout):
             where = _add(draft, task)
         elif task.wanted is None:
             draft.remove_object(task.declared.file, *task.declared.detail)
+            _remove_dead_links(draft)
             where = message("input.removed", file=task.declared.file)
         else:
             document, inner = task.declared.detail
             draft.write_fields(task.declared.file, document, inner, task.fields)
             where = message("input.manifest", file=task.declared.file)
         yield Candidate(draft.edits, [where])
+
+    def remarks(self, workspace: Workspace, edited: Set[str]) -> Iterator[Message]:
+        for link, target in folders.links(workspace).items():
+            if target and not workspace.in_scope(link):
+                yield from (message("inherited_by.link", link=link, file=f) for f in edited if is_under(f, target))
 
 
 LAYOUT = Plain()
@@ -63,6 +55,13 @@ def declared_in(workspace: Workspace, source: Source, file: str) -> Iterator[Dec
     for number, document in enumerate(workspace.documents(file)):
         for inner, obj in objects_in(document):
             yield declare(workspace, source, obj, file, detail=(number, inner))
+
+
+def _remove_dead_links(draft: Draft) -> None:
+    """kubectl stops at a link to a file that is gone."""
+    gone = {path for path, content in draft.edits.items() if content is None}
+    links = folders.links(draft.workspace) if gone else {}
+    draft.edits |= {link: None for link, target in links.items() if target in gone and draft.workspace.in_scope(link)}
 
 
 def _add(draft: Draft, task: Task) -> Message:
@@ -90,33 +89,3 @@ def _shared_file(arrival: Arrival) -> str | None:
     file = _namesake_file(arrival)
     beside = (n for n in arrival.neighbours if file and folder_of(n.file) == folder_of(file))
     return file if any(neighbour.detail[0] for neighbour in beside) else None
-
-
-def _candidate_files(workspace: Workspace, claimed: Set[str]) -> dict[str, str]:
-    """A file that links lead to counts once, under its own path if that is in scope."""
-    files = workspace.files_under(workspace.top)
-    seen_as: dict[str, str] = {}
-    for seen, real in files.items():
-        if real not in claimed and seen not in claimed and seen.lower().endswith(SUFFIXES):
-            seen_as[real] = seen if seen == real else seen_as.get(real, seen)
-    return {seen: real for real, seen in seen_as.items()}
-
-
-def _may_be_manifest(workspace: Workspace, file: str) -> bool:
-    """JSON with comments is common in editors' settings, and not worth a note."""
-    try:
-        return not file.lower().endswith(".json") or b"apiVersion" in workspace.read(file)
-    except Failure:
-        return True
-
-
-def _stated(workspace: Workspace) -> list[SourceSettings]:
-    """The deepest folder first."""
-    found = [replace(s, path=path) for s in workspace.scope.sources if (path := workspace.resolve(s.path))]
-    return sorted(found, key=lambda settings: (settings.path == ".", -len(settings.path)))
-
-
-def _settings(stated: list[SourceSettings], folder: str) -> SourceSettings:
-    above = [settings for settings in stated if is_under(folder, settings.path)]
-    namespace = next((settings.namespace for settings in above if settings.namespace), None)
-    return SourceSettings(folder, exclude=bool(above and above[0].exclude), namespace=namespace)

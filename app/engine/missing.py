@@ -1,0 +1,53 @@
+"""When no declaration has an object's identity: "nothing matches" is kept apart from "could not look"."""
+
+import re
+
+from app.engine import obstacles
+from app.engine.layouts import layout_named
+from app.engine.objects import Change, Identity, is_secret, same, value_at
+from app.engine.survey import Found, Survey
+from app.engine.workspace import MAX_FILE_BYTES, Workspace
+from app.messages import Failure
+
+
+def check_could_look(survey: Survey, identity: Identity, change: Change) -> None:
+    """Raises `Failure` unless every place that might declare the object could be read."""
+    for source, why in survey.failures.items():
+        if layout_named(source.layout).might_declare(survey.workspace, source, identity):
+            code = why.code if why.code in ("remote_input", "limit") else "render_failed"
+            raise Failure.of(why.leading_to(f"{code}.not_searched", object=identity, source=source))
+    for note in survey.notes:
+        if note.code == "unreadable_file" and _mentions(survey.workspace, note.params.get("file", "."), identity):
+            code = "limit" if note.key.endswith("too_large") else "render_failed"
+            raise Failure(f"{code}.skipped", object=identity, file=note.params["file"])
+    for _, declared in survey.renders.by_kind.get(identity.kind, ()) if change.before else ():
+        if obstacles.may_stand_for(declared.identity, identity):
+            raise Failure("placeholder.identity", object=identity, file=declared.file)
+
+
+def namesake(survey: Survey, identity: Identity) -> Found | None:
+    """One that would be the object, if its source had another default namespace."""
+    named = survey.namesakes(identity)
+    return next((found for found in named if not found.declared.obj["metadata"].get("namespace")), None)
+
+
+def under_a_newer_hash(survey: Survey, identity: Identity, change: Change) -> Found | None:
+    """A generated object is renamed by the very edit that reflects it. Only that case counts as the same object."""
+    unhashed = identity._replace(name=identity.name.rpartition("-")[0])
+    for found in survey.renders.by_kind.get(identity.kind, ()) if change.fields and not is_secret(change.obj) else ():
+        declared = found.declared
+        is_kin = declared.stem and declared.identity._replace(name=declared.stem) == unhashed
+        same_length = len(declared.identity.name) == len(identity.name)
+        if is_kin and same_length and all(same(value_at(declared.obj, f.path), f.new) for f in change.fields):
+            return found
+    return None
+
+
+def _mentions(workspace: Workspace, file: str, identity: Identity) -> bool:
+    if (real := workspace.resolve(file)) is None or real not in workspace.tree.blobs:
+        return False
+    if workspace.tree.blobs[real].size > 8 * MAX_FILE_BYTES:
+        return True
+    content = workspace.tree.read(real).replace(b"\0", b"")  # good enough for ASCII in UTF-16
+    words = (rb"(?<![\w.-])%b(?![\w.-])" % re.escape(word.encode()) for word in (identity.kind, identity.name))
+    return all(re.search(word, content) for word in words)

@@ -1,0 +1,90 @@
+"""The prover against a layout that guesses: the plain one, with its candidates given by the test."""
+
+import pytest
+
+from app.engine.layout import Candidate
+from app.engine.plain.layout import Plain
+from app.engine.scope import Scope
+from app.messages import message
+from tests.support.engine import delete, fresh_tools, notes, obj, outcome, run, update, written
+from tests.support.manifests import config
+
+A = config("a") + "  size: small\n"
+B = config("b").replace("data:\n  theme", "  annotations: {checksum/a: x1, other: y1}\ndata:\n  theme")
+FILES = {"in/a.yaml": A, "in/other/b.yaml": B, "out.yaml": config("c")}
+DARKEN = update(obj(A), {"data": {"theme": "dark"}})
+RIGHT = {"in/a.yaml": ("light", "dark")}
+
+
+@pytest.fixture
+def guessing(monkeypatch):
+    """Each guess maps a file to the old and new text in it."""
+
+    def reflection(guesses, *changes):
+        def candidates(_, task):
+            for guess in guesses:
+                edits = {path: task.workspace.text(path).replace(*swap).encode() for path, swap in guess.items()}
+                yield Candidate(edits, [message("input.manifest", file=path) for path in guess])
+
+        monkeypatch.setattr(Plain, "candidates", candidates)
+        return run(FILES, *(changes or [DARKEN]), scope=Scope("in"), using=fresh_tools())
+
+    return reflection
+
+
+@pytest.mark.parametrize(
+    ("guess", "why"),
+    [
+        ({}, "no_effect"),
+        ({"in/a.yaml": ("light", "black")}, "field"),
+        ({"in/a.yaml": ("light\n  size: small", "dark")}, "field"),
+        ({"in/a.yaml": ("light", "[")}, "broke"),
+        ({"in/a.yaml": ("name: a", "name: z")}, "added"),
+        ({"in/a.yaml": (A, A.replace("light", "dark") + "---\n" + A)}, "added"),
+        (RIGHT | {"in/other/b.yaml": ("y1", "y2")}, "other"),
+        (RIGHT | {"in/other/b.yaml": (B, "")}, "removed"),
+        (RIGHT | {"out.yaml": ("light", "dark")}, "outside_scope"),
+    ],
+)
+def test_a_wrong_guess_is_rejected_and_the_next_one_tried(guessing, guess, why):
+    rejected = guessing([guess])
+    assert (outcome(rejected), rejected.edits) == (("write_failed", "render_mismatch"), {})
+    assert rejected.reason.key.startswith(f"render_mismatch.{why}")
+    assert written(guessing([guess, RIGHT])) == {"in/a.yaml": A.replace("light", "dark")}
+
+
+def test_each_field_may_come_from_another_candidate(guessing):
+    change = update(obj(A), {"data": {"theme": "dark", "size": "large"}})
+    assert guessing([RIGHT], change).edits == {}
+    reflection = guessing([RIGHT, {"in/a.yaml": ("small", "large")}], change)
+    assert written(reflection) == {"in/a.yaml": A.replace("light", "dark").replace("small", "large")}
+
+
+def test_one_edit_may_settle_two_changes_of_the_plan(guessing):
+    both = RIGHT | {"in/other/b.yaml": ("light", "dark")}
+    assert outcome(guessing([both], DARKEN, update(obj(B), {"data": {"theme": "dark"}}))) == ("reflected", None)
+
+
+def test_a_later_edit_may_not_undo_an_earlier_one(guessing):
+    undoing = {"in/a.yaml": ("dark", "light"), "in/other/b.yaml": (B, "")}
+    assert outcome(guessing([RIGHT, undoing], DARKEN, delete(obj(B)))) == ("write_failed", "render_mismatch")
+
+
+def test_a_checksum_may_follow_and_is_listed(guessing):
+    reflection = guessing([RIGHT | {"in/other/b.yaml": ("x1", "x2")}])
+    assert outcome(reflection) == ("reflected", None)
+    assert "checksum/a of ConfigMap shop/b" in notes(reflection, "side_effect")[0]
+
+
+def test_a_checksum_that_the_operator_set_must_come_out_as_set(guessing):
+    change = update(obj(B), {"metadata": {"annotations": {"checksum/a": "mine"}}})
+    assert outcome(guessing([{"in/other/b.yaml": ("x1", "x2")}], change)) == ("write_failed", "render_mismatch")
+
+
+def test_a_field_that_differs_between_two_renders_is_ignored(guessing, monkeypatch):
+    def render_again(self, workspace, source):
+        return self.render(workspace.edited({"in/other/b.yaml": B.replace("y1", "y3").encode()}), source)
+
+    monkeypatch.setattr(Plain, "render_again", render_again)
+    assert outcome(guessing([RIGHT | {"in/other/b.yaml": ("y1", "y2")}])) == ("reflected", None)
+    assert outcome(guessing([RIGHT | {"in/other/b.yaml": ("light", "dark")}])) == ("write_failed", "render_mismatch")

@@ -1,0 +1,91 @@
+import json
+import random
+import re
+from dataclasses import replace
+
+from app.engine import report
+from app.engine.objects import patched
+from app.engine.reflect import reflect
+from app.engine.scope import Scope, SourceSettings
+from app.engine.tree import Tree
+from app.engine.wording import WORDING, say
+from tests.support.engine import create, delete, fresh_tools, obj, outcome, run, tree_of, update
+from tests.support.manifests import config, manifest
+
+DARK = {"data": {"theme": "dark"}}
+SECRET = manifest("Secret", "login", body="data:\n  word: b2xk\n")
+FILES = {"flags.yaml": config(), "login.yaml": SECRET}
+DARKEN = update(obj(config()), DARK)
+OWNER = {"metadata": {"ownerReferences": [{"kind": "Shop", "name": "main", "uid": "1", "controller": True}]}}
+
+
+def test_nothing_is_read_for_an_owned_object():
+    tree = Tree(tree_of(FILES).blobs, read=None)
+    reflection = reflect(tree, Scope(), [update(patched(obj(config()), OWNER), DARK)], fresh_tools())
+    assert outcome(reflection) == ("not_applicable", "controller_owned")
+    assert "Shop main" in say(reflection.reason)
+
+
+def test_changes_with_nothing_to_write_hold_nothing_back():
+    owned, by_hand = delete(patched(obj(config("owned")), OWNER)), delete(obj(config("by-hand")))
+    assert outcome(run(FILES, owned, DARKEN)) == ("reflected", None)
+    reflection = run(FILES, owned, by_hand, DARKEN)
+    assert (outcome(reflection), reflection.files) == (("no_counterpart", "not_declared"), ["flags.yaml"])
+
+
+def test_one_unwritable_change_holds_back_all_and_no_row_claims_otherwise():
+    new_secret = create(obj(SECRET.replace("login", "mail")))
+    assert outcome(run(FILES, DARKEN, new_secret)) == ("not_applicable", "secret")
+    reflection = run(FILES, DARKEN, new_secret, update(obj(SECRET), {"data": {"word": "bmV3"}}))
+    assert (outcome(reflection), reflection.edits, reflection.diff) == (("write_failed", "secret"), {}, "")
+    assert [outcome(row)[1] for row in reflection.rows] == ["held_back", "secret", "secret"]
+    assert not re.search("b2xk|bmV3", repr(reflection))
+
+
+def test_one_object_cannot_be_changed_twice():
+    assert outcome(run(FILES, DARKEN, delete(obj(config())))) == ("write_failed", "ambiguous")
+
+
+def test_a_deletion_remembers_what_it_removed_but_nothing_of_a_secret():
+    def replaced(declared):
+        return run({"a.yaml": declared}, delete(obj(declared))).rows[0].replaced
+
+    assert replaced(config()) != replaced(config(theme="dark"))
+    assert replaced(SECRET) == replaced(SECRET.replace("b2xk", "bmV3"))
+
+
+def test_a_reflection_is_stored_without_its_edits():
+    reflection = run(FILES | {"bad.yaml": "["}, DARKEN, delete(obj(SECRET)), delete(obj(config("gone"))))
+    stored = json.dumps(report.to_stored(reflection))
+    assert report.from_stored(json.loads(stored)) == replace(reflection, edits={})
+    assert "b2xk" not in stored
+
+
+def test_every_sentence_can_be_filled_in():
+    for sentence in WORDING.values():
+        assert sentence % dict.fromkeys(re.findall(r"%\((\w+)\)s", sentence), "x")
+
+
+def test_a_warm_plan_reads_only_the_file_that_it_edits():
+    tree, tools, read = tree_of({f"{n}/a.yaml": config(f"c{n}") for n in range(20)} | FILES), fresh_tools(), set()
+    reflect(tree, Scope(), [DARKEN], tools)
+    pushed = tree.edited({"3/a.yaml": config("other").encode()})
+    reflect(Tree(pushed.blobs, lambda path: read.add(path) or pushed.read(path)), Scope(), [DARKEN], tools)
+    assert read == {"flags.yaml", "3/a.yaml"}
+
+
+def test_cached_and_uncached_runs_agree_across_random_edits():
+    rng, warm, files, seen = random.Random(3), fresh_tools(), {}, set()
+
+    def any_config(*namespaces):
+        return config(rng.choice("abc"), rng.choice(namespaces), rng.choice(["light", "dark", "sepia"]))
+
+    for _ in range(300):
+        files[f"{rng.choice('xy')}/{rng.choice('pq')}.yaml"] = rng.choice([any_config("shop", None)] * 4 + ["", "["])
+        stated = SourceSettings("x", exclude=rng.random() < 0.2, namespace=rng.choice(["shop", None]))
+        scope, live = Scope(rng.choice([".", "x"]), sources=(stated,)), obj(any_config("shop"))
+        change = rng.choice([update(live, DARK), delete(live), create(live)])
+        reflection = run(files, change, scope=scope, using=warm)
+        assert reflection == run(files, change, scope=scope, using=fresh_tools())
+        seen.add(outcome(reflection)[1])
+    assert seen >= {None, "already_in_repo", "ambiguous", "not_declared"}
