@@ -91,10 +91,10 @@ def _manifest_spans(workspace: Workspace, path: str, text: str) -> Iterator[tupl
             for part in {secret if secret[0] == "metadata" else secret[:1] for secret in secret_paths(member)}:
                 yield from yamltext.value_spans(text, number, (*inner, *part))
             if is_secret(member):
-                yield from _comments_among(text, yamltext.value_spans(text, number, inner))
+                yield from comments_among(text, yamltext.value_spans(text, number, inner))
 
 
-def _comments_among(text: str, values: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+def comments_among(text: str, values: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     """People note the decoded or the former value beside an encoded one."""
     beyond = _NEXT_DOCUMENT.search(text, values[-1][1]) if values else None
     comments = _COMMENT.finditer(text, values[0][0] if values else 0, beyond.start() if beyond else len(text))

@@ -110,6 +110,7 @@ class Task:
     fields: Sequence[FieldChange]  # for an update, what still differs; `old` is the repo's value, not the cluster's
     readers: Mapping[str, Sequence[Source]]  # real path -> the sources in scope that read it, to tell what is shared
     remove_overlay: bool = False
+    planned: Set[Identity] = frozenset()  # all that the plan updates, which may share an input with this object
     rejections: list[Message] = field(default_factory=list)
 
 

@@ -46,10 +46,8 @@ WORDING = {
     "render_mismatch.other": N_(
         "The edit would also change %(field)s of %(object)s in %(source)s. Add that to the plan, or edit by hand."
     ),
-    "render_mismatch.added": N_("The edit would also add %(object)s to %(source)s. Edit the repo by hand."),
-    "render_mismatch.removed": N_(
-        "The edit would also remove %(object)s from %(source)s. Add that to the plan, or edit by hand."
-    ),
+    "render_mismatch.added": N_("The edit would also add %(object)s. Edit the repo by hand."),
+    "render_mismatch.removed": N_("The edit would also remove %(object)s. Add that to the plan, or edit by hand."),
     "render_mismatch.broke": N_("With the edit, the source would no longer render."),
     "render_mismatch.unprovable": N_(
         "The edit would reach %(source)s, which does not render, so it cannot be proved. Mend or exclude that source."

@@ -20,7 +20,7 @@ def dangling(survey: Survey, deleted: Sequence[Identity], goals: Iterable[Goal])
                 yield _note("dangling_reference.namespace", referrer, target)
             elif target.kind == "CustomResourceDefinition" and _is_instance(survey, referrer.identity, target):
                 yield _note("dangling_reference.definition", referrer, target)
-            elif target.name in text:
+            elif repr(target.name) in text:
                 yield from _notes(referrer, target)
 
 

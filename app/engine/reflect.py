@@ -1,5 +1,6 @@
 """The engine's entry point: find each change's counterpart, have the layouts propose edits, and prove them."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from app.engine import cautions, diffs, references
@@ -58,9 +59,12 @@ def _row(change: Change, scope: Scope) -> Row:
 def _work_out(reflection: Reflection, repo: Survey, open_rows: list[tuple[Change, Row]], remove_overlay: bool) -> None:
     aiming = Aiming(repo)
     goals: dict[Goal, Row] = {}
+    counts = Counter(map(_identity, reflection.rows))
     for change, row in open_rows:
         try:
-            goals[aiming.goal(change, _only_once(row, reflection.rows), row)] = row
+            if counts[_identity(row)] > 1:
+                raise Failure("ambiguous.changed_twice", object=_identity(row))
+            goals[aiming.goal(change, _identity(row), row)] = row
         except Failure as failure:
             _decline(row, failure.message)
     search = Search(repo, {goal: goal.sources[0] for goal in goals}, remove_overlay)
@@ -105,12 +109,6 @@ def _offer(reflection: Reflection, search: Search) -> None:
 
 def _identity(row: Row) -> Identity:
     return Identity(row.group, row.kind, row.namespace, row.name)
-
-
-def _only_once(row: Row, rows: list[Row]) -> Identity:
-    if sum(other.name == row.name and _identity(other) == _identity(row) for other in rows) > 1:
-        raise Failure("ambiguous.changed_twice", object=_identity(row))
-    return _identity(row)
 
 
 def _decline(row: Row, reason: Message) -> None:

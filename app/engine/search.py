@@ -24,11 +24,8 @@ class Search:
     standing: Standing = field(init=False)
 
     def __post_init__(self) -> None:
+        self._prover = Prover(self.survey, self.homes)
         self.standing = self._prover.standing(self.survey.workspace)
-
-    @property
-    def _prover(self) -> Prover:
-        return Prover(self.survey, self.homes)
 
     def reach(self, goal: Goal) -> None:
         """A new object goes to the first source that has a place for it. If none has, the likeliest says why."""
@@ -74,6 +71,7 @@ class Search:
             fields,
             self.survey.discovered.readers,
             self.remove_overlay,
+            {found.identity for other, found in standing.declared.items() if found and other.wanted},
         )
 
 

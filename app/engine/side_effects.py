@@ -10,8 +10,14 @@ from app.messages import Message, message
 
 def renames(before: Render, after: Render) -> dict[str, str]:
     """Old name -> new name of generated objects. A reference to one that is gone loses its hash."""
-    now = {d.identity._replace(name=d.stem): d.identity.name for d in after.objects if d.stem}
-    names = {d.identity.name: now.get(d.identity._replace(name=d.stem), d.stem) for d in before.objects if d.stem}
+    now = {declared.identity._replace(name=declared.stem): declared for declared in after.objects if declared.stem}
+    names: dict[str, str] = {}
+    for old in (declared for declared in before.objects if declared.stem):
+        new = now.get(old.identity._replace(name=old.stem))
+        # The two differ where a kustomization above the scope adds a prefix or suffix.
+        own = old.obj["metadata"]["name"]
+        names[own] = new.obj["metadata"]["name"] if new else own.rpartition("-")[0]
+        names[old.identity.name] = new.identity.name if new else old.stem
     return {old: new for old, new in names.items() if old != new}
 
 

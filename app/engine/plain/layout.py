@@ -16,8 +16,13 @@ class Plain(Layout):
         return folders.discover(workspace, claimed)
 
     def render(self, workspace: Workspace, source: Source) -> Render:
-        files = sorted(file for file in source.files if file in workspace.tree.blobs)
-        return Render([declared for file in files for declared in declared_in(workspace, source, file)])
+        blobs = {file: blob for file in sorted(source.files) if (blob := workspace.tree.blobs.get(file))}
+        namespace = source.settings.namespace, workspace.scope.namespace, workspace.scope.namespace_is_stated
+        return workspace.tools.cache.get(
+            ("plain", *namespace, *blobs.items()),
+            lambda: Render([declared for file in blobs for declared in declared_in(workspace, source, file)]),
+            sum(blob.size for blob in blobs.values()),
+        )
 
     def home(self, workspace: Workspace, source: Source, arrival: Arrival) -> Source:
         """A source of the one new file, unless the object is to join its namesake's file in this one."""

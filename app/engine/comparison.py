@@ -1,0 +1,83 @@
+"""Compares what one source renders after an edit with what it rendered before, and with what the plan wants."""
+
+from collections.abc import Mapping
+from itertools import zip_longest
+
+from app.engine import side_effects
+from app.engine.goal import Goal
+from app.engine.layout import Declared, Render, Source
+from app.engine.layouts import layout_named
+from app.engine.objects import ABSENT, FieldChange, Identity, Obj, differences, show_path
+from app.engine.survey import Found, Survey, is_meant
+from app.messages import Failure
+
+_WHOLE = FieldChange((), ABSENT, ABSENT)  # the object is yet to be added, or to be deleted
+
+
+class Comparison:
+    """Raises `Failure` if an object that no goal is about differs by more than a permitted side effect."""
+
+    def __init__(self, survey: Survey, source: Source, after: Render, goals: list[Goal]) -> None:
+        self.survey, self.source, self.after, self.goals = survey, source, after, goals
+        before = survey.render_of(source)
+        self.renames = side_effects.renames(before, after)
+        self.side_effects = side_effects.of_renames(before, after, self.renames)
+        self.declared: dict[Goal, Declared | None] = {}
+        self.remaining: dict[Goal, list[FieldChange]] = {}
+        self._compare(_by_identity(before, self.renames), _by_identity(after, {}))
+
+    def _compare(self, old: dict[Identity, list[Declared]], new: dict[Identity, list[Declared]]) -> None:
+        for goal in self.goals:
+            identity = _renamed(goal.identity, self.renames)
+            if not identity.namespace:
+                identity = next((found for found in new if is_meant(found, identity)), identity)
+            old.pop(identity, None)
+            found = new.pop(identity, [])
+            if len(found) > 1:
+                raise Failure("render_mismatch.added", object=goal.identity)
+            self.declared[goal] = found[0] if found else None
+            self.remaining[goal] = self._remaining(goal, self.declared[goal])
+        for identity in old | new:
+            for was, now in zip_longest(old.get(identity, ()), new.get(identity, ())):
+                self._check_bystander(was, now)
+
+    def _remaining(self, goal: Goal, now: Declared | None) -> list[FieldChange]:
+        if now is None or goal.wanted is None:
+            return [] if now is None and goal.wanted is None else [_WHOLE]
+        wanted = side_effects.renamed(goal.wanted_like(now.obj), self.renames)
+        stamps = goal.change.verb == "create" and layout_named(self.source.layout).stamps_new_objects
+        differing = (
+            c for c in differences(now.obj, wanted, goal.change.schema) if not goal.leaves_open(c, now.obj, wanted)
+        )
+        return [change for change in differing if goal.asks_for(change.path) or not self._passes(now, change, stamps)]
+
+    def _check_bystander(self, was: Declared | None, now: Declared | None) -> None:
+        if was and now:
+            expected = side_effects.renamed(was.obj, self.renames)
+            for change in () if _identical(now.obj, expected) else differences(now.obj, expected):
+                if not self._passes(now, change, stamps=False):
+                    field = show_path(change.path)
+                    raise Failure("render_mismatch.other", object=was.identity, field=field, source=self.source)
+        elif (one := was or now) and not self.survey.is_volatile(Found(self.source, one)):
+            raise Failure("render_mismatch.removed" if was else "render_mismatch.added", object=one.identity)
+
+    def _passes(self, declared: Declared, change: FieldChange, stamps: bool) -> bool:
+        if note := side_effects.of_field(declared.identity, change, stamps):
+            self.side_effects.append(note)
+        return bool(note) or self.survey.is_volatile(Found(self.source, declared), change.path)
+
+
+def _by_identity(render: Render, renames: Mapping[str, str]) -> dict[Identity, list[Declared]]:
+    index: dict[Identity, list[Declared]] = {}
+    for declared in render.objects:
+        index.setdefault(_renamed(declared.identity, renames), []).append(declared)
+    return index
+
+
+def _renamed(identity: Identity, renames: Mapping[str, str]) -> Identity:
+    return identity._replace(name=renames[identity.name]) if identity.name in renames else identity
+
+
+def _identical(a: Obj, b: Obj) -> bool:
+    """A short cut. `==` alone takes `true` for 1."""
+    return a is b or repr(a) == repr(b)
