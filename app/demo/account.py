@@ -5,10 +5,11 @@ import pwd
 import shutil
 import stat
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from app.server.process import CannotStart
+from app.server.process import CannotStart, temporary_folder
 
 
 class Account:
@@ -21,7 +22,8 @@ class Account:
         self._borrowed = os.geteuid() == 0
         self._user = pwd.getpwnam("nobody") if self._borrowed else pwd.getpwuid(os.geteuid())
         self.name = self._user.pw_name
-        self.home = Path(tempfile.mkdtemp(prefix="yeke-", dir=_public_folder())) if self._borrowed else folder
+        self._stack = ExitStack()
+        self.home = self._stack.enter_context(temporary_folder(_public_folder())) if self._borrowed else folder
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def reachable(self, program: Path) -> Path:
@@ -41,8 +43,7 @@ class Account:
         return {"cwd": self.home, "env": environment, **(identity if self._borrowed else {})}
 
     def release(self) -> None:
-        if self._borrowed:
-            shutil.rmtree(self.home, ignore_errors=True)
+        self._stack.close()
 
 
 def _public_folder() -> Path:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,13 +13,14 @@ from app.demo.demo import Demo
 from app.demo.gitea import Gitea
 from app.demo.portal import Portal
 from app.server import preflight
+from app.server.process import temporary_folder
 
 
 @contextmanager
 def running_demo(folder: Path | None, port: int, say: Callable[[str], None]) -> Iterator[tuple[Demo, Path]]:
     """Gives the demo and its `demo.json`. Without a folder it takes a temporary one."""
     with ExitStack() as stack:
-        folder = (folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="yeke-demo-")))).absolute()
+        folder = (folder or stack.enter_context(temporary_folder())).absolute()
         stack.enter_context(preflight.claim(folder / "demo.lock", "choose another with --dir"))
         description, state = folder / "demo.json", folder / "demo-state"
         description.unlink(missing_ok=True)

@@ -1,16 +1,13 @@
-"""A child process that cannot outlive its parent."""
+"""Child processes and temporary folders that cannot outlive the process that made them."""
 
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
-
-# Leads the child's process group, and kills the group once its standard input closes.
-# The kernel closes that however the parent ends, SIGKILL included.
-TETHER = ["/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]
 
 
 class CannotStart(Exception):
@@ -20,6 +17,23 @@ class CannotStart(Exception):
 def python_module(name: str, *arguments: str) -> list[str]:
     """The command to run a module of ours, whatever the current folder holds."""
     return [sys.executable, "-P", "-m", name, *arguments]
+
+
+def _tether(clean_up: str, *arguments: str) -> subprocess.Popen[bytes]:
+    """A shell that leads a new process group, and runs `clean_up` once its standard input closes.
+
+    The kernel closes that however this process ends, SIGKILL included.
+    """
+    command = ["/bin/sh", "-c", f"trap '' HUP INT TERM; read -r _; {clean_up}", "tether", *arguments]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
+
+
+@contextmanager
+def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
+    folder = tempfile.mkdtemp(prefix="yeke-", dir=parent)
+    # The second try is for a server that was still writing there as it was killed.
+    with _tether('rm -rf -- "$1" 2>/dev/null || { sleep 1; rm -rf -- "$1"; }', folder):
+        yield Path(folder)
 
 
 class Process:
@@ -43,7 +57,7 @@ class Process:
 
     def start(self) -> None:
         self.stop(patience=0)
-        self._tether = subprocess.Popen(TETHER, stdin=subprocess.PIPE, process_group=0)
+        self._tether = _tether("kill -s KILL 0")  # its whole group, which the child joins
         try:
             self._child = self._spawn(group=self._tether.pid)
         except OSError as error:

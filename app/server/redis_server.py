@@ -1,13 +1,12 @@
 """A private redis-server. It saves nothing: the database is the truth, and Redis only wakes the workers."""
 
-import shutil
 import socket
-import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
 
 from app.adapters import programs
-from app.server.process import Process
+from app.server.process import Process, temporary_folder
 
 LONGEST_SOCKET_PATH = 100  # the kernel takes 103 bytes on macOS and 107 on Linux
 
@@ -18,10 +17,10 @@ class RedisServer:
     def __init__(self, folder: Path) -> None:
         program = programs.find("redis-server")
         self._socket = folder.absolute() / "redis.sock"
-        self._borrowed: Path | None = None
+        self._stack = ExitStack()
         if len(bytes(self._socket)) > LONGEST_SOCKET_PATH:
-            self._borrowed = Path(tempfile.mkdtemp(prefix="yeke-", dir="/tmp"))  # TMPDIR may be as long
-            self._socket = self._borrowed / "redis.sock"
+            short = self._stack.enter_context(temporary_folder(Path("/tmp")))  # TMPDIR may be as long
+            self._socket = short / "redis.sock"
         self.url = f"unix://{quote(str(self._socket))}"
         flags = ["--port", "0", "--unixsocket", str(self._socket), "--unixsocketperm", "700", "--save", ""]
         command = [str(program), *flags, "--loglevel", "warning"]
@@ -38,8 +37,7 @@ class RedisServer:
 
     def __exit__(self, *_: object) -> None:
         self.process.stop()
-        if self._borrowed:
-            shutil.rmtree(self._borrowed, ignore_errors=True)
+        self._stack.close()
 
     def _answers(self) -> bool:
         with socket.socket(socket.AF_UNIX) as connection:

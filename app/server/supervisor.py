@@ -27,7 +27,9 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> NoReturn:
     with ExitStack() as stack:
         listener = stack.enter_context(preflight.listen(host, port))
         redis = None if settings.redis_url else _start_redis(stack, settings.data_dir)
-        environment = os.environ | {
+        environment = {
+            "MALLOC_ARENA_MAX": "2",  # else glibc keeps freed memory apart for each thread
+            **os.environ,
             "YEKE_PUBLIC_URL": url,
             "YEKE_REDIS_URL": redis.url if redis else settings.redis_url,
         }

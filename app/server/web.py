@@ -23,8 +23,11 @@ class Gunicorn(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        from app.web import create_app  # after the fork, so that gunicorn's master stays small
+        # After the fork, so that gunicorn's master stays small.
+        from app.server import logs
+        from app.web import create_app
 
+        logs.set_up()
         return create_app()
 
 

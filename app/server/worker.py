@@ -11,6 +11,7 @@ from rq.serializers import JSONSerializer
 
 import jobs
 from app import features, queue
+from app.server import logs
 from jobs import clock
 
 TICK_SECONDS = 2
@@ -30,6 +31,7 @@ class Worker(SimpleWorker):
 
 def work() -> int:
     """Runs jobs until SIGTERM or SIGINT, finishes the current one, and returns the exit status."""
+    logs.set_up()
     _warm_up()
     worker = Worker(queue.queues(), connection=queue.redis(), serializer=JSONSerializer)
     threading.Thread(target=_keep_time, daemon=True).start()

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -11,22 +12,25 @@ from tests.support.demo import eventually
 from tests.support.processes import assert_all_end
 
 PARENT = """
-from app.server.process import Process
-child = Process("child", ["sh", "-c", "sleep 600 & echo started; wait"])
-child.start()
-input()
+from app.server.process import Process, temporary_folder
+with temporary_folder() as folder:
+    child = Process("child", ["sh", "-c", "sleep 600 & pwd; wait"], cwd=folder)
+    child.start()
+    input()
 """
 
 
-def test_children_and_grandchildren_die_with_a_parent_that_is_killed():
+def test_children_grandchildren_and_temporary_folders_go_with_a_parent_that_is_killed():
     with psutil.Popen([sys.executable, "-c", PARENT], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
-        assert parent.stdout.readline() == b"started\n"
+        folder = Path(parent.stdout.readline().decode().strip())
+        assert folder.name.startswith("yeke-")
         descendants = parent.children(recursive=True)
 
         parent.kill()
 
-    assert len(descendants) == 3
+    assert len(descendants) == 4
     assert_all_end(descendants)
+    assert not folder.exists()
 
 
 def test_a_child_that_ignores_sigterm_is_killed(tmp_path):
