@@ -1,4 +1,4 @@
-"""A private folder for key files and connection sockets, which goes with this process however that ends."""
+"""A private folder for key files and connection sockets, which goes with this process, however that ends."""
 
 import atexit
 import os

@@ -85,8 +85,7 @@ class Transport:
         except GitError as error:
             if self._reuse and error.message.code != "push_refused":
                 self._disconnect()
-                # An open connection keeps the rights that its key had at login, and may have died unnoticed.
-                if may_retry and was_connected and error.message.key != "unreachable.timeout":
+                if may_retry and was_connected and _new_connection_may_help(verb, error):
                     return self._run(verb, flags, refs, branch, may_retry=False)
             if self._on_error:
                 self._on_error(error)
@@ -144,6 +143,13 @@ class Transport:
             with suppress(subprocess.TimeoutExpired):
                 subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=2, check=False)
             self._socket().unlink(missing_ok=True)
+
+
+def _new_connection_may_help(verb: str, error: GitError) -> bool:
+    """An open connection keeps the rights that its key had at login, and may have died unnoticed."""
+    if error.message.code != "unreachable":
+        return True
+    return verb != "push" and error.message.key != "unreachable.timeout"  # a push without a reply may have landed
 
 
 def _ssh_command() -> list[str]:
