@@ -78,8 +78,9 @@ class Aiming:
             obstacles.check_field(change, changed, declared)
             if obstacles.conflicts(change, changed, declared):
                 held = value_at(declared.obj, changed.path)
-                params = {"object": declared.identity, "field": show_path(changed.path), "value": _shown(held)}
-                self.notes.append(message("conflicting_declaration.value", **params))
+                key = "conflicting_declaration.absent" if held is ABSENT else "conflicting_declaration.value"
+                params = {"object": declared.identity, "field": show_path(changed.path), "value": _shown(_stored(held))}
+                self.notes.append(message(key, **params))
         return [replace(changed, new=as_typed(changed.new)) for changed in change.fields]
 
     def _created(self, change: Change, found: Found) -> list[FieldChange]:

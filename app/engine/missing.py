@@ -23,6 +23,9 @@ def check_could_look(survey: Survey, identity: Identity, change: Change) -> None
     for _, declared in survey.renders.by_kind.get(identity.kind, ()) if change.before else ():
         if obstacles.may_stand_for(declared.identity, identity):
             raise Failure("placeholder.identity", object=identity, file=declared.file)
+    for _, declared in survey.objects if is_secret(change.obj) else ():
+        if declared.identity.name.startswith("ENC["):  # by default SOPS encrypts every value, the name included
+            raise Failure("encrypted.identity", object=identity, file=declared.file)
 
 
 def namesake(survey: Survey, identity: Identity) -> Found | None:

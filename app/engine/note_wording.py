@@ -20,6 +20,7 @@ WORDING = {
         "%(file)s has a namesake of %(object)s without a namespace. If that is the same object, set the default "
         "namespace of the source %(source)s and plan again."
     ),
+    "conflicting_declaration.absent": N_("Only the cluster has %(field)s of %(object)s so far; the repo will gain it."),
     "conflicting_declaration.value": N_(
         "The repo has %(value)s for %(field)s of %(object)s, which is neither the cluster's value nor the new one."
     ),

@@ -51,7 +51,11 @@ def check_result(change: Change, declared: Declared, wanted: Obj, fields: Sequen
 def conflicts(change: Change, field: FieldChange, declared: Declared) -> bool:
     """Whether the repo's value is neither the old nor the new one. With a placeholder in it, nobody can tell."""
     held = value_at(declared.obj, field.path)
-    if held is ABSENT or any(_covers(side, held, change.schema, field.path) for side in (field.old, field.new)):
+    if held is ABSENT:  # most likely left to the server's default, which an item or a label never is
+        is_entry = field.path[-2:-1] in (("labels",), ("annotations",), ("data",))
+        lacks_item = any(isinstance(step, Key) for step in field.path[len(located(declared.obj, field.path)) :])
+        return ABSENT not in (field.old, field.new) and (is_entry or lacks_item)
+    if any(covers(side, held, change.schema, field.path) for side in (field.old, field.new)):
         return False
     if set(_placeholders(held)) - set(_placeholders(field.old)):
         raise Failure("placeholder", field=show_path(field.path), file=declared.file)
@@ -63,12 +67,12 @@ def may_stand_for(declared: Identity, live: Identity) -> bool:
     return all(a == b or _is_filled_in(a, b) for a, b in zip(declared, live, strict=True))
 
 
-def _covers(live: Any, declared: Any, schema: Schema, path: FieldPath) -> bool:
+def covers(live: Any, declared: Any, schema: Schema, path: FieldPath) -> bool:
     """Whether `live` is what the server makes of `declared`: it adds defaults, and drops what is empty."""
     if isinstance(live, dict) and isinstance(declared, dict):
-        return all(_covers(live.get(key), value, schema, (*path, key)) for key, value in declared.items())
+        return all(covers(live.get(key), value, schema, (*path, key)) for key, value in declared.items())
     if isinstance(live, list) and isinstance(declared, list) and len(live) == len(declared):
-        return all(_covers(a, b, schema, path) for a, b in zip(live, declared, strict=True))
+        return all(covers(a, b, schema, path) for a, b in zip(live, declared, strict=True))
     dropped = live in (None, ABSENT) and not declared
     return dropped or declared is None or same(live, declared, schema, path) or _is_filled_in(declared, live)
 

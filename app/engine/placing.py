@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from app.engine import naming
 from app.engine.layout import Arrival, Declared
-from app.engine.objects import Identity, Obj, value_at
+from app.engine.objects import Identity, Obj
 from app.engine.workspace import Workspace, folder_of, joined
 
 _MODELS = 40  # so many of the nearest neighbours show the convention
@@ -56,7 +56,8 @@ def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str) -> Pl
 
 
 def _label(obj: Obj, key: str) -> object:
-    return value_at(obj, ("metadata", "labels", key))
+    labels = obj["metadata"].get("labels")
+    return labels.get(key) if isinstance(labels, dict) else None
 
 
 def _advised(workspace: Workspace, arrival: Arrival, ranked: Sequence[Declared]) -> Declared | None:

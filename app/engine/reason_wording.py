@@ -34,6 +34,7 @@ WORDING = {
     ),
     "tag": N_("The place in %(file)s lies under a YAML tag, which may change its meaning. Edit it by hand."),
     "encrypted": N_("%(file)s is encrypted with SOPS, and any edit would break its signature. Edit it with sops."),
+    "encrypted.identity": N_("%(object)s may be in %(file)s, where SOPS hides even the name. Edit it with sops."),
     "placeholder": N_("%(field)s in %(file)s holds a ${…} placeholder. Change the value where it is filled in."),
     "placeholder.identity": N_(
         "%(object)s may be the object in %(file)s whose name or namespace is a ${…} placeholder. Edit it by hand."

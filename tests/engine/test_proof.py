@@ -2,12 +2,12 @@
 
 import pytest
 
-from app.engine.layout import Candidate
+from app.engine.layout import Candidate, declare
 from app.engine.plain.layout import Plain
 from app.engine.scope import Scope
 from app.messages import message
 from tests.support.engine import delete, fresh_tools, notes, obj, outcome, run, update, written
-from tests.support.manifests import config
+from tests.support.manifests import config, manifest
 
 A = config("a") + "  size: small\n"
 B = config("b").replace("data:\n  theme", "  annotations: {checksum/a: x1, other: y1}\ndata:\n  theme")
@@ -79,6 +79,32 @@ def test_a_checksum_may_follow_and_is_listed(guessing):
 def test_a_checksum_that_the_operator_set_must_come_out_as_set(guessing):
     change = update(obj(B), {"metadata": {"annotations": {"checksum/a": "mine"}}})
     assert outcome(guessing([{"in/other/b.yaml": ("x1", "x2")}], change)) == ("write_failed", "render_mismatch")
+
+
+@pytest.mark.parametrize(("spelt", "state"), [("protocol: TCP", "reflected"), ("protocol: UDP", "write_failed")])
+def test_a_new_item_may_spell_out_a_server_default(guessing, spelt, state):
+    change = update(obj(A), {"spec": {"ports": [{"port": 80}]}})
+    guess = {"in/a.yaml": (A, f"{A}spec: {{ports: [{{port: 80, {spelt}}}]}}")}
+    assert guessing([guess], change).state == state
+
+
+def test_a_name_hash_may_change_with_its_references(monkeypatch):
+    def generated(workspace, source, found, file, detail):
+        stem = "flags" if found["kind"] == "ConfigMap" else ""
+        return declare(workspace, source, found, file, stem, detail)
+
+    def rehash(_, task):
+        renamed = {path: text.replace("h1", "h2").replace("light", "dark").encode() for path, text in files.items()}
+        yield Candidate(renamed, [])
+
+    monkeypatch.setattr("app.engine.plain.layout.declare", generated)
+    monkeypatch.setattr(Plain, "candidates", rehash)
+    files = {"a.yaml": config("flags-h1"), "b.yaml": manifest("Pod", "p", body="spec: {from: flags-h1}")}
+    change = update(obj(files["a.yaml"]), {"data": {"theme": "dark"}})
+    reflection = run(files, change, using=fresh_tools())
+    assert notes(reflection, "side_effect")[0].startswith("ConfigMap shop/flags-h1 gets the new name flags-h2")
+    assert outcome(run(reflection.edits, change, using=fresh_tools())) == ("reflected", "already_in_repo")
+    assert outcome(run(reflection.edits, delete(change.before), using=fresh_tools()))[1] == "not_declared"
 
 
 def test_a_field_that_differs_between_two_renders_is_ignored(guessing, monkeypatch):

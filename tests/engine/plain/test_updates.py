@@ -53,6 +53,14 @@ def test_a_third_value_is_overwritten_with_a_warning():
     assert '"sepia" for data.theme' in notes(reflection, "conflicting_declaration")[0]
 
 
+def test_a_variable_that_only_the_cluster_had_is_added_with_a_warning():
+    live = patched(obj(WEB), in_container(env=[{"name": "EXTRA", "value": "a"}]))
+    reflection = run({"a.yaml": WEB}, update(live, in_container(env=[{"name": "EXTRA", "value": "b"}])))
+    assert "- name: EXTRA\n              value: b\n" in written(reflection)["a.yaml"]
+    assert "Only the cluster has" in notes(reflection, "conflicting_declaration")[0]
+    assert run({"a.yaml": WEB.replace("replicas: 2", "")}, update(obj(WEB), SCALE)).notes == []
+
+
 def test_part_of_an_injected_container_is_not_written():
     live = patched(obj(WEB), in_container("proxy", image="proxy:1", args=["x"]))
     reflection = run({"a.yaml": WEB}, update(live, in_container("proxy", image="proxy:2")))
@@ -113,6 +121,12 @@ def test_a_shell_variable_that_reaches_the_cluster_is_no_placeholder():
 def test_unsafe_places_are_refused(declared, reason):
     reflection = run({"a.yaml": declared}, update(obj(config()), DARK))
     assert (outcome(reflection), reflection.edits) == (("write_failed", reason), {})
+
+
+def test_a_secret_whose_name_is_encrypted_is_not_called_undeclared():
+    files = {"a.yaml": manifest('"ENC[a]"', '"ENC[b]"', None, "sops:\n  mac: ENC[c]\n", api='"ENC[d]"')}
+    assert outcome(run(files, delete(obj(manifest("Secret", "login"))))) == ("write_failed", "encrypted")
+    assert outcome(run(files, delete(obj(config())))) == ("no_counterpart", "not_declared")
 
 
 def test_a_declaration_without_a_namespace_lives_in_its_sources_default():
