@@ -100,14 +100,17 @@ def _replace(text: str, root: Node, step: Step, habits: Habits) -> list[Splice]:
 def _insert(text: str, root: Node, step: Step, habits: Habits) -> list[Splice]:
     node, last = locate(root, step.path[:-1]).node, step.path[-1]
     key, index = (last, len(node.entries)) if isinstance(last, str) else (None, last)
+    if not node.entries or index > len(node.entries):
+        raise Refused("unsupported", "an earlier step did not read back as intended")
     style = habits.at(node.entries[index - 1].end if index else node.start)
     insert = flow_entries.insert if node.style else block_entries.insert
     return insert(text, node, index, key, step.value, style)
 
 
 def _remove(text: str, root: Node, step: Step, habits: Habits) -> list[Splice]:
-    locate(root, step.path)
     node, last = locate(root, step.path[:-1]).node, step.path[-1]
+    if locate(root, step.path).parent is not node:
+        raise Refused("unsupported", "an earlier step did not read back as intended")
     going = node.named(last) if isinstance(last, str) else [node.entries[last]]
     if isinstance(last, str):
         check_not_inherited(node, last)

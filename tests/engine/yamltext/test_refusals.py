@@ -86,6 +86,7 @@ def test_an_anchored_list_gains_no_item():
 
 def test_a_key_after_a_unicode_line_separator_is_not_removed():
     assert reason(remove, "a: 1\x85b: 2\n", 0, ("b",)) == "unsupported"
+    assert reason(set_value, "a: \x85b: 2\nc: 3", 0, (), {"d": 1}) == "unsupported"
 
 
 def test_what_is_not_there_is_refused():
