@@ -29,6 +29,9 @@ class Settings(BaseSettings):
     gitops_licensed: bool = True
     kubeconfig: Path | None = None  # clusters may use its contexts, exec plugins and file paths included
     in_cluster: bool = False  # a cluster may use the service account of Yeke's own pod
+    model_url: str = ""  # an OpenAI-compatible endpoint, such as http://127.0.0.1:11434/v1; empty: no model is asked
+    model_name: str = ""
+    model_key: SecretStr = SecretStr("")
     session_idle_minutes: int = Field(default=60, ge=1)
     session_max_hours: int = Field(default=12, ge=1)
 

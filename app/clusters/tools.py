@@ -1,15 +1,21 @@
 """What the engine needs in order to work for one binding."""
 
-from app.adapters import renderers
+from dataclasses import replace
+
+from app.adapters import charts, model, renderers
 from app.adapters.cluster import ClusterError
 from app.clusters.connection import connect
 from app.clusters.models import Binding, Cluster
 from app.engine.scope import Scope
 from app.engine.tools import Tools
+from app.settings import settings
 
 
 def tools_for(binding: Binding) -> Tools:
-    return renderers.tools()
+    server = settings()
+    fetch_chart = charts.fetcher(server.data_dir / "charts", binding.chart_credentials())
+    adviser = model.adviser(server.model_url, server.model_name, server.model_key.get_secret_value())
+    return replace(renderers.tools(), fetch_chart=fetch_chart, adviser=adviser if server.model_url else None)
 
 
 def scope_for(cluster: Cluster, binding: Binding) -> Scope:

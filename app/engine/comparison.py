@@ -62,7 +62,8 @@ class Comparison:
             raise Failure("render_mismatch.removed" if was else "render_mismatch.added", object=one.identity)
 
     def _passes(self, declared: Declared, change: FieldChange, stamps: bool) -> bool:
-        if note := side_effects.of_field(declared.identity, change, stamps):
+        note = side_effects.of_field(declared.identity, change, stamps)
+        if note := note or side_effects.of_values(self.survey, Found(self.source, declared), change):
             self.side_effects.append(note)
         return bool(note) or self.survey.is_volatile(Found(self.source, declared), change.path)
 

@@ -31,7 +31,7 @@ files are plain manifests; to give them another identity, claim them and use `pl
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -61,6 +61,7 @@ class Discovery:
     sources: Sequence[Source] = ()  # excluded ones too, so that they can be listed
     claimed: Set[str] = frozenset()  # real paths that later layouts must leave alone, besides the sources' `files`
     notes: Sequence[Message] = ()  # shown on every card
+    shared: Set[str] = frozenset()  # those of the sources' `files` that are left to later layouts as well
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,8 @@ class Candidate:
     edits: Edits  # on top of `task.workspace`, by real path: `Draft.edits`
     inputs: Sequence[Message]  # where the edit goes, for the card; keys start with "input."
     notes: Sequence[Message] = ()  # shown if it is accepted, such as `uncertain_entry` and `last_object`
+    # The same edit in parts, each of which can be made on any workspace. Those that prove needless are left out.
+    parts: Sequence[Callable[[Workspace], "Candidate"]] = ()
 
 
 @dataclass(frozen=True)

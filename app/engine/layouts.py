@@ -8,6 +8,8 @@ from app.engine.workspace import Workspace
 
 # The names of the files that show a layout to be in use, anywhere in the repo. Plain folders come last.
 _MARKERS: dict[scope.Layout, tuple[str, ...]] = {
+    "helm": ("Chart.yaml",),
+    "kustomize": ("kustomization.yaml", "kustomization.yml", "Kustomization"),
     "plain": (),
 }
 

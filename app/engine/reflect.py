@@ -57,7 +57,8 @@ def _row(change: Change, scope: Scope) -> Row:
 
 
 def _work_out(reflection: Reflection, repo: Survey, open_rows: list[tuple[Change, Row]], remove_overlay: bool) -> None:
-    aiming = Aiming(repo)
+    repo, advice = _advised(repo, open_rows)
+    aiming = Aiming(repo, advice)
     goals: dict[Goal, Row] = {}
     counts = Counter(map(_identity, reflection.rows))
     for change, row in open_rows:
@@ -79,6 +80,14 @@ def _work_out(reflection: Reflection, repo: Survey, open_rows: list[tuple[Change
     reflection.notes += repo.notes
 
 
+def _advised(repo: Survey, open_rows: list[tuple[Change, Row]]) -> tuple[Survey, list[Message]]:
+    if repo.workspace.tools.adviser is None or "helm" not in repo.discovered.layouts:
+        return repo, []
+    from app.engine.helm.advice import advised
+
+    return advised(repo, [(change, _identity(row)) for change, row in open_rows])
+
+
 def _pursue(search: Search, goals: dict[Goal, Row]) -> None:
     """Deletions come last, so that a kustomization which also gains an object is not taken for empty."""
     for goal, row in goals.items():
@@ -88,7 +97,10 @@ def _pursue(search: Search, goals: dict[Goal, Row]) -> None:
             search.reach(goal)
         except Failure as failure:
             _decline(row, failure.message)
-        else:
+    if all(row.state == State.REFLECTED for row in goals.values()):
+        search.trim()
+    for goal, row in goals.items():
+        if row.state == State.REFLECTED:
             row.inputs = _distinct([where for step in search.accepted.get(goal, ()) for where in step.inputs])
 
 

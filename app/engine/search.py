@@ -1,5 +1,6 @@
 """Asks the layouts for candidates, and keeps those that the prover accepts, until every goal is reached."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -10,9 +11,12 @@ from app.engine.layouts import layout_named
 from app.engine.objects import applied
 from app.engine.proof import Prover, Standing
 from app.engine.survey import Survey
+from app.engine.workspace import Workspace
 from app.messages import Failure, Message, message
 
 MAX_CANDIDATES = 100  # for one step; a layout should give up long before
+MAX_TRIMMED = 16  # parts; each costs a render
+_Part = Callable[[Workspace], Candidate]
 
 
 @dataclass
@@ -42,6 +46,28 @@ class Search:
             else:
                 return
         raise failures[0]
+
+    def trim(self) -> None:
+        """Leaves out parts that the goals can do without, as when a later value also settles an earlier field."""
+        parts = [(goal, part) for goal, steps in self.accepted.items() for step in steps for part in _parts(step)]
+        optional = [part for steps in self.accepted.values() for step in steps for part in step.parts]
+        for needless in optional if 1 < len(optional) <= MAX_TRIMMED else ():
+            rest = [(goal, part) for goal, part in parts if part is not needless]
+            parts = rest if self._redo(rest) else parts
+
+    def _redo(self, parts: list[tuple[Goal, _Part]]) -> bool:
+        """Takes these parts in place of all that was accepted, if they reach every goal."""
+        workspace, accepted = self.survey.workspace, dict[Goal, list[Candidate]]()
+        try:
+            for goal, part in parts:
+                accepted.setdefault(goal, []).append(candidate := part(workspace))
+                workspace = workspace.edited(candidate.edits)
+            standing = self._prover.standing(workspace, list(self.standing.renders))
+        except Failure:
+            return False
+        if reached := not any(standing.remaining.values()):
+            self.standing, self.accepted = standing, accepted
+        return reached
 
     def _advance(self, goal: Goal, source: Source) -> None:
         task = self._task(goal, source)
@@ -73,6 +99,10 @@ class Search:
             self.remove_overlay,
             {found.identity for other, found in standing.declared.items() if found and other.wanted},
         )
+
+
+def _parts(candidate: Candidate) -> Sequence[_Part]:
+    return candidate.parts or [lambda _: candidate]
 
 
 def _as_mismatch(reason: Message) -> Message:

@@ -5,6 +5,7 @@ from typing import Any
 
 from app.engine.layout import Render
 from app.engine.objects import ABSENT, FieldChange, Identity
+from app.engine.survey import Found, Survey
 from app.messages import Message, message
 
 
@@ -50,4 +51,21 @@ def of_field(identity: Identity, change: FieldChange, stamps: bool) -> Message |
         return message(f"side_effect.new_{part}", object=identity, key=key)
     if part == "labels" and key == "app.kubernetes.io/version":
         return message("side_effect.version", object=identity, key=key)
+    return None
+
+
+def of_values(survey: Survey, found: Found, change: FieldChange) -> Message | None:
+    """The object that hands a chart its values changes with them: a release object, or a ConfigMap made of the file.
+
+    If two sources read the file, one of them is another environment, and neither passes.
+    """
+    workspace, keys = survey.workspace, ".".join(step for step in change.path if isinstance(step, str))
+    for file in (source.settings.values[-1] for source in survey.sources if source.settings.values):
+        real = workspace.resolve(file.path) or ""
+        readers = [source for source in survey.discovered.readers.get(real, ()) if source.layout != "helm"]
+        if [source for source in readers if not source.settings.exclude] == [found.source]:
+            inner = ".".join(step for step in file.inner.split(".") if not step.isdecimal())
+            at_path = found.declared.file == real and f"{keys}.".startswith(f"{inner}.")
+            if at_path if inner else change.new == workspace.text(real):
+                return message("side_effect.values", object=found.declared.identity, file=real)
     return None

@@ -144,7 +144,7 @@ def _discover(workspace: Workspace) -> Sources:
         discovery = layout_named(name).discover(workspace, claimed)
         sources += discovery.sources
         notes += discovery.notes
-        claimed = claimed.union(discovery.claimed, *(source.files for source in discovery.sources))
+        claimed = claimed.union(discovery.claimed, *(source.files - discovery.shared for source in discovery.sources))
     return Sources(sources, layouts, notes)
 
 

@@ -1,6 +1,8 @@
 """Every sentence that the engine can say. A layout adds its own table here, and may give variants of any code."""
 
 from app.engine import note_wording, reason_wording
+from app.engine.helm import wording as helm
+from app.engine.kustomize import wording as kustomize
 from app.engine.objects import wording as objects
 from app.messages import Message
 
@@ -8,6 +10,8 @@ WORDING: dict[str, str] = {
     **objects.WORDING,
     **reason_wording.WORDING,
     **note_wording.WORDING,
+    **helm.WORDING,
+    **kustomize.WORDING,
 }
 
 

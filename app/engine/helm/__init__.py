@@ -1,0 +1,1 @@
+"""The Helm layout: values are edited, templates never."""

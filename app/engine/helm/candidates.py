@@ -1,0 +1,111 @@
+"""Tries the guesses in turn, offers those that reach the field, and says why if none is accepted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import yaml
+
+from app.engine.cache import Passing
+from app.engine.helm import secrets, writing
+from app.engine.helm.chart import dependencies_in
+from app.engine.helm.guesses.clues import Clues, Guess
+from app.engine.helm.guesses.ranking import ranked
+from app.engine.helm.outline import outline, templates_of
+from app.engine.helm.release import Release, parts_of
+from app.engine.helm.values import Setting
+from app.engine.layout import Candidate, Declared, Render, Task
+from app.engine.objects import differences, show_path
+from app.messages import Failure, Message, message
+
+MAX_GUESSES = 22  # each costs a render
+_FORBIDDEN = ("anchor", "tag", "encrypted")
+_CONFIDENT = 10  # the score of a value that the template prints at the field
+
+
+@dataclass
+class Attempt:
+    task: Task
+    declared: Declared
+    release: Release
+    reasons: list[Message] = field(default_factory=list)  # why values that do reach the field were of no use
+
+    def candidates(self) -> Iterator[Candidate]:
+        for guess in self._guesses():
+            if candidate := self._tried(guess):
+                yield candidate
+                self.reasons.append(self._driving(guess, self.task.rejections[-1]))
+        raise Failure.of(self.reasons[0] if self.reasons else self._no_value())
+
+    def _guesses(self) -> list[Guess]:
+        release, task, template = self.release, self.task, self.declared.detail
+        lines, mentions = outline(release, template), templates_of(release).mentions
+        prefix = release.member_of(template).prefix
+        guesses = ranked(Clues(release.values, lines, mentions, prefix, self.declared.obj, task.wanted, task.fields))
+        conditions = [] if task.wanted else list(self._conditions(prefix))
+        return [*guesses[: MAX_GUESSES - len(conditions)], *conditions]
+
+    def _conditions(self, prefix: tuple[str, ...]) -> Iterator[Guess]:
+        """A subchart's one object goes with the subchart."""
+        for parent in (member for member in self.release.members if prefix and member.prefix == prefix[:-1]):
+            for use in dependencies_in(parent.chart.metadata):
+                if (use.get("alias") or use.get("name")) == prefix[-1] and use.get("condition"):
+                    path = str(use["condition"]).partition(",")[0].strip().split(".")
+                    yield Guess(0, ((Setting((*parent.prefix, *path), False),),))
+
+    def _tried(self, guess: Guess) -> Candidate | None:
+        """The prover's render is this one, from the cache."""
+        try:
+            candidate = writing.candidate(self.task.source, guess.parts, self.task.workspace)
+        except Failure as obstacle:
+            if self._reaches(guess, self.release, writing.on_top(self.release, guess.parts)):
+                if obstacle.message.code in _FORBIDDEN:
+                    raise
+                self.reasons.append(obstacle.message)
+            return None
+        edited = Release(self.task.workspace.edited(candidate.edits), self.task.source)
+        return candidate if self._reaches(guess, edited) and not self._repeats_a_key(edited) else None
+
+    def _reaches(self, guess: Guess, release: Release, on_top: dict[str, object] | None = None) -> bool:
+        try:
+            return self._settles_a_field(release.render(on_top))
+        except Passing:
+            raise
+        except Failure as failure:
+            if guess.score >= _CONFIDENT and failure.message.code == "render_failed":
+                why = secrets.without_secrets(failure.message, release)
+                self.reasons.append(self._driving(guess, why.leading_to("render_mismatch.broke")))
+            return False
+
+    def _settles_a_field(self, render: Render) -> bool:
+        task = self.task
+        now = next((declared for declared in render.objects if declared.identity == task.identity), None)
+        if now is None or task.wanted is None:
+            return now is None and task.wanted is None
+        left = [change.path for change in differences(now.obj, task.wanted, task.change.schema)]
+        return any(all(f.path[: len(path)] != path[: len(f.path)] for path in left) for f in task.fields)
+
+    def _repeats_a_key(self, edited: Release) -> bool:
+        """A value may add a key that the template has already. Some readers take the later one, and others fail."""
+        before, after = (set(parts_of(release.output())) for release in (self.release, edited))
+        return sum(_repeats(text) for _, text in after - before) > sum(_repeats(text) for _, text in before - after)
+
+    def _driving(self, guess: Guess, reason: Message) -> Message:
+        names = ", ".join(show_path(setting.path) for part in guess.parts for setting in part)
+        return reason.leading_to("render_mismatch.value", value=names, template=self.declared.file)
+
+    def _no_value(self) -> Message:
+        about = {"object": self.task.identity, "template": self.declared.file}
+        if self.task.wanted is None:
+            return message("not_a_value.no_switch", **about)
+        return message("not_a_value", field=show_path(self.task.fields[0].path), **about)
+
+
+def _repeats(text: str) -> int:
+    return sum(map(_repeats_in, yaml.compose_all(text.replace("\t", " "), yaml.CSafeLoader)))
+
+
+def _repeats_in(node: yaml.Node) -> int:
+    if isinstance(node, yaml.MappingNode):
+        own = len(node.value) - len({key.value for key, _ in node.value})
+        return own + sum(_repeats_in(value) for _, value in node.value)
+    return sum(map(_repeats_in, node.value)) if isinstance(node, yaml.SequenceNode) else 0
