@@ -1,12 +1,12 @@
 from typing import Any
 
-import yaml
 from flask import Blueprint, Response, render_template, request
 
 from app.accounts.models import Role
 from app.browser import service
 from app.browser.forms import Address, Search
 from app.clusters import service as clusters
+from app.engine import yamltext
 from app.errors import Forbidden
 from app.grants import service as grants
 from app.operations import actions
@@ -44,16 +44,7 @@ def show(cluster_id: int) -> str:
         "browser/show.html",
         cluster=cluster,
         shown=shown,
-        text=yaml.dump(shown.obj, Dumper=_Readable, sort_keys=False, allow_unicode=True, width=1000),
+        text=yamltext.dump(shown.obj),
         actions=actions.available(shown.obj),
         why_read_only=service.why_read_only(user(), cluster, shown.identity),
     )
-
-
-class _Readable(yaml.SafeDumper):
-    """Shows a text of several lines as such."""
-
-
-_Readable.add_representer(
-    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
-)

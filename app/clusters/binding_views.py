@@ -20,11 +20,11 @@ bp = Blueprint("bindings", __name__, url_prefix="/clusters/<int:cluster_id>/bind
 def edit(cluster_id: int) -> Response:
     cluster = service.get(cluster_id, user())
     form = Form(**dialog.fields_of(cluster.binding))
-    if "add" in form.values:
-        layout, _colon, path = form.values["add"].partition(":")
+    if "add_source" in form.values:
+        layout, _colon, path = form.values["add_source"].partition(":")
         form.values = dialog.with_source(form.values, layout, path)
-    elif "remove" in form.values:
-        form.values = dialog.without_source(form.values, form.values["remove"])
+    elif "drop_source" in form.values:
+        form.values = dialog.without_source(form.values, form.values["drop_source"])
     elif form.sent:
         with form:
             if _save(cluster, form):
@@ -61,8 +61,8 @@ def start_preview(cluster_id: int) -> str:
     try:
         draft = bindings.draft(cluster, dialog.parse(request.form))
     except Problem as problem:
-        fields = problem.fields if isinstance(problem, Invalid) else {}
-        return _waiting_for([f"{name}: {sentence}" for name, sentence in fields.items()] or [problem.detail])
+        about_fields = dialog.sentences(problem, request.form) if isinstance(problem, Invalid) else []
+        return _waiting_for(about_fields or [problem.detail])
     return show_preview(cluster_id, previews.start(user(), cluster, draft).id)
 
 

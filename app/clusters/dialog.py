@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import yaml
+from flask_babel import gettext as _
 
 from app.clusters.fields import narrowed
 from app.clusters.forms import NewBinding
 from app.clusters.models import Binding, Delivery
+from app.engine import yamltext
 from app.errors import Invalid
 
 Fields = dict[str, Any]
@@ -32,9 +33,7 @@ def _fields_of_source(source: Mapping[str, Any]) -> Fields:
         f"{file['path']}#{file['inner']}" if file["inner"] or "#" in file["path"] else file["path"]
         for file in source["values"]
     ]
-    extra = (
-        yaml.safe_dump(source["extra_values"], sort_keys=False, allow_unicode=True) if source["extra_values"] else ""
-    )
+    extra = yamltext.dump(source["extra_values"]) if source["extra_values"] else ""
     chart = {f"chart.{name}": value for name, value in (source["chart"] or {}).items()}
     layout = "remote" if chart else "helm" if source["release"] or files or extra else "any"
     return {**source, **chart, "values": "\n".join(files), "extra_values": extra, "layout": layout}
@@ -88,3 +87,13 @@ def beside_their_fields(error: Invalid, fields: Mapping[str, Any]) -> Invalid:
         return f"sources.{numbers[int(found[1])]}.{found[2]}" if found else name.partition(".")[0]
 
     return Invalid(error.detail, **{field(name): sentence for name, sentence in error.fields.items()})
+
+
+def sentences(error: Invalid, fields: Mapping[str, Any]) -> list[str]:
+    """For the preview, which cannot mark the fields."""
+
+    def label(name: str) -> str:
+        source, found, field = name.partition(".")[2].partition(".")
+        return f"{fields[f'sources.{source}.path'] or _('New source')}, {field}" if found else name
+
+    return [f"{label(name)}: {sentence}" for name, sentence in beside_their_fields(error, fields).fields.items()]

@@ -31,7 +31,7 @@ class Cluster(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
     server: Mapped[str]  # the API server's address, for display
-    kubeconfig: Mapped[str | None] = mapped_column(Encrypted, deferred=True)
+    kubeconfig: Mapped[str | None] = mapped_column(Encrypted)
     server_context: Mapped[str | None]  # in place of a kubeconfig: a context of the server's own configuration
     credential_version: Mapped[str] = mapped_column(default=new_version)  # changes with whom Yeke acts as
     second_approver: Mapped[bool] = mapped_column(default=False)

@@ -1,5 +1,5 @@
 from flask_babel import gettext as _
-from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
 
 from app.accounts.models import User
 from app.adapters.cluster import ClusterError
@@ -27,21 +27,18 @@ def get(cluster_id: int, user: User) -> Cluster:
 
 def create(actor: User | None, new: NewCluster) -> Cluster:
     """The cluster need not answer: it may be registered while it is down."""
-    _require_free(new.name)
     cluster = Cluster(**new.model_dump(include=_SETTINGS, exclude_none=True))
     _set_credential(cluster, new)
     session.add(cluster)
     stated = new.model_dump(include={"server_context", "second_approver", "impersonate"}, exclude_none=True)
     audit.record(actor, "cluster.registered", cluster.name, server=cluster.server, **stated)
-    session.commit()
+    _commit_if_the_name_is_free()
     return cluster
 
 
 def update(actor: User, cluster: Cluster, change: ClusterChange) -> None:
     given = change.model_dump(include=_SETTINGS, exclude_none=True)
     changed = {name: value for name, value in given.items() if value != getattr(cluster, name)}
-    if "name" in changed:
-        _require_free(changed["name"])
     if change.kubeconfig or change.server_context not in (None, cluster.server_context):
         _set_credential(cluster, change)
         context = cluster.server_context
@@ -52,7 +49,7 @@ def update(actor: User, cluster: Cluster, change: ClusterChange) -> None:
         audit.record(actor, "cluster.changed", cluster.name, **changed)
     for name, value in changed.items():
         setattr(cluster, name, value)
-    session.commit()
+    _commit_if_the_name_is_free()
 
 
 def remove(actor: User, cluster: Cluster) -> None:
@@ -64,9 +61,12 @@ def remove(actor: User, cluster: Cluster) -> None:
     session.commit()
 
 
-def _require_free(name: str) -> None:
-    if session.scalar(select(Cluster.id).filter_by(name=name, removed_at=None)):
-        raise Invalid(name=_("Another cluster has this name. Choose another."))
+def _commit_if_the_name_is_free() -> None:
+    try:
+        session.commit()
+    except IntegrityError:
+        session.rollback()
+        raise Invalid(name=_("Another cluster has this name. Choose another.")) from None
 
 
 def _set_credential(cluster: Cluster, given: ClusterChange) -> None:

@@ -6,11 +6,11 @@ import ssl
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-import yaml
 from flask_babel import gettext as _
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from app.clusters.fields import Namespace, RepoPath
+from app.engine import yamltext
 from app.inputs import Input, Line, Name
 
 MAX_EXTRA_VALUES = 200_000  # characters
@@ -52,31 +52,15 @@ def _certificates(text: str) -> str:
 
 
 def _mapping(typed: Any) -> Any:
-    """From YAML text or as it is. The parser's own message is not passed on, since it quotes the values."""
+    """From YAML text or as it is. The parser's own message is not passed on, since it may quote the values."""
     try:
-        values = yaml.load(typed, _Values) if isinstance(typed, str) else typed
-        if not isinstance(values, dict | None):
+        (values,) = (yamltext.load_all(typed) or [None]) if isinstance(typed, str) else [typed]
+        if not isinstance(values, dict | None) or len(json.dumps(values, allow_nan=False)) > MAX_EXTRA_VALUES:
             raise ValueError
-        return json.loads(_json_within_limit(values or {}))
-    except (yaml.YAMLError, ValueError, TypeError, RecursionError):
+        yamltext.dump(values)  # as the dialog will
+    except (yamltext.Unreadable, yamltext.Refused, ValueError, RecursionError):
         raise ValueError(_("Write these as a small YAML mapping, such as “replicaCount: 2”.")) from None
-
-
-class _Values(yaml.SafeLoader):
-    """Helm reads a date as text."""
-
-
-_Values.add_constructor("tag:yaml.org,2002:timestamp", lambda _loader, node: node.value)
-
-
-def _json_within_limit(values: object) -> str:
-    """Counted as it grows, since a few aliases can stand for any amount."""
-    text = ""
-    for piece in json.JSONEncoder(allow_nan=False).iterencode(values):
-        text += piece
-        if len(text) > MAX_EXTRA_VALUES:
-            raise ValueError
-    return text
+    return values or {}
 
 
 class Values(Input):

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from app.adapters.cluster import ClusterError, Kind, Kube, Refused
-from app.adapters.renderers import tools
 from app.clusters.connection import connect
 from app.clusters.findings import Findings, NamespaceFinding, SourceFinding
 from app.clusters.models import Binding, Cluster
+from app.clusters.tools import tools_for
 from app.engine.layout import Source
 from app.engine.objects import Identity, Obj, controller_of
 from app.engine.survey import Survey, survey
@@ -32,7 +32,7 @@ def try_out(cluster: Cluster, binding: Binding) -> Findings:
     try:
         repo = mirror(binding.repo)
         findings.commit = repo.fetch(binding.repo.branch)
-        declared = survey(repo.tree(findings.commit), binding.scope(capabilities), tools())
+        declared = survey(repo.tree(findings.commit), binding.scope(capabilities), tools_for(binding))
     except Failure as failure:
         return Findings(problem=failure.message)
     sources = {source: _source_finding(declared, source) for source in declared.sources}

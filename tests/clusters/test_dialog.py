@@ -17,7 +17,9 @@ def fields_in(response):
     """What a browser would send."""
     page = html(response)
     inputs = [i for i in page.select("input") if i["type"] not in ("radio", "checkbox") or i.has_attr("checked")]
-    return {i["name"]: i["value"] for i in inputs} | {area["name"]: area.text[1:] for area in page.select("textarea")}
+    return {i["name"]: i.get("value", "") for i in inputs} | {
+        area["name"]: area.text[1:] for area in page.select("textarea")
+    }
 
 
 def test_an_empty_list_is_saved_only_after_its_warning(dialog, cluster):
@@ -58,9 +60,9 @@ def test_saving_the_dialog_as_it_opened_changes_nothing(dialog, admin, cluster, 
 def test_sources_are_added_and_removed_without_saving(dialog, cluster):
     fields = {}
     for added in ("plain:apps/shop", "plain:apps/shop", "helm:apps/web", "helm:apps/web"):
-        fields = fields_in(dialog({**fields, "add": added}))
-    fields = fields_in(dialog({**fields, "sources.1.release": "first", "add": "helm:apps/web"}))
-    fields = fields_in(dialog({**fields, "remove": "1"}))
+        fields = fields_in(dialog({**fields, "add_source": added}))
+    fields = fields_in(dialog({**fields, "sources.1.release": "first", "add_source": "helm:apps/web"}))
+    fields = fields_in(dialog({**fields, "drop_source": "1"}))
     paths = {name: value for name, value in fields.items() if name.endswith(".path")}
     assert paths == {"sources.0.path": "apps/shop", "sources.2.path": "apps/web"}
     assert stored(cluster).binding is None

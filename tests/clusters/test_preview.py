@@ -100,6 +100,7 @@ def test_the_dialog_polls_until_the_job_is_done(portal, cluster, repo, live):
     assert "counterpart in the repo: 2 of 3" in text(pages.get(poll))
     assert not html(pages.get(poll)).select("[hx-trigger]")
     assert "replaced" in text(pages.get(replaced))
+    assert "New source, path: This is required" in text(pages.post(path, data={**typed, "sources.4.path": ""}))
     assert "Nope" in text(pages.post(path, data={**typed, "kinds_mode": "only", "kinds": "Nope"}))
 
 

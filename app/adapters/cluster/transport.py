@@ -44,7 +44,12 @@ class Transport:
         return str(self._client().configuration.host)
 
     def send(self, request: Request, headers: tuple[tuple[str, str], ...] = ()) -> dict[str, Any]:
-        response = self._exchange(request, headers)
+        try:
+            response = self._exchange(request, headers)
+        except Unreachable as error:  # a load balancer may have dropped the idle connection
+            if request.method != "GET" or error.message.key != "cluster_unreachable.dropped":
+                raise
+            response = self._exchange(request, headers)
         if response.status == 401:  # nothing was done, and a plugin or a token file may have newer credentials
             self._loaded = None
             response = self._exchange(request, headers)

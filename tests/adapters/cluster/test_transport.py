@@ -73,6 +73,11 @@ def test_a_write_without_a_clear_answer_is_sent_once_and_may_have_happened(
     assert len(server.seen) <= 1
 
 
+def test_a_read_on_a_dropped_connection_is_tried_again(server, connect):
+    server.replies = [HANG_UP, (200, {"kind": "ConfigMap"})]
+    assert connect(server.server_port).get(MAPS, "shop", "web") == {"kind": "ConfigMap"}
+
+
 def test_a_write_to_a_closed_port_was_not_sent(connect):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -1,0 +1,85 @@
+import pytest
+import yaml
+from playwright.sync_api import expect
+
+from tests.support.clusters import config_map
+
+EMPTY_LIST = "An empty list means that nothing is in scope"
+
+
+@pytest.fixture
+def cluster(demo, namespace):
+    """The demo's cluster, registered again under the name of the test's namespace."""
+    cluster = demo.register_cluster(namespace)
+    yield cluster
+    demo.api("admin").delete(f"/clusters/{cluster}")
+
+
+def open_dialog(demo, page, name):
+    demo.log_in(page, "admin").goto(f"{demo.url}/clusters")
+    row = page.get_by_role("region", name=name)
+    row.get_by_text("Actions").click()
+    row.get_by_role("button", name="Bind to a repo").click()
+    return row, page.get_by_role("dialog")
+
+
+def test_an_empty_list_is_warned_of_before_it_is_saved(demo, page, cluster, namespace):
+    row, dialog = open_dialog(demo, page, namespace)
+    dialog.get_by_label("Repo", exact=True).select_option(str(demo.repo_id))
+    warning = dialog.get_by_role("group", name="Namespaces").get_by_text(EMPTY_LIST)
+    expect(warning).to_be_hidden()
+    dialog.get_by_label("Only these namespaces").check()
+    expect(warning).to_be_visible()
+    dialog.get_by_label("Namespaces, separated by commas").fill("shop")
+    expect(warning).to_be_hidden()
+    dialog.get_by_label("Namespaces, separated by commas").fill("")
+
+    dialog.get_by_role("button", name="Save binding").click()
+    expect(dialog.get_by_text("Not saved yet.")).to_be_visible()
+    assert demo.api("admin").call("GET", f"/clusters/{cluster}")["binding"] is None
+    dialog.get_by_role("button", name="Save with nothing in scope").click()
+    expect(row.get_by_text("Empty list", exact=True)).to_be_visible()
+    binding = demo.api("admin").call("GET", f"/clusters/{cluster}")["binding"]
+    assert (binding["namespaces"], binding["kinds"]) == ([], None)
+
+
+def test_the_preview_shows_a_missing_namespace_and_a_setting_mends_it(demo, page, cluster, namespace):
+    repo = demo.register_repo(demo.gitea.create_repo({"apps/web.yaml": yaml.safe_dump(config_map("web"))}), "apps")
+    demo.cluster.apply([config_map("web")], namespace)
+    row, dialog = open_dialog(demo, page, namespace)
+    dialog.get_by_label("Repo", exact=True).select_option(str(repo))
+    dialog.get_by_label("Only these namespaces").check()
+    dialog.get_by_label("Namespaces, separated by commas").fill(f"{namespace.upper()} other")
+    dialog.get_by_role("button", name="Refresh").click()
+    expect(dialog.get_by_text("counterpart in the repo: 0 of 1.")).to_be_visible()
+    expect(dialog.get_by_text(f"Objects with the same names run in {namespace}.")).to_be_visible()
+
+    dialog.get_by_role("button", name="Settings", exact=True).click()
+    dialog.get_by_label("Default namespace").fill(namespace)
+    page.keyboard.press("Tab")
+    expect(dialog.get_by_text("counterpart in the repo: 1 of 1.")).to_be_visible()
+    dialog.get_by_role("button", name="Save binding").click()
+    expect(row.get_by_text("Sources with settings")).to_be_visible()
+
+
+def test_a_typed_chart_password_survives_a_refused_save(demo, page, cluster, namespace):
+    _, dialog = open_dialog(demo, page, namespace)
+    dialog.get_by_role("button", name="Add values whose chart lives elsewhere").click()
+    dialog.get_by_label("Password or token").fill("hunter2")
+    dialog.get_by_role("button", name="Save binding").click()
+    expect(dialog.get_by_text("Mend the marked fields above.")).to_be_visible()
+    expect(dialog.get_by_label("Password or token")).to_have_value("hunter2")
+    dialog.get_by_role("button", name="Remove these settings").click()
+    expect(dialog.get_by_label("Password or token")).to_have_count(0)
+
+
+def test_support_sees_the_binding_row_and_can_change_nothing(demo, page):
+    demo.log_in(page, "support").goto(f"{demo.url}/clusters")
+    row = page.get_by_role("region", name="production", exact=True)
+    expect(row.get_by_text("Changes are committed directly to the branch main.")).to_be_visible()
+    expect(row.get_by_text("Reachable")).to_be_visible()
+    expect(page.locator("main").locator("button, form, summary")).to_have_count(0)
+    expect(page.get_by_text("Administration")).to_have_count(0)
+    for path in ("new", f"{demo.cluster_id}/edit", f"{demo.cluster_id}/binding"):
+        assert page.goto(f"{demo.url}/clusters/{path}").status == 403
+    assert demo.api("support").delete(f"/clusters/{demo.cluster_id}/binding").status_code == 403
