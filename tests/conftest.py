@@ -3,4 +3,5 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.demo",
     "tests.support.portal",
+    "tests.support.shop",
 ]

@@ -13,7 +13,7 @@ from app.engine.reflection import Reflection, State
 from app.errors import Conflict
 from app.leases import service as leases
 from app.messages import Failure, Message, message
-from app.operations import basis, neighbours, outcomes, proposals, service
+from app.operations import basis, history, neighbours, outcomes, proposals, service
 from app.operations.models import Operation, Status
 from app.operations.proving import Prover, binding_of
 from app.repos import connection
@@ -80,6 +80,7 @@ class _Forecaster:
         self.operation, self.binding, self.repo = operation, binding, binding.repo
         self.mirror: Mirror = connection.mirror(self.repo)
         self.prover = Prover.of(operation, binding)
+        self.on_their_way = history.on_their_way(operation)  # before the head is read, so that none slips between
 
     def find(self) -> Finding:
         base, found, silence = self._on_tracked_branch()
@@ -119,8 +120,11 @@ class _Forecaster:
         return head, found if head == known else self._prove(head), None
 
     def _prove(self, commit: str) -> Reflection:
+        tree = self.mirror.tree(commit)
+        for earlier in self.on_their_way:  # their commits will come first
+            tree = tree.edited(self.prover.prove(tree, [earlier.for_engine()]).edits)
         changes = [change.for_engine() for change in self.operation.changes if not change.aside]
-        return outcomes.with_rows_set_aside(self.operation, self.prover.prove(self.mirror.tree(commit), changes))
+        return outcomes.with_rows_set_aside(self.operation, self.prover.prove(tree, changes))
 
     def _admit_age(self, found: Reflection, silence: GitError) -> None:
         """An edit is proved again before it is pushed, but "not declared" would never be checked."""

@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, select
 
 from app.db import session
-from app.operations.models import Operation, PlannedChange, Result
+from app.operations.models import Operation, PlannedChange, Result, Status
 
 
 def later(change: PlannedChange) -> list[PlannedChange]:
@@ -17,6 +17,13 @@ def written_since_planning(change: PlannedChange) -> list[PlannedChange]:
     recent = Operation.finished_at.is_(None) | (Operation.finished_at >= change.operation.planned_at)
     others = _on_same_object(change, (PlannedChange.changed_at < change.changed_at) & recent)
     return [other for other in others if other.operation.commit]
+
+
+def on_their_way(operation: Operation) -> list[PlannedChange]:
+    """Changes to this operation's objects that are applied and wait to be committed, in the order applied."""
+    waiting = Operation.status == Status.REFLECTING
+    others = [other for change in operation.changes for other in _on_same_object(change, waiting) if not other.aside]
+    return sorted(others, key=lambda other: other.changed_at or operation.planned_at)
 
 
 def supersede_earlier(change: PlannedChange) -> None:

@@ -1,0 +1,64 @@
+from tests.support.shop import WEB, note_codes, state
+
+PROPOSED, MERGED = ("write_failed", "proposed"), ("reflected", "merged")
+
+
+def scaled(replicas):
+    return WEB.replace("replicas: 2", f"replicas: {replicas}")
+
+
+def test_a_protected_branch_gets_a_proposal_and_its_squash_counts_as_merged(bound):
+    bound.repo.protect()
+    done = bound.run(bound.scale(3))
+    branch = done["reflection"]["branch"]
+    assert (state(done), bound.repo.read("apps/web.yaml"), bound.repo.read("apps/web.yaml", branch)) == (
+        PROPOSED,
+        WEB,
+        scaled(3),
+    )
+    assert "can undo it until someone merges" in done["reflection"]["message"]
+    assert note_codes(bound.plan(bound.colour("red"))) == ["last_push_refused"]
+    bound.sweep()
+    assert [each["id"] for each in bound.api.get("/operations?show=proposed").json["items"]] == [done["id"]]
+
+    bound.repo.unprotect()
+    head = bound.repo.commit({"apps/web.yaml": scaled(3)}, "A squash of the proposal")
+    bound.sweep()
+    merged = bound.get(done)
+    assert (state(merged), merged["reflection"]["branch"], merged["reflection"]["commit"]) == (MERGED, "main", head)
+
+
+def test_a_later_plan_builds_on_the_open_proposal_and_both_are_merged_together(bound):
+    bound.bind(delivery="proposal")
+    plan = bound.plan(bound.scale(3))
+    assert (state(plan), plan["reflection"]["forecast"]) == (PROPOSED, True)
+    first = bound.finish(plan)
+    plan = bound.plan(bound.scale(4))
+    assert (note_codes(plan), "-  replicas: 3" in plan["reflection"]["diff"]) == (["open_proposal"], True)
+    second, apart = bound.finish(plan), bound.run(bound.colour("red"))
+    assert first["reflection"]["branch"] == second["reflection"]["branch"] != apart["reflection"]["branch"]
+    assert bound.repo.read("apps/web.yaml", first["reflection"]["branch"]) == scaled(4)
+
+    bound.repo.commit({"apps/web.yaml": scaled(4)})
+    bound.repo.call("DELETE", f"/branches/{apart['reflection']['branch']}")
+    bound.sweep()
+    assert [state(bound.get(each)) for each in (first, second, apart)] == [
+        MERGED,
+        MERGED,
+        ("write_failed", "proposal_closed"),
+    ]
+
+
+def test_going_back_to_the_tracked_value_corrects_the_open_proposal(bound):
+    bound.bind(delivery="proposal")
+    branch = bound.run(bound.scale(3))["reflection"]["branch"]
+    bound.run(bound.scale(2))
+    assert bound.repo.read("apps/web.yaml", branch) == WEB
+
+
+def test_a_merge_of_another_value_is_not_this_change(bound):
+    bound.bind(delivery="proposal")
+    done = bound.run(bound.scale(3))
+    bound.repo.commit({"apps/web.yaml": scaled(9)})
+    bound.sweep()
+    assert state(bound.get(done)) == PROPOSED
