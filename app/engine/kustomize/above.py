@@ -1,0 +1,42 @@
+"""A kustomization above the scope is never written, so a change that it would undo cannot be reflected."""
+
+from app.engine.kustomize import paths
+from app.engine.kustomize.effects import targets_for
+from app.engine.kustomize.images import Image, is_image
+from app.engine.kustomize.inputs import Finder
+from app.engine.kustomize.selecting import Trace, names_one
+from app.engine.kustomize.steps import Step
+from app.engine.objects import ABSENT, Change, FieldChange, Obj, show_path
+from app.messages import Failure
+
+
+def check_not_overridden(trace: Trace, obj: Obj, change: Change) -> None:
+    steps = [step for step in trace.steps if step.layer.is_above]
+    for field in change.fields:
+        if step := _setter(trace, obj, field, steps):
+            raise Failure("overridden_above", file=step.spot.file, field=show_path(field.path), object=change.identity)
+    if change.after is None and (step := next((step for step in steps if _needs(step, trace)), None)):
+        raise Failure("overridden_above.needed", file=step.entry.file, object=change.identity)
+
+
+def _setter(trace: Trace, obj: Obj, field: FieldChange, steps: list[Step]) -> Step | None:
+    if is_image(field):
+        for entry in (step for step in steps if step.kind == "images"):
+            if Image.of(field.new).meets(entry) or _gave(entry, Image.of(field.old)):
+                return entry
+    for part in (field, *paths.parts(field)):
+        for one in Finder(trace, obj, part).among(steps):
+            if one.value is not ABSENT or one.hides_earlier:
+                return one.step
+    return None
+
+
+def _gave(entry: Step, image: Image) -> bool:
+    return image.meets(entry) or entry.spot.field("newName").text == image.name
+
+
+def _needs(step: Step, trace: Trace) -> bool:
+    """Whether the parent's build fails without the object."""
+    if step.kind == "replacement":
+        return all(names_one(target.field("select")) for target in targets_for(step, trace))
+    return step.kind in ("replicas", "generator", "var") or (step.kind == "patch" and not step.target)

@@ -1,0 +1,83 @@
+"""Runs kustomize on exactly the files that a root reads, as the reconciler would, with nothing added to the output."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from app.engine.kustomize.kustomization import files_in, relative
+from app.engine.kustomize.reads import Reads, closure, reads_of
+from app.engine.kustomize.roots import Parent, Root
+from app.engine.layout import Source
+from app.engine.objects import Obj, objects_in
+from app.engine.workspace import Workspace, joined
+from app.messages import Failure
+
+
+@dataclass(frozen=True)
+class Build:
+    paths: list[str]
+    stand_ins: dict[str, bytes]
+    arguments: list[str]
+    is_remote: bool
+
+    def objects(self, workspace: Workspace) -> list[Obj]:
+        kustomize = workspace.tools.kustomize
+        output = workspace.run(kustomize, self.paths, self.arguments, self.stand_ins, network=self.is_remote)
+        return [obj for document in output.documents for _, obj in objects_in(document)]
+
+
+def build_of(workspace: Workspace, source: Source) -> Build:
+    """Raises `Failure` unless the build is sure to stay in the repo and to run no plugin."""
+    root: Root = source.detail
+    included = closure(partial(reads_of, workspace), root.folder) if root.folder else {}
+    for reads in included.values():
+        _check(workspace, source, reads)
+    paths = [path for reads in included.values() for path in reads.files]
+    stand_ins = dict(_links(included)) | dict(_reduced(root, parent) for parent in root.parents)
+    arguments = ["build", "./" + root.top]
+    if source.settings.load_anywhere:
+        arguments += ["--load-restrictor", "LoadRestrictionsNone"]
+    is_remote = any(reads.remote for reads in included.values())
+    return Build(sorted(paths if root.folder else source.files), stand_ins, arguments, is_remote)
+
+
+def is_removed(workspace: Workspace, root: Root) -> bool:
+    return root.folder is not None and not files_in(workspace, root.folder)
+
+
+def _check(workspace: Workspace, source: Source, reads: Reads) -> None:
+    if reads.remote and not workspace.scope.allow_network:
+        raise Failure("remote_input.kustomize", file=reads.file, address=_without_credentials(reads.remote[0]))
+    if reads.problems:
+        problem = reads.problems[0]
+        raise Failure.of(problem if problem.code == "render_failed" else problem.leading_to("render_failed"))
+    if reads.beyond_its_folder and not source.settings.load_anywhere:
+        raise Failure("render_failed.load_restricted", file=reads.file, path=reads.beyond_its_folder[0])
+
+
+def _without_credentials(address: str) -> str:
+    scheme, slashes, rest = address.partition("?")[0].rpartition("://")
+    host, slash, path = rest.partition("/")
+    return scheme + slashes + host.rpartition("@")[2] + slash + path
+
+
+def _links(included: dict[str, Reads]) -> Iterator[tuple[str, bytes]]:
+    """The copy holds no symlinks. A linked folder becomes a kustomization that only passes on to the real one."""
+    for reads in included.values():
+        for named, real in reads.folders.items():
+            if named != real:
+                kind, key = ("Component", "components") if included[real].is_component else ("", "resources")
+                yield _stand_in(named, {"kind": kind, key: ["./" + relative(real, named)]})
+
+
+def _reduced(root: Root, parent: Parent) -> tuple[str, bytes]:
+    """A kustomization above the scope counts only for what it does to namespace and name."""
+    renames = zip(("namespace", "namePrefix", "nameSuffix"), root.graph.reads[parent.folder].renames, strict=True)
+    resources = ["./" + relative(path, parent.folder) for path in parent.included]
+    return _stand_in(parent.folder, {"resources": resources, **dict(renames)})
+
+
+def _stand_in(folder: str, content: dict[str, Any]) -> tuple[str, bytes]:
+    return joined(folder, "kustomization.yaml"), json.dumps(content).encode()

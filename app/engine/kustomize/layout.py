@@ -1,0 +1,58 @@
+"""Each kustomization root in scope is a source."""
+
+from collections.abc import Iterable, Iterator, Set
+
+from app.engine.kustomize import above, creation, deletion, rendering, roots, secrets, updates
+from app.engine.kustomize.build import is_removed
+from app.engine.kustomize.graph import graph_of, inheritors
+from app.engine.kustomize.roots import Root
+from app.engine.kustomize.subject import Site, Subject
+from app.engine.layout import Candidate, Declared, Discovery, Layout, Render, Source, Task
+from app.engine.objects import Change, Identity
+from app.engine.workspace import Workspace
+from app.messages import Message, message
+
+
+class Kustomize(Layout):
+    stamps_new_objects = True
+
+    def discover(self, workspace: Workspace, claimed: Set[str]) -> Discovery:
+        return roots.discover(workspace, claimed)
+
+    def render(self, workspace: Workspace, source: Source) -> Render:
+        return rendering.render(workspace, source)
+
+    def version(self, workspace: Workspace) -> str:
+        return workspace.tools.kustomize.version()
+
+    def check(self, workspace: Workspace, source: Source, declared: Declared, change: Change) -> None:
+        if source.detail.parents:
+            objects = [other.obj for other in self.render(workspace, source).objects]
+            trace = rendering.pair(workspace, source.detail, objects).traces[objects.index(declared.obj)]
+            if trace:
+                above.check_not_overridden(trace, declared.obj, change)
+
+    def candidates(self, task: Task) -> Iterator[Candidate]:
+        site = Site.of(task)
+        if task.declared is None:
+            return creation.candidates(site, task.wanted or {})
+        subject = Subject.of(site)
+        return deletion.candidates(subject) if task.wanted is None else updates.candidates(subject, task.fields)
+
+    def might_declare(self, workspace: Workspace, source: Source, identity: Identity) -> bool:
+        """A root that does not build might declare anything in the namespace that it gives to everything."""
+        root: Root = source.detail
+        top = root.graph.reads[root.top]
+        namespace = "" if top.rewrites_late else top.renames[0]
+        return not (namespace and identity.namespace) or namespace == identity.namespace or "$" in namespace
+
+    def secret_spans(self, workspace: Workspace, source: Source, path: str) -> Iterable[tuple[int, int]]:
+        return () if is_removed(workspace, source.detail) else secrets.spans(workspace, source.detail, path)
+
+    def remarks(self, workspace: Workspace, edited: Set[str]) -> Iterable[Message]:
+        graph = graph_of(workspace)
+        heirs = {folder: file for file in sorted(edited, reverse=True) for folder in inheritors(workspace, graph, file)}
+        return [message("inherited_by.root", source=folder, file=file) for folder, file in sorted(heirs.items())]
+
+
+LAYOUT = Kustomize()

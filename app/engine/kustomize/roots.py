@@ -1,0 +1,75 @@
+"""Finds the sources: each root in scope, together with the kustomizations in the scope's parents that include it."""
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from app.engine.kustomize.graph import Graph, graph_of, is_parent, roots
+from app.engine.kustomize.reads import Reads
+from app.engine.layout import Discovery, Source
+from app.engine.workspace import Workspace, folder_of
+
+
+class Parent(NamedTuple):
+    folder: str
+    included: tuple[str, ...]  # the real paths by which it leads into the scope
+
+
+@dataclass(frozen=True)
+class Root:
+    """A source's `detail`."""
+
+    graph: Graph
+    folder: str | None  # None where a parent lists manifests of the scope one by one
+    parents: tuple[Parent, ...]  # the nearest first
+
+    @property
+    def top(self) -> str:
+        return self.parents[-1].folder if self.parents else self.folder or "."
+
+
+def discover(workspace: Workspace, claimed: Set[str]) -> Discovery:
+    graph = graph_of(workspace)
+    folders = [folder for folder in roots(workspace, graph) if graph.reads[folder].file not in claimed]
+    sources = [*(_source(workspace, graph, folder) for folder in folders), *_listed_by_parents(workspace, graph)]
+    unread = (p for reads in _parents(workspace, graph) for p in reads.problems if p.code == "unreadable_file")
+    notes = [problem.leading_to("unreadable_file.parent") for problem in unread]
+    return Discovery(sources, set(_not_plain(workspace, graph)), notes)
+
+
+def _source(workspace: Workspace, graph: Graph, folder: str) -> Source:
+    files = frozenset(real for reads in graph.below(folder).values() for real in reads.files.values())
+    root = Root(graph, folder, _chain(workspace, graph, folder))
+    return Source("kustomize", folder, workspace.settings(folder)[0], files, root)
+
+
+def _listed_by_parents(workspace: Workspace, graph: Graph) -> Iterator[Source]:
+    for reads in _parents(workspace, graph):
+        if files := tuple(filter(workspace.in_scope, reads.manifests)):
+            root = Root(graph, None, (Parent(reads.folder, files), *_chain(workspace, graph, reads.folder)))
+            yield Source("kustomize", workspace.top, workspace.settings(workspace.top)[0], frozenset(files), root)
+
+
+def _parents(workspace: Workspace, graph: Graph) -> list[Reads]:
+    return [reads for folder, reads in graph.reads.items() if is_parent(workspace, folder)]
+
+
+def _chain(workspace: Workspace, graph: Graph, folder: str) -> tuple[Parent, ...]:
+    """Kustomize lets no folder include one that it lies in, so each step leads further up."""
+    higher = [f for f in graph.includers.get(folder, ()) if is_parent(workspace, f) and _depth(f) < _depth(folder)]
+    if not higher:
+        return ()
+    nearest = max(higher, key=_depth)
+    return Parent(nearest, (folder,)), *_chain(workspace, graph, nearest)
+
+
+def _depth(folder: str) -> int:
+    return 0 if folder == "." else folder.count("/") + 1
+
+
+def _not_plain(workspace: Workspace, graph: Graph) -> Iterator[str]:
+    """What lies under a kustomization is deployed only if that lists it, and a patch is no declaration."""
+    for folder, reads in graph.reads.items():
+        yield from set(reads.files.values()).difference(reads.manifests)
+        if workspace.in_scope(folder) and (folder == workspace.top or folder_of(folder) not in graph.reads):
+            yield from workspace.files_under(folder)

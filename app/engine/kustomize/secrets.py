@@ -1,0 +1,69 @@
+"""The parts of a build's files that feed a Secret, for the diff to hide."""
+
+import re
+from collections.abc import Iterator
+
+from app.engine import yamltext
+from app.engine.diffs import comments_among
+from app.engine.kustomize.effects import targets_for
+from app.engine.kustomize.generators import files_of
+from app.engine.kustomize.inputs import Finder
+from app.engine.kustomize.paths import dotted_steps
+from app.engine.kustomize.roots import Root
+from app.engine.kustomize.selecting import is_picked
+from app.engine.kustomize.spot import Spot
+from app.engine.kustomize.steps import Step, generators
+from app.engine.kustomize.tracing import Tracing
+from app.engine.objects import ABSENT, FieldChange
+from app.engine.workspace import Workspace
+
+Span = tuple[int, int]
+_NEXT_SETTING = re.compile(r"^\w", re.MULTILINE)
+
+
+def spans(workspace: Workspace, root: Root, path: str) -> Iterator[Span]:
+    text, tracing = workspace.text(path), Tracing(workspace, root)
+    for layer in tracing.layers:
+        for generator in (entry for kind, entry in generators(layer.kustomization) if kind == "Secret"):
+            if path in files_of(layer.kustomization, generator):
+                yield 0, len(text)
+            yield from _literals(text, path, generator)
+        for step in layer.steps:
+            yield from (span for spot in _secret_parts(tracing, step) for span in _spans(text, path, spot))
+
+
+def _secret_parts(tracing: Tracing, step: Step) -> Iterator[Spot]:
+    if step.kind not in ("patch", "replacement"):
+        return
+    secrets = [trace for trace in tracing.served.get(step.spot.address, ()) if trace.kind == "Secret"]
+    if step.kind == "replacement":
+        yield from _sources(tracing, step) if any(targets_for(step, secret) for secret in secrets) else ()
+    elif secrets or "Secret" in (step.target.field("kind").text, step.spot["kind"].text):
+        yield from (operation["value"] for operation in step.spot)
+        yield from (step.spot["data"], step.spot["stringData"])
+
+
+def _sources(tracing: Tracing, replacement: Step) -> Iterator[Spot]:
+    selector = replacement.spot.field("source")
+    field = FieldChange(tuple(dotted_steps(selector.field("fieldPath").text or "metadata.name")), None, None)
+    yield replacement.spot.field("sourceValue")
+    for trace in (trace for trace in tracing.served[replacement.spot.address] if is_picked(trace, selector)):
+        yield from (one.spot for one in Finder(trace, {}, field).among(trace.steps) if field.path[0] != "metadata")
+
+
+def _spans(text: str, path: str, spot: Spot) -> list[Span]:
+    """All of a string that holds a secret somewhere, and all of a file that is no YAML."""
+    if spot.file != path or spot.value is ABSENT:
+        return []
+    while (string := spot.whole.string) is not None:
+        spot = string
+    return yamltext.value_spans(text, spot.path[0], spot.path[1:]) if spot.path else [(0, len(text))]
+
+
+def _literals(text: str, path: str, generator: Spot) -> Iterator[Span]:
+    """Keys stay legible. Comments go too, up to the next setting, since they often hold a former value."""
+    literals = _spans(text, path, generator.field("literals"))
+    yield from ((text.find("=", start, end) + 1 or start, end) for start, end in literals)
+    if entry := _spans(text, path, generator):
+        following = _NEXT_SETTING.search(text, entry[-1][1])
+        yield from comments_among(text[: following.start() if following else None], entry)
