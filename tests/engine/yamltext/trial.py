@@ -161,8 +161,8 @@ def _span(text, document, path):
 
 def _end(text, node):
     if isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        last = node.value[-1]
-        last = last[1] if isinstance(last, tuple) else last
-        # An alias has the marks of its anchor.
-        return _end(text, last) if last.start_mark.index >= node.start_mark.index else node.end_mark.index
+        *others, last = node.value[-1] if isinstance(node, yaml.MappingNode) else node.value
+        # An alias has the marks of its anchor, which lie before its own place.
+        if all(last is not other and last.start_mark.index >= other.start_mark.index for other in [node, *others]):
+            return _end(text, last)
     return node.end_mark.index
