@@ -34,7 +34,7 @@ class Demo:
         """Register it, add its deploy key, and see the connection test pass."""
         admin = self.portal.api("admin")
         new = {"name": repo.name, "remote": repo.remote, "branch": repo.branch, "scope": scope}
-        record = admin.call("POST", "/repos", new)
+        record = admin.call("POST", "/repos", new | {"provider": "gitea", "web_url": self.gitea.url})
         repo.add_deploy_key(record["public_key"])
         path, deadline = f"/repos/{record['id']}", time.monotonic() + 120
         admin.call("POST", f"{path}/test")

@@ -4,6 +4,7 @@ import os
 import secrets
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,6 +68,15 @@ class GiteaRepo:
             self._run("-C", clone, *identity, "commit", "--allow-empty", "--message", message)
             self._run("-C", clone, "push", "origin", f"HEAD:refs/heads/{branch}")
             return self._run("-C", clone, "rev-parse", "HEAD").decode().strip()
+
+    def squash(self, branch: str) -> None:
+        """Merge the branch through a pull request, as a reviewer would, and delete it."""
+        number = self.call("POST", "/pulls", {"base": self.branch, "head": branch, "title": branch})["number"]
+        path, deadline = f"/repos/{self.full_name}/pulls/{number}/merge", time.monotonic() + 60
+        merge = {"Do": "squash", "delete_branch_after_merge": True}
+        while (reply := self._gitea.api.post(path, json=merge)).status_code == 405 and time.monotonic() < deadline:
+            time.sleep(0.2)  # Gitea is still checking for conflicts
+        reply.raise_for_status()
 
     def git(self, *arguments: str) -> bytes:
         """The output of a git command that only reads, run on the server's copy."""

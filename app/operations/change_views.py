@@ -1,6 +1,6 @@
 """The forms in which a change is asked for. Each ends on a card."""
 
-from flask import Blueprint, Response, request, url_for
+from flask import Blueprint, Response, flash, request, session, url_for
 from flask_babel import gettext as _
 
 from app.accounts.models import Role
@@ -19,6 +19,7 @@ from app.web.forms import Form, go_to
 
 bp = Blueprint("changes", __name__, url_prefix="/clusters/<int:cluster_id>")
 
+_GATHERING = "gathering"  # in the cookie: the plan that the next form offers first
 _FIELD_AT_FAULT = {"scale": "replicas", "image": "image", "env": "variable", "yaml": "yaml"}
 
 
@@ -37,7 +38,7 @@ def form(cluster_id: int, action: str) -> Response:
         raise NotFound(_("This object cannot be changed in that way. Edit it as YAML."))
     containers = actions.containers(obj)
     container = containers.get(request.args.get("container", "")) or next(iter(containers.values()), {})
-    typed = Form(**chosen.initial(obj, container), plan=request.args.get("plan"))
+    typed = Form(**chosen.initial(obj, container), plan=session.get(_GATHERING))
     if typed.sent:
         with typed:
             return _plan(cluster, typed, [chosen.request(obj, typed)], _FIELD_AT_FAULT.get(action))
@@ -49,7 +50,7 @@ def form(cluster_id: int, action: str) -> Response:
 @allow(Role.OPERATOR)
 def create(cluster_id: int) -> Response:
     cluster = clusters.get(cluster_id, user())
-    typed = Form(namespace=request.args.get("namespace"))
+    typed = Form(namespace=request.args.get("namespace"), plan=session.get(_GATHERING))
     if typed.sent:
         with typed:
             objects = actions.typed_objects(typed.values.get("yaml", ""))
@@ -59,6 +60,15 @@ def create(cluster_id: int) -> Response:
                 )
             return _plan(cluster, typed, [Create.parse({"object": obj}) for obj in objects], "yaml")
     return typed.render("changes/create.html", cluster=cluster, plans=_open_plans(cluster))
+
+
+@bp.get("/add-to/<int:operation_id>")
+@allow(Role.OPERATOR)
+def add_to(cluster_id: int, operation_id: int) -> Response:
+    operation = service.get(operation_id, user())
+    session[_GATHERING] = operation.id
+    flash(_("Pick an object. Your next change joins operation %(number)s.", number=operation.id))
+    return go_to(url_for("browser.index", cluster_id=cluster_id, namespace=operation.changes[0].namespace or None))
 
 
 def _live_object(cluster: Cluster) -> Obj:
@@ -76,7 +86,8 @@ def _live_object(cluster: Cluster) -> Obj:
 
 def _open_plans(cluster: Cluster) -> list[Operation]:
     awaiting = listing.page(user(), listing.OperationQuery(show="awaiting", cluster=cluster.id)).items
-    return [operation for operation in awaiting if operation.applies and user().id in operation.planner_ids]
+    mine = (each for each in awaiting if user().id in each.planner_ids or each.id == session.get(_GATHERING))
+    return [operation for operation in mine if operation.applies]
 
 
 def _plan(cluster: Cluster, typed: Form, requests: list[Request], field_at_fault: str | None) -> Response:
@@ -91,4 +102,5 @@ def _plan(cluster: Cluster, typed: Form, requests: list[Request], field_at_fault
     except Invalid as invalid:
         sentence = invalid.fields.get("changes", invalid.detail)
         raise (Invalid(**{field_at_fault: sentence}) if field_at_fault else Invalid(sentence)) from None
+    session.pop(_GATHERING, None)
     return go_to(url_for("operations.show", operation_id=operation.id))

@@ -71,7 +71,7 @@ def _store(operation: Operation, finding: Finding) -> None:
             operation.apply_now_from = now()
         elif not operation.offers_apply_now:
             operation.apply_now_from = None
-        details = {"state": forecast.state, "reason": forecast.reason and forecast.reason.code, "files": forecast.files}
+        details = {"would_write": forecast.files, "remark": forecast.reason and forecast.reason.code}
         service.record(None, "operation.forecast", operation, **details, branch=finding.branch, digest=operation.digest)
 
 
