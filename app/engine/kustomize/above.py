@@ -11,7 +11,7 @@ from app.messages import Failure
 
 
 def check_not_overridden(trace: Trace, obj: Obj, change: Change) -> None:
-    steps = [step for step in trace.steps if step.layer.is_above]
+    steps = [step for step in trace.steps if step.is_above]
     for field in change.fields:
         if step := _setter(trace, obj, field, steps):
             raise Failure("overridden_above", file=step.spot.file, field=show_path(field.path), object=change.identity)

@@ -1,7 +1,7 @@
 """Candidates for a deletion: the declaration goes with what served only it, or the overlay gets a delete patch."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from app.engine.draft import Draft
 from app.engine.kustomize import generators, last_object
@@ -25,10 +25,10 @@ def candidates(subject: Subject) -> Iterator[Candidate]:
     is_own = declaration is not None and subject.is_alone_in(declaration) and site.is_own(declaration.spot.file)
     homes = [subject.trace.layer] if is_own else subject.hosts[:1]
     overlay = next((home for home in homes if last_object.is_last(subject, home)), None)
-    if overlay and site.task.remove_overlay:
-        yield last_object.without_overlay(subject, overlay, _Cleanup.of(subject).outside(overlay))
-        return
     notes = [message("last_object", object=site.task.identity, file=overlay.spot.file)] if overlay else []
+    if overlay and site.task.remove_overlay:
+        yield replace(last_object.without_overlay(subject, overlay, _Cleanup.of(subject).outside(overlay)), notes=notes)
+        return
     if declaration and is_own:
         yield from _removed(subject, declaration, notes)
     for host in subject.hosts:

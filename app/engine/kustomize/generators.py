@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from app.engine.draft import Draft
 from app.engine.kustomize.kustomization import Kustomization
+from app.engine.kustomize.spelling import keeping_lines
 from app.engine.kustomize.spot import Spot
 from app.engine.kustomize.steps import Step
 from app.engine.objects import ABSENT, FieldChange
@@ -56,7 +57,7 @@ def keys_of(step: Step) -> Iterator[DataKey]:
 def add_key(step: Step, draft: Draft, field: FieldChange) -> None:
     """Where its neighbours are, as far as that can hold the value."""
     name, generator, kustomization = str(field.path[-1]), step.spot, step.layer.kustomization
-    is_line = "\n" not in field.new and "\r" not in field.new
+    is_line = _is_line(field.new)
     envs = [file for entry in env_entries(generator) if (file := _own_file(step, entry.text))]
     files = [file for entry in generator.field("files") if (file := _own_file(step, _split(entry)[1]))]
     file = joined(folder_of(files[-1]) if files else kustomization.folder, name)
@@ -114,12 +115,17 @@ def _quoted(value: str, quote: str) -> str:
 
 def _write_line(file: str, line: re.Match[str], draft: Draft, field: FieldChange) -> None:
     text = line.string
-    if field.new is not ABSENT:
-        draft.edit(file, lambda _: text[: line.start("value")] + field.new + text[line.end("value") :])
-    else:
+    if field.new is ABSENT:
         before = text[: line.start()]
         before = before if line[0].endswith("\n") else before.removesuffix("\n").removesuffix("\r")
         draft.edit(file, lambda _: before + text[line.end() :])
+    elif _is_line(field.new):
+        draft.edit(file, lambda _: text[: line.start("value")] + field.new + text[line.end("value") :])
+
+
+def _is_line(value: str) -> bool:
+    """An env file cannot hold a line break."""
+    return "\n" not in value and "\r" not in value
 
 
 def _with_line(line: str, text: str) -> str:
@@ -133,16 +139,9 @@ def _with_line(line: str, text: str) -> str:
 
 def _write_file(step: Step, entry: Spot, file: str, draft: Draft, field: FieldChange) -> None:
     if field.new is not ABSENT:
-        draft.edit(file, lambda text: _merged(text, field.old, field.new))
+        draft.edit(file, lambda text: keeping_lines(text, field.old, field.new))
         return
     _remove_entry(draft, entry)
     uses = (other for other in step.layer.steps if other.kind == "generator")
     if sum(files_of(step.layer.kustomization, other.spot).count(file) for other in uses) == 1:
         draft.delete(file)
-
-
-def _merged(text: str, old: str, new: str) -> str:
-    """Lines that the build rewrites, as it does for `vars`, stay as they are written."""
-    written, rendered = text.splitlines(keepends=True), str(old).splitlines(keepends=True)
-    spelling = dict(zip(rendered, written, strict=True)) if len(written) == len(rendered) else {}
-    return "".join(spelling.get(line, line) for line in new.splitlines(keepends=True))

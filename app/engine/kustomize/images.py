@@ -163,7 +163,7 @@ class Images:
                 is_planned = path in changing if trace is self.subject.trace else trace in site.planned
                 if Image.of(image).name in names and not is_planned:
                     finder = Finder(trace, obj, FieldChange(path, image, image))
-                    yield trace, Course.of(finder, [step for step in trace.steps if not step.layer.is_above])
+                    yield trace, Course.of(finder, [step for step in trace.steps if not step.is_above])
 
 
 def _starts_before(course: Course, order: int) -> bool:

@@ -10,6 +10,7 @@ from app.engine.kustomize import generators, paths
 from app.engine.kustomize.effects import targets_for
 from app.engine.kustomize.removal import remove_all
 from app.engine.kustomize.selecting import Trace
+from app.engine.kustomize.spelling import keeping_lines
 from app.engine.kustomize.spot import Spot
 from app.engine.kustomize.steps import Step
 from app.engine.objects import ABSENT, BUILT_IN, FieldChange, Key, Obj, applied, value_at
@@ -116,7 +117,10 @@ class Finder:
             yield Input(step, operation, None, partial(_add_instead, operation), True)
         elif operation["op"].text in ("add", "replace") and self._is_meant(steps, value):
             is_added = operation["op"].text == "add"
-            if rest:
+            is_all = is_added and len(rest) == 1 and isinstance(value.value, dict | list) and len(value.value) == 1
+            if is_all and value_at(value.value, rest) is not ABSENT:
+                yield _whole(step, value.reach(rest)[0], goes=operation, hides=False)
+            elif rest:
                 yield Input(step, value, value_at(value.value, rest), partial(_write_within, value, rest), True)
             elif is_added:
                 yield _whole(step, value, goes=operation, hides=not isinstance(path[-1], str))
@@ -167,7 +171,9 @@ def _whole(step: Step, spot: Spot, goes: Spot, hides: bool) -> Input:
 
 
 def _write_within(spot: Spot, rest: paths.Path, draft: Draft, field: FieldChange) -> None:
-    if any(isinstance(step, int) for step in rest):
+    if isinstance(written := value_at(spot.value, rest), str) and isinstance(field.new, str):
+        spot.reach(rest)[0].set(draft, keeping_lines(written, field.old, field.new))
+    elif any(isinstance(step, int) for step in rest):
         spot.reach(rest)[0].set(draft, field.new)
     else:
         spot.set(draft, applied({"": spot.value}, [replace(field, path=("", *rest))]).get("", {}))

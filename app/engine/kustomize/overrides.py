@@ -1,7 +1,7 @@
 """The smallest addition to the bound overlay that beats an input which may not be edited."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from app.engine.kustomize import generators, paths
 from app.engine.kustomize.conventions import Convention, Form
 from app.engine.kustomize.effects import SCALABLE
 from app.engine.kustomize.inputs import merges
-from app.engine.kustomize.selecting import names_one
+from app.engine.kustomize.selecting import Trace, names_one
 from app.engine.kustomize.steps import Layer, Step
 from app.engine.kustomize.subject import Subject
 from app.engine.layout import Candidate
@@ -43,9 +43,12 @@ class Overrides:
         replicas = [partial(self._replicas, host)] if self._suits_replicas(host) else []
         lines = [partial(self._operations if step.is_json_patch else self._line, step) for step in patches]
         if self.field.path[0] == "data" and self.field.new is not ABSENT:
-            yield from (partial(self._key, step) for step in steps if step.kind == "generator")
+            yield from (partial(self._key, step) for step in steps if self._lacks_key(step))
         yield from [*replicas, *lines] if host.spot.field("replicas") else [*lines, *replicas]
         yield from (partial(self._new_patch, convention, form) for convention, form in self._forms(host))
+
+    def _lacks_key(self, step: Step) -> bool:
+        return step.kind == "generator" and all(key.name != self.field.path[-1] for key in generators.keys_of(step))
 
     def _counts(self, order: int) -> bool:
         return order < self.subject.until and self.holds(order)
@@ -58,10 +61,10 @@ class Overrides:
     def _suits_strategic(self) -> bool:
         """It moves the items that it names to the front of their list."""
         path, schema = self.field.path, self.subject.schema
-        for at in (at for at, step in enumerate(path) if isinstance(step, Key)):
+        for at, key in ((at, step) for at, step in enumerate(path) if isinstance(step, Key)):
             lists = [value_at(obj, path[:at]) or [] for obj in (self.subject.obj, self._wanted)]
             is_removal = self.field.new is ABSENT and at == len(path) - 1
-            is_first = path[at].index_in(lists[1]) == 0  # type: ignore[union-attr]
+            is_first = key.index_in(lists[1]) == 0
             if schema.is_ordered(path[:at], *lists) and not is_removal and not is_first:
                 return False
         is_merged_list = isinstance(self.field.old, list) and merges(self.subject.trace, (*path, Key(())))
@@ -98,7 +101,8 @@ class Overrides:
         last = self.field.path[-1]
         gone = last.stated | {"$patch": "delete"} if isinstance(last, Key) else None
         new = gone if self.field.new is ABSENT else self.field.new
-        return applied(patch, [replace(self.field, old=ABSENT, new=new, replaces=None)])
+        changed: Obj = _saying(patch, self.field.path, new)
+        return changed
 
     def _key(self, step: Step, draft: Draft) -> Message:
         generators.add_key(step, draft, self.field)
@@ -139,7 +143,19 @@ class Overrides:
         return message("input.new_transformer", file=file)
 
 
-def rivals_in(subject: Subject, host: Layer) -> list[Any]:
+def _saying(patch: Any, path: paths.Path, value: Any) -> Any:
+    """In a patch, null and an empty list say something, so the value goes in as it is."""
+    if not path:
+        return value
+    if isinstance(path[0], str):
+        entries = patch if isinstance(patch, dict) else {}
+        return entries | {path[0]: _saying(entries.get(path[0]), path[1:], value)}
+    items = patch if isinstance(patch, list) else []
+    at = len(items) if (found := path[0].index_in(items)) is None else found
+    return [*items[:at], _saying(value_at(items, (at,)) or path[0].stated, path[1:], value), *items[at + 1 :]]
+
+
+def rivals_in(subject: Subject, host: Layer) -> list[Trace]:
     """The other objects that an entry in the host could reach."""
     traces = subject.site.paired.tracing.traces
     return [trace for trace in traces if trace is not subject.trace and host in trace.layer.outward]

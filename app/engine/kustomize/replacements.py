@@ -1,5 +1,6 @@
 """A field that a replacement fills is changed where the value comes from."""
 
+from dataclasses import replace
 from typing import Any
 
 from app.engine.kustomize import paths
@@ -25,6 +26,21 @@ def at_source(subject: Subject, replacement: Input, field: FieldChange) -> tuple
     old = value_at(obj, path) or (stated[0].value if stated else ABSENT)
     new = _put(_taken(field, _options(replacement.spot)), old, selector.field("options"))
     return None if new is None else (source, FieldChange(path, old, new))
+
+
+def before(subject: Subject, replacement: Input, field: FieldChange) -> tuple[Subject, FieldChange] | None:
+    """The change as one to earlier inputs, if it leaves alone the part that the replacement writes."""
+    options = _options(replacement.spot)
+    delimiter, index = options.field("delimiter").text, options.field("index").value or 0
+    if not delimiter or not isinstance(field.new, str):
+        return None
+    old, new = (str(value).split(delimiter)[index : index + 1] for value in (field.old, field.new))
+    earlier = replace(subject, until=replacement.step.order)
+    stated = Finder(subject.trace, subject.obj, field).among(earlier.steps)
+    if not old or old != new or not stated:
+        return None
+    own = str(stated[0].value).split(delimiter)[index : index + 1] or old
+    return earlier, replace(field, old=_put(own[0], field.old, options), new=_put(own[0], field.new, options))
 
 
 def _options(field_path: Spot) -> Spot:

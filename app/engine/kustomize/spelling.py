@@ -1,4 +1,4 @@
-"""A reference is written with its target's declared name, so that the build goes on adding prefix and hash to it."""
+"""What the build rewrites is written as the repo spells it: a reference without prefix and hash, a var unexpanded."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -29,3 +29,10 @@ def field_as_declared(field: FieldChange, names: Mapping[str, str]) -> FieldChan
     old, new = (as_declared(value, names, field.path[-1]) for value in (field.old, field.new))
     path, followers = (tuple(as_declared(step, names) for step in steps) for steps in (field.path, field.followers))
     return replace(field, path=path, old=old, new=new, followers=followers)
+
+
+def keeping_lines(written: str, old: str, new: str) -> str:
+    """Lines of a text that the build rewrites, as it does for `vars`, stay as they are written."""
+    lines, rendered = written.splitlines(keepends=True), str(old).splitlines(keepends=True)
+    spelling = dict(zip(rendered, lines, strict=True)) if len(lines) == len(rendered) > 1 else {}
+    return "".join(spelling.get(line, line) for line in new.splitlines(keepends=True))

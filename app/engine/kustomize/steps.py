@@ -66,6 +66,11 @@ class Step:
         return self.entry.field("target")
 
     @property
+    def is_above(self) -> bool:
+        """A manifest that a parent lists still lies in the scope."""
+        return self.layer.is_above and self.kind != "manifest"
+
+    @property
     def is_json_patch(self) -> bool:
         return self.kind == "patch" and isinstance(self.spot.value, list)
 

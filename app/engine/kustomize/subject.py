@@ -104,7 +104,7 @@ class Subject:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return [step for step in self.trace.steps if step.order < self.until and not step.layer.is_above]
+        return [step for step in self.trace.steps if step.order < self.until and not step.is_above]
 
     @property
     def homes(self) -> list[Layer]:

@@ -110,6 +110,8 @@ def _overrides(subject: Subject, field: FieldChange, inputs: list[Input]) -> Ite
 def _replaced(subject: Subject, field: FieldChange, replacement: Input) -> Iterator[Candidate]:
     """The source comes last where an edit is bound to reach further: its rejection then tells the operator why."""
     overrides = _overrides(subject, field, [replacement])
+    if found := replacements.before(subject, replacement, field):
+        yield from _as_spelt(*found)
     if (found := replacements.at_source(subject, replacement, field)) is None:
         yield from overrides
         return

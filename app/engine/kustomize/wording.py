@@ -47,6 +47,9 @@ WORDING = {
         "%(file)s reads %(path)s, outside its own folder. If your reconciler allows that, as Flux does, "
         "allow it in the source's settings."
     ),
+    "render_failed.withheld": N_(
+        "kustomize refused it. Its words could quote a Secret, so run `kustomize build %(folder)s` to read them."
+    ),
     "render_failed.plugin": N_("%(file)s needs the plugin %(plugin)s, and plugins are never run."),
     "render_failed.plugin_unread": N_(
         "%(file)s has a generator or transformer whose configuration is remote, rewritten or not valid YAML, "
@@ -58,6 +61,6 @@ WORDING = {
     "uncertain_entry": N_(
         "An entry under `%(entry)s` in %(file)s applied to %(object)s. It might serve something else, so it stays."
     ),
-    "last_object": N_("%(object)s is the last object of %(file)s. You can remove the whole overlay with it."),
+    "last_object": N_("%(object)s is the last object of %(file)s. The whole overlay can go with it."),
     "inherited_by.root": N_("%(source)s, outside the scope, builds on %(file)s and inherits the edit."),
 }

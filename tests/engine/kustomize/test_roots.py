@@ -1,0 +1,134 @@
+"""Which kustomizations are sources, and what those above and beside the scope mean for them."""
+
+import pytest
+
+from app.adapters.renderers import tools
+from app.engine.scope import Scope, SourceSettings
+from app.engine.survey import survey
+from tests.engine.kustomize.repos import (
+    IN_PROD,
+    K,
+    PROD,
+    Counting,
+    changing,
+    config_map,
+    deployment,
+    edits,
+    edits_for,
+    in_container,
+    inline,
+    overlay,
+    patch_for,
+    refusal,
+    single,
+    swapped,
+    with_edits,
+)
+from tests.support.engine import create, delete, fresh_tools, notes, obj, rendered, run, tree_of, update, written
+
+IN_WEB = Scope("apps/web")
+SCALE = {"spec": {"replicas": 5}}
+
+
+def sources(files, scope=None):
+    return [(source.layout, source.path) for source in survey(tree_of(files), scope or Scope(), tools()).sources]
+
+
+def under(parent, own=""):
+    return {f"apps/web/{path}": content for path, content in single(own).items()} | {
+        K: "resources: [apps/web]\n" + parent
+    }
+
+
+def test_bases_components_and_unlisted_files_are_no_sources():
+    files = overlay() | {
+        "base/old.yaml": deployment("old"),
+        "unused/" + K: "kind: Component\n",
+        "loose/a.yaml": config_map("a"),
+    }
+    assert sources(files) == [("kustomize", "prod"), ("kustomize", "staging"), ("plain", "loose")]
+
+
+def test_an_overlay_that_another_copies_is_deployed_too():
+    files = overlay() | {"canary/" + K: "nameSuffix: -canary\nresources: [../prod]\n"}
+    assert [path for _, path in sources(files)] == ["canary", "prod", "staging"]
+    assert edits_for(files, SCALE, "web-canary").keys() == {"canary/" + K}
+    change = changing(files, SCALE, scope=IN_PROD)
+    assert refusal(files, change) == "render_mismatch"
+    assert notes(run(files, change, scope=IN_PROD), "inherited_by")[0].startswith("canary")
+
+
+def test_a_base_with_settings_of_its_own_is_deployed_too():
+    assert ("kustomize", "base") in sources(overlay(), Scope(sources=(SourceSettings("base", namespace="shop"),)))
+
+
+def test_every_parent_adds_to_the_identity_and_references_follow():
+    generator = "configMapGenerator:\n  - {name: settings, literals: [A=1]}\n"
+    files = under("", generator) | {
+        K: "namespace: shop\nnamePrefix: eu-\nresources: [apps, gone.yaml]\n",
+        "apps/" + K: "nameSuffix: -x\nresources: [web]\n",
+    }
+    files["apps/web/web.yaml"] = deployment(more="envFrom:\n  - configMapRef: {name: settings}\n")
+    live = rendered(files | swapped(files, K, ", gone.yaml", ""), "ConfigMap", "eu-settings-x")
+    assert edits(files, update(live, {"data": {"A": "2"}}), scope=IN_WEB) == swapped(
+        files, "apps/web/" + K, "A=1", "A=2"
+    )
+    assert edits(files, create(obj(config_map("eu-new-x"), "shop")), scope=IN_WEB)["apps/web/new.yaml"] == config_map(
+        "new"
+    )
+
+
+def test_a_parent_that_lists_the_manifests_themselves_gives_them_their_identity():
+    files = {K: "namespace: shop\nnamePrefix: eu-\nresources: [apps/web/web.yaml]\n", "apps/web/web.yaml": deployment()}
+    assert edits(files, changing(files, SCALE, "eu-web"), scope=IN_WEB) == swapped(
+        files, "apps/web/web.yaml", "replicas: 2", "replicas: 5"
+    )
+    assert refusal(files, delete(rendered(files, "Deployment", "eu-web")), scope=IN_WEB) == "overlay_referenced"
+
+
+def test_a_parent_that_does_not_include_the_scope_means_nothing():
+    files = under("") | {K: "namespace: other\nresources: []\n"}
+    assert rendered(files, "Deployment", "web", IN_WEB)["metadata"]["namespace"] == "default"
+
+
+@pytest.mark.parametrize(
+    ("parent", "patch"),
+    [
+        ("replicas: [{name: web, count: 4}]\n", {"spec": {"replicas": 2}}),
+        ("images: [{name: shop/web, newTag: v3}]\n", in_container(image="shop/web:v4")),
+        ("patches:\n" + inline(patch_for("web", "spec:\n  replicas: 4\n")), SCALE),
+        (
+            "patches:\n"
+            + inline("- op: add\n  path: /spec/replicas\n  value: 4\n")
+            + "    target: {kind: Deployment}\n",
+            SCALE,
+        ),
+        ("commonAnnotations: {team: a}\n", {"metadata": {"annotations": {"team": "b"}}}),
+        ("components: [big]\n", SCALE),
+    ],
+)
+def test_a_field_that_a_parent_sets_is_declined(parent, patch):
+    files = under(parent) | {"big/" + K: "kind: Component\nreplicas: [{name: web, count: 9}]\n"}
+    assert refusal(files, changing(files, patch), scope=IN_WEB) == "overridden_above"
+    assert edits(files, changing(files, {"spec": {"paused": True}}), scope=IN_WEB).keys() == {"apps/web/web.yaml"}
+
+
+def test_a_deletion_that_would_break_a_parent_is_declined():
+    files = under("replicas: [{name: web, count: 4}]\n")
+    assert refusal(files, delete(rendered(files, "Deployment", "web")), scope=IN_WEB) == "overridden_above"
+
+
+def test_roots_outside_are_named_and_the_parent_is_not():
+    files = under("") | {"sites/a/" + K: "resources: [../../apps/web]\n", "sites/b/" + K: "resources: []\n"}
+    (note,) = notes(run(files, changing(files, SCALE, scope=IN_WEB), scope=IN_WEB), "inherited_by")
+    assert note.startswith("sites/a,")
+
+
+def test_only_the_roots_that_read_a_changed_file_are_built_again():
+    files, using = overlay(), fresh_tools(kustomize=(counting := Counting()))
+    first = run(files, changing(files, SCALE, scope=IN_PROD), using=using)
+    assert sorted(counting.built) == ["./prod", "./prod", "./staging"]
+    committed = with_edits(files, written(first))
+    again = run(committed, changing(committed, {"spec": {"replicas": 6}}, scope=IN_PROD), using=using)
+    assert counting.built[3:] == ["./prod"]
+    assert written(again) == swapped(committed, PROD, "count: 5", "count: 6")
