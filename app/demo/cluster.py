@@ -3,8 +3,7 @@
 import base64
 import json
 import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,14 @@ import yaml
 
 from app.demo import control_plane, keys
 from app.demo.network import Client, free_port
+from app.demo.outage import Interruptible
 
 Object = dict[str, Any]
 RBAC = "rbac.authorization.k8s.io"
 
 
-class Cluster:
-    """Runs inside `with`. `api` is an administrator's HTTP client and `kubeconfig` the same credentials as text."""
+class Cluster(Interruptible):
+    """`api` is an administrator's HTTP client and `kubeconfig` the same credentials as text."""
 
     def __init__(self, folder: Path) -> None:
         folder = folder.absolute()
@@ -40,17 +40,12 @@ class Cluster:
         self._controllers = control_plane.controller_manager(folder)
         self._resources: dict[tuple[str, str], Object] = {}
 
-    def __enter__(self) -> "Cluster":
-        try:
-            self._etcd.start()
-            self._etcd.wait_until(lambda: self._etcd_api.get("/health").ok)
-            self.start()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
+    def _set_up(self) -> None:
+        self._etcd.start()
+        self._etcd.wait_until(lambda: self._etcd_api.get("/health").ok)
+        self.start()
 
-    def __exit__(self, *_: object) -> None:
+    def _tear_down(self) -> None:
         self.stop()
         self._etcd.stop(patience=0)
 
@@ -61,18 +56,9 @@ class Cluster:
         self._controllers.wait_until(lambda: self.get("v1", "ServiceAccount", "default", "default"))
 
     def stop(self) -> None:
-        """An outage: the objects stay in etcd, and `start` brings them back at the same address."""
         self._controllers.stop(patience=0)
         self._api_server.stop(patience=0)
         self.api.close()
-
-    @contextmanager
-    def stopped(self) -> Iterator[None]:
-        self.stop()
-        try:
-            yield
-        finally:
-            self.start()
 
     def path(self, api_version: str, kind: str, name: str = "", namespace: str = "default") -> str:
         """Where `api` finds an object or, without a name, the list."""

@@ -5,8 +5,6 @@ import hashlib
 import secrets
 import socket
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from string import Template
 
@@ -15,11 +13,12 @@ from app.demo import keys
 from app.demo.account import Account
 from app.demo.gitea_repo import Files, GiteaRepo
 from app.demo.network import Client, free_port
+from app.demo.outage import Interruptible
 from app.server.process import CannotStart, Process
 
 
-class Gitea:
-    """Runs inside `with`. `username`, `password`, `token` and the HTTP client `api` are an administrator's."""
+class Gitea(Interruptible):
+    """`username`, `password`, `token` and the HTTP client `api` are an administrator's."""
 
     username = "platform"
 
@@ -41,17 +40,12 @@ class Gitea:
         log = self._folder / "gitea.log"
         self._process = Process("Gitea", [*self._command, "web"], log, **self._account.popen_options())
 
-    def __enter__(self) -> "Gitea":
-        try:
-            self._configure()
-            self.start()
-            self._create_admin()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
+    def _set_up(self) -> None:
+        self._configure()
+        self.start()
+        self._create_admin()
 
-    def __exit__(self, *_: object) -> None:
+    def _tear_down(self) -> None:
         self.stop()
         self._account.release()
 
@@ -61,17 +55,8 @@ class Gitea:
         self._process.wait_until(self._answers)
 
     def stop(self) -> None:
-        """An outage: the repos stay, and `start` brings them back at the same addresses."""
         self._process.stop(patience=0)
         self.api.close()
-
-    @contextmanager
-    def stopped(self) -> Iterator[None]:
-        self.stop()
-        try:
-            yield
-        finally:
-            self.start()
 
     @property
     def host_fingerprint(self) -> str:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from app.demo.network import Client
 from app.server import GRACE_SECONDS
+from app.server.lifetime import Server
 from app.server.process import Process, python_module
 
 
-class Portal:
-    """Runs inside `with`. `users` holds each role's username, password and token."""
+class Portal(Server):
+    """`users` holds each role's username, password and token."""
 
     def __init__(self, folder: Path, port: int) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -24,17 +25,12 @@ class Portal:
         command = python_module("app.cli", "serve", f"--port={port}")
         self.process = Process("The portal", command, self.log, env=self._environment)
 
-    def __enter__(self) -> "Portal":
-        try:
-            self.process.start()
-            self.process.wait_until(lambda: f"ready at {self.url}" in self.log.read_text(errors="replace"))
-            self.users = json.loads(subprocess.check_output(python_module("app.demo.users"), env=self._environment))
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
+    def _set_up(self) -> None:
+        self.process.start()
+        self.process.wait_until(lambda: f"ready at {self.url}" in self.log.read_text(errors="replace"))
+        self.users = json.loads(subprocess.check_output(python_module("app.demo.users"), env=self._environment))
 
-    def __exit__(self, *_: object) -> None:
+    def _tear_down(self) -> None:
         self.process.stop(patience=GRACE_SECONDS + 5)
 
     def api(self, role: str) -> Client:

@@ -6,12 +6,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from app.adapters import programs
+from app.server.lifetime import Server
 from app.server.process import Process, temporary_folder
 
 LONGEST_SOCKET_PATH = 100  # the kernel takes 103 bytes on macOS and 107 on Linux
 
 
-class RedisServer:
+class RedisServer(Server):
     """Listens on a unix socket in `folder`, or in a temporary folder where that path would be too long."""
 
     def __init__(self, folder: Path) -> None:
@@ -26,16 +27,11 @@ class RedisServer:
         command = [str(program), *flags, "--loglevel", "warning"]
         self.process = Process("redis-server", command, log=folder / "redis.log", cwd=self._socket.parent)
 
-    def __enter__(self) -> "RedisServer":
-        try:
-            self.process.start()
-            self.process.wait_until(self._answers)
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
+    def _set_up(self) -> None:
+        self.process.start()
+        self.process.wait_until(self._answers)
 
-    def __exit__(self, *_: object) -> None:
+    def _tear_down(self) -> None:
         self.process.stop()
         self._stack.close()
 

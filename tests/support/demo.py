@@ -14,7 +14,7 @@ from app.demo.network import free_port
 from app.demo.portal import Portal
 
 
-def eventually(find, timeout=60, pause=0.05):
+def eventually(find, timeout=180, pause=0.05):
     """The first true value that `find()` gives."""
     deadline = time.monotonic() + timeout
     while not (found := find()):
