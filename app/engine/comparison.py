@@ -49,7 +49,16 @@ class Comparison:
         differing = (
             c for c in differences(now.obj, wanted, goal.change.schema) if not goal.leaves_open(c, now.obj, wanted)
         )
-        return [change for change in differing if goal.asks_for(change.path) or not self._passes(now, change, stamps)]
+        return [
+            change for change in differing if self._is_due(goal, now, change) or not self._passes(now, change, stamps)
+        ]
+
+    def _is_due(self, goal: Goal, now: Declared, change: FieldChange) -> bool:
+        """What was asked for must come out. Only a random checksum that came along with another field need not."""
+        came_along = len(goal.asked) > 1 and side_effects.of_field(now.identity, change, stamps=False)
+        return goal.asks_for(change.path) and not (
+            came_along and self.survey.is_volatile(Found(self.source, now), change.path)
+        )
 
     def _check_bystander(self, was: Declared | None, now: Declared | None) -> None:
         if was and now:

@@ -19,6 +19,7 @@ from app.messages import Failure, Message, message
 
 MAX_GUESSES = 22  # each costs a render
 _FORBIDDEN = ("anchor", "tag", "encrypted")
+_PLAUSIBLE = 4  # once the driving value is known, only a better-founded guess than this may still replace it
 _CONFIDENT = 10  # the score of a value that the template prints at the field
 
 
@@ -31,6 +32,8 @@ class Attempt:
 
     def candidates(self) -> Iterator[Candidate]:
         for guess in self._guesses():
+            if self.reasons and guess.score < _PLAUSIBLE:
+                break
             if candidate := self._tried(guess):
                 yield candidate
                 self.reasons.append(self._driving(guess, self.task.rejections[-1]))

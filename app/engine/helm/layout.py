@@ -1,5 +1,6 @@
 """Each release of a chart is a source."""
 
+import re
 from collections.abc import Iterable, Iterator, Set
 
 from app.engine.cache import Passing
@@ -9,6 +10,8 @@ from app.engine.helm.release import Release
 from app.engine.layout import Candidate, Discovery, Layout, Render, Source, Task
 from app.engine.workspace import Workspace
 from app.messages import Failure
+
+_COMMENT = re.compile(r"[ \t]+# *(.+)")  # people note the former value beside a secret one
 
 
 class Helm(Layout):
@@ -39,7 +42,9 @@ class Helm(Layout):
     def secret_spans(self, workspace: Workspace, source: Source, path: str) -> Iterable[tuple[int, int]]:
         release = Release(workspace, source)
         layers = [layer for layer in release.layers if workspace.resolve(layer.file.path) == path]
-        return [span for layer in layers for span in layer.spans(secrets.to_hide(release, release.render()))]
+        spans = [span for layer in layers for span in layer.spans(secrets.to_hide(release, release.render()))]
+        comments = (_COMMENT.match(workspace.text(path), end) for _, end in spans)
+        return [*spans, *(comment.span(1) for comment in comments if comment)]
 
 
 LAYOUT = Helm()

@@ -9,7 +9,7 @@ from typing import Any
 from app.engine.helm.outline import outline, templates_of
 from app.engine.helm.release import Release
 from app.engine.helm.sketch.lines import Line
-from app.engine.helm.sketch.terms import NEW_ENTRY, Piece
+from app.engine.helm.sketch.terms import NEW_ENTRY, Maybe, Piece
 from app.engine.helm.values import is_scalar, nodes, text_of
 from app.engine.layout import Render
 from app.engine.objects import MASK, is_secret, value_at
@@ -23,7 +23,8 @@ _SHORTEST = 4  # a shorter text turns up in a Secret by chance
 
 def feeding_now(release: Release) -> list[Path]:
     """Those that a Secret prints with today's switches, be it a hook's."""
-    return [path for piece in _holes(release) if piece.is_printed is not False for path in piece.paths]
+    paths = (path for piece in _holes(release) if piece.is_printed is not False for path in piece.paths)
+    return [path for path in paths if not any(isinstance(step, Maybe) for step in path)]
 
 
 def to_hide(release: Release, render: Render | None = None) -> list[Path]:

@@ -44,6 +44,9 @@ def guesses(clues: Clues, field: FieldChange, part: Part) -> Iterator[Guess]:
             continue
         if fits or (is_named and not current):
             score = nearness(slot, field) + 2 * is_named + fits + 0.5 * bool(current)
+            score -= 2 * (
+                "@" in part.new and "@" not in part.old
+            )  # a digest joins a tag only for want of its own value
             yield from settings_of(clues, score, slot, field, part.new.removeprefix(slot.before.partition("@")[2]))
 
 

@@ -1,5 +1,6 @@
 """Takes a change apart, has each part guessed at in every way, and puts the guesses in order."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from app.engine.helm.guesses.clues import Clues, Guess
 from app.engine.helm.values import overlaps
 from app.engine.objects import ABSENT, FieldChange, Key, differences, value_at
 from app.engine.objects.pairing import paired
-from app.engine.yamltext.data import same
+from app.engine.yamltext.data import differing_runs, same
 
 _MAX_FIELDS = 12  # that are looked at together; the others get their turn once these are settled
 _MAX_DEPTH = 3
@@ -89,6 +90,15 @@ def _ways_to_split(field: FieldChange) -> Iterator[list[FieldChange]]:
             yield list(differences(was, now, path=path))
         if "\n" in old.strip() + new.strip():
             yield [FieldChange(path, a, b) for a, b in _pairs(old.splitlines(), new.splitlines())]
+        elif len(steps := list(_one_word_changed(old, new))) > 1:
+            yield [FieldChange(path, old, step) for step in steps]
+
+
+def _one_word_changed(old: str, new: str) -> Iterator[str]:
+    """The old text with each of its changes alone."""
+    was, now = (re.findall(r"[\w.-]+|.", text[:5000]) for text in (old, new))
+    for going, coming in differing_runs(was, now):
+        yield "".join([*was[: going.start], *now[coming.start : coming.stop], *was[going.stop :]])
 
 
 def _item_changes(field: FieldChange, old: Any, new: Any) -> Iterable[FieldChange]:

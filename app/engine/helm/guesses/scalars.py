@@ -92,7 +92,7 @@ def _as_word(text: str) -> str:
 
 
 def _typed(new: Any, current: Any) -> list[Any]:
-    """The value keeps its type if it can. The other one is for a template that quotes it, or fails to."""
+    """The value keeps its type if it can. The other one helps where a template drops a zero, or fails to quote."""
     text = text_of(new)
     if isinstance(current, list):
         return [text.split("," if "," in text else " ")]
@@ -102,8 +102,10 @@ def _typed(new: Any, current: Any) -> list[Any]:
         both = [new if not isinstance(new, str) else float(text) if "." in text else int(text), text]
     else:
         return [new]
-    keeps_text = isinstance(current if is_scalar(current) and current != "" else new, str)
-    return both[::-1] if keeps_text else both
+    if isinstance(current if is_scalar(current) and current != "" else new, str):
+        return both[::-1]
+    # As a text, a number would also slip past the limits of the chart's schema.
+    return both if isinstance(new, str) or not new or not _SMALL_NUMBER.fullmatch(text) else both[:1]
 
 
 def _derived(slot: Slot, field: FieldChange) -> Iterator[Any]:

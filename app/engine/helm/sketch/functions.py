@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
-from app.engine.helm.sketch.terms import UNKNOWN, Piece, Term, all_hold, either, paths_in, text_from
+from app.engine.helm.sketch.terms import UNKNOWN, Maybe, Piece, Term, all_hold, either, paths_in, text_from
 from app.engine.helm.values import Setting, is_scalar, merged, text_of
 
 _VERB = re.compile(r"%[-+# 0-9.]*[a-zA-Z]")
@@ -44,8 +44,8 @@ def call(name: str, arguments: Sequence[Term]) -> Term:
             return _FOLLOWED[name](*arguments)
         if name in _TRIMMED:
             return replace(arguments[-1], data=_computed(_TRIMMED[name], arguments))
-    except (TypeError, IndexError):  # helm would refuse these arguments, if it ever came this way
-        return Term()
+    except (TypeError, ValueError, IndexError):  # arguments that are not known, or that helm would refuse
+        pass
     data = _computed(_COMPUTED[name], arguments) if name in _COMPUTED else UNKNOWN
     return Term(data, paths_in([*arguments, *(piece for argument in arguments for piece in argument.printed())]))
 
@@ -116,7 +116,7 @@ def _index(holder: Term, *steps: Term) -> Term:
             holder = holder.child(step.data)
         else:
             keys = list(holder.data)[:12] if isinstance(holder.data, dict) else []
-            holder = Term(paths=paths_in([*map(holder.child, keys), *holder.entries.values()]) or holder.paths)
+            holder = Term(paths=tuple((*path, Maybe(key)) for path in holder.paths[:2] for key in keys))
     return holder
 
 
@@ -154,6 +154,9 @@ _FOLLOWED: dict[str, Callable[..., Term]] = {
     **dict.fromkeys(("index", "get"), _index),
     **dict.fromkeys(("list", "tuple"), lambda *items: Term(UNKNOWN if items else [], items=items)),
     **dict.fromkeys(("append", "mustAppend", "prepend"), lambda holder, item: _concat(holder, Term(items=[item]))),
+    "splitList": lambda glue, text: Term(
+        items=[Term(part) for part in str.split(text.data, glue.data)], paths=text.paths
+    ),
     "concat": _concat,
     "dict": _dict,
     "first": lambda holder: holder.child(0),

@@ -14,6 +14,10 @@ NEW_ENTRY, NEW_KEY = "\0entry", "\0key"
 _MOST = 24  # paths or flips that a term keeps
 
 
+class Maybe(str):
+    """A step of a path that is only one of the possible ones."""
+
+
 class Turn(Enum):
     """As a setting's value: whatever makes it count as true, or as false."""
 
@@ -57,6 +61,8 @@ class Term:
     flips: Sequence[Flip] = ()  # besides those that its paths and pieces imply
 
     def child(self, step: str | int) -> "Term":
+        if step == "AsMap":
+            return self
         if isinstance(step, str) and step in self.entries:
             return self.entries[step]
         if isinstance(step, int) and 0 <= step < len(self.items):
@@ -66,6 +72,8 @@ class Term:
     def printed(self, depth: int = 0) -> list[Piece]:
         if self.pieces:
             return list(self.pieces)
+        if self.flips and not self.paths and isinstance(self.data, bool):
+            return [Piece("true", guards=(self.as_guard(),)), Piece("false", guards=(self.as_guard().negated(),))]
         pieces = [Piece(None if self.data is UNKNOWN else text_of(self.data), self.paths)]
         for key, entry in self.entries.items() if depth < 3 else ():
             pieces += [Piece(f"\n{'  ' * depth}{key}: "), *entry.printed(depth + 1)]

@@ -20,7 +20,7 @@ from app.engine.helm.sketch.terms import (
     guarded,
     text_from,
 )
-from app.engine.helm.values import Setting, nodes
+from app.engine.helm.values import Setting, is_scalar, nodes
 from app.engine.objects import ABSENT, value_at
 
 _MAX_WORK = 400_000  # actions and pieces, for one template
@@ -89,7 +89,7 @@ class Walk:
     def _entries(self, collection: Term) -> Iterator[tuple[Guard, Term, Term]]:
         for step, entry in (*enumerate(collection.items), *collection.entries.items()):
             yield Guard(True), Term(step), entry
-        for path in collection.paths:
+        for path in (path for path in collection.paths if not is_scalar(value_at(self.values, path))):
             yield Guard(None), Term(paths=((*path, NEW_KEY),)), Term(paths=((*path, NEW_ENTRY),))
             for inner, data in nodes(value_at(self.values, path), path):
                 if len(inner) == len(path) + 1 and data is not None:
@@ -137,7 +137,7 @@ class Walk:
 
 def _assign(holder: Any, name: str, term: Term, frame: _Frame) -> None:
     """What is assigned under a condition joins what was there."""
-    if frame.guards and name in holder:
+    if name in holder and any(guard.flips or not guard.holds for guard in frame.guards):
         deciding = next((guard for guard in frame.guards if guard.holds is False), frame.guards[-1])
         term = either(Guard(all_hold(frame.guards), deciding.flips), term, holder[name])
     holder[name] = term
