@@ -16,6 +16,7 @@ class SourceFinding(BaseModel):
     path: str
     layout: Layout
     release: str | None
+    namespace: str | None  # as stated
     excluded: bool
     failure: Said | None
     declared: int = 0  # objects that it renders

@@ -54,6 +54,7 @@ def _source_finding(declared: Survey, source: Source) -> SourceFinding:
         path=source.path,
         layout=source.layout,
         release=source.settings.release,
+        namespace=source.settings.namespace,
         excluded=source.settings.exclude,
         failure=declared.failures.get(source),
         declared=len(render.objects) if render else 0,

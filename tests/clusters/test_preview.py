@@ -12,6 +12,9 @@ from tests.support.portal import html, text
 FILES = {
     "apps/shop/maps.yaml": yaml.safe_dump_all(map(config_map, ["web", "cart", "not-deployed"])),
     "apps/shop/broken.yaml": "a: [",
+    "more/chart/Chart.yaml": "apiVersion: v2\nname: maps\nversion: 1.0.0\n",
+    "more/chart/templates/map.yaml": yaml.safe_dump(config_map("{{ .Release.Name }}")),
+    "more/root/kustomization.yaml": "resources: [missing.yaml]\n",
 }
 
 
@@ -66,6 +69,17 @@ def test_a_wrong_default_namespace_is_caught_and_a_setting_mends_it(preview, liv
 def test_a_wrong_path_and_settings_without_a_source_are_caught(preview, live):
     found = preview(path="apps/shpo", namespaces=[live], sources=[{"path": "apps/shop", "namespace": live}])
     assert (found["sources"], found["unused_settings"], found["matched"], found["live"]) == ([], ["apps/shop"], 0, 3)
+
+
+def test_each_release_is_a_source_and_one_that_fails_is_named(preview, live, admin, repo):
+    admin.patch(f"/repos/{repo}", json={"scope": "more"})
+    releases = [{"path": "more/chart", "release": name} for name in ("web", "absent")]
+    sources = preview(namespaces=[live], sources=releases)["sources"]
+    assert [(s["layout"], s["release"], s["matched"]) for s in sources[:2]] == [
+        ("helm", "web", 1),
+        ("helm", "absent", 0),
+    ]
+    assert "missing.yaml" in sources[2]["failure"]["message"]
 
 
 def test_only_the_bindings_kinds_count(preview, live):

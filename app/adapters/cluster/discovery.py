@@ -122,10 +122,11 @@ class Discovery:
             return [*core, *(kind for kinds in pool.map(self._read_kinds_if_alive, versions) for kind in kinds)]
 
     def _read_kinds_if_alive(self, api_version: str) -> list[Kind]:
+        """A group that does not answer keeps the kinds that it had, so that a chart renders as it did."""
         try:
-            return self._read_kinds(api_version)
+            return self._keep(api_version, lambda: self._read_kinds(api_version), fresh=True)
         except ClusterError:
-            return []
+            return list(self._kept.get(api_version, (0, []))[1])
 
     def _read_kinds(self, api_version: str) -> list[Kind]:
         group, _, version = api_version.rpartition("/")

@@ -136,10 +136,10 @@ class Kube:
         }
         self._send(kind, Request("DELETE", _path_of_one(kind, namespace, name), body=options, writes=not dry_run))
 
-    def dry_run_apply(self, kind: Kind, obj: Obj) -> Obj:
-        """What the object would be after a reconciler applied `obj`."""
-        path = _path_of_one(kind, obj["metadata"].get("namespace"), obj["metadata"]["name"])
-        request = Request("PATCH", path, {"force": "true"}, obj, "application/apply-patch+yaml")
+    def would_store(self, kind: Kind, namespace: str | None, name: str, merge_patch: object) -> Obj:
+        """A dry run that drops unknown fields, as the server does for a reconciler, where `patch` refuses them."""
+        path = _path_of_one(kind, namespace, name)
+        request = Request("PATCH", path, {"fieldValidation": "Ignore"}, merge_patch, _PATCH_TYPES["merge"])
         return self._write(kind, request, dry_run=True)
 
     def _list(self, kind: Kind, request: Request) -> dict[str, Any]:
@@ -153,7 +153,7 @@ class Kube:
 
     def _write(self, kind: Kind, request: Request, dry_run: bool) -> Obj:
         options = {"fieldManager": FIELD_MANAGER, "fieldValidation": "Strict", "dryRun": "All" if dry_run else None}
-        return self._send(kind, replace(request, query={**request.query, **options}, writes=not dry_run))
+        return self._send(kind, replace(request, query={**options, **request.query}, writes=not dry_run))
 
     def _send(self, kind: Kind, request: Request) -> dict[str, Any]:
         return self._transport.send(replace(request, about_secret=kind.full_name == "Secret"), self._headers)

@@ -1,7 +1,6 @@
 """One HTTP exchange with an API server, and what its failure means."""
 
 import json
-import re
 import ssl
 import threading
 from collections.abc import Callable, Mapping
@@ -73,7 +72,7 @@ class Transport:
             return client.pool_manager.urlopen(
                 request.method,
                 f"{client.configuration.host}{request.path}?{query}".removesuffix("?"),
-                body=None if request.body is None else _encoded(request.body),
+                body=None if request.body is None else json.dumps(request.body).encode(),
                 headers=headers,
                 timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=seconds),
                 retries=False,
@@ -108,12 +107,6 @@ class Transport:
                 "cluster_unreachable.not_kubernetes", sent=request.writes, server=self.server, status=status
             )
         raise Refused(status, detail, (answer or {}).get("metadata", {}).get("continue"))
-
-
-def _encoded(body: object) -> bytes:
-    """JSON that is YAML too, as an apply needs: YAML takes neither raw control characters nor escaped emoji."""
-    text = json.dumps(body, ensure_ascii=False)
-    return re.sub(r"[\x7f-\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
 
 
 def _json_object(data: bytes) -> dict[str, Any] | None:

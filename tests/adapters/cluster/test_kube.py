@@ -49,7 +49,8 @@ def test_writes_take_effect_under_yekes_name(kube, maps, namespace):
 def test_dry_runs_change_nothing(kube, maps, namespace):
     before = kube.create(maps, config_map(namespace, a="1"))
     assert kube.patch(maps, namespace, "web", {"data": {"a": "2"}}, dry_run=True)["data"] == {"a": "2"}
-    assert kube.dry_run_apply(maps, config_map(namespace, a="😀\x7f\u2028"))["data"] == {"a": "😀\x7f\u2028"}
+    odd = {"a": "😀\x7f\u2028"}
+    assert kube.would_store(maps, namespace, "web", {"data": odd, "unknown": 1})["data"] == odd
     kube.create(maps, config_map(namespace, "other"), dry_run=True)
     kube.delete(maps, namespace, "web", uid=before["metadata"]["uid"], dry_run=True)
     assert list(kube.list_all(maps, namespace)) == [before]
@@ -76,8 +77,8 @@ def test_a_misspelt_field_is_refused_and_no_secret_value_is_echoed(kube, namespa
         kube.patch(secrets, namespace, "db", {"stringDta": {"password": "hunter3"}}, dry_run=True)
     assert caught.value.detail == 'strict decoding error: unknown field "stringDta"'
     with pytest.raises(Refused) as caught:
-        kube.dry_run_apply(secrets, {**secret, "stringData": {"pin": 918273645}})
-    assert "stringData.pin" in caught.value.detail
+        kube.would_store(secrets, namespace, "db", {"stringData": {"pin": 918273645}})
+    assert "stringData" in caught.value.detail
     assert "918273645" not in caught.value.detail
 
 

@@ -78,6 +78,17 @@ def test_a_read_on_a_dropped_connection_is_tried_again(server, connect):
     assert connect(server.server_port).get(MAPS, "shop", "web") == {"kind": "ConfigMap"}
 
 
+def test_a_group_that_stops_answering_keeps_its_kinds(server, connect):
+    def serving(kind):
+        return 200, {"resources": [{"kind": kind, "name": f"{kind.lower()}s", "namespaced": True, "verbs": []}]}
+
+    groups = 200, {"groups": [{"versions": [{"groupVersion": "metrics.example/v1"}]}]}
+    server.replies = [serving("Pod"), groups, serving("Metric"), serving("Node"), groups, (503, {})]
+    kube = connect(server.server_port)
+    assert kube.find_kind("node").kind == "Node"
+    assert [kind.kind for kind in kube.kinds()] == ["Node", "Metric"]
+
+
 def test_a_write_to_a_closed_port_was_not_sent(connect):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
