@@ -77,9 +77,9 @@ class Finder:
         elif step.kind == "replicas" and path == ("spec", "replicas"):
             yield _whole(step, step.spot.field("count"), goes=step.spot, hides=False)
         elif step.kind in ("labels", "annotations") and path[-1] in step.spot.mapping and _is_stamped(step, path):
-            yield _whole(
-                step, step.spot[str(path[-1])], goes=_with_emptied(step.spot[str(path[-1])], step.entry), hides=False
-            )
+            pair = step.spot[str(path[-1])]
+            is_all = len(step.spot.mapping) == 1 and step.stage != "transformers"
+            yield _whole(step, pair, goes=step.entry if is_all else pair, hides=False)
         elif step.kind == "replacement":
             yield from self._replacement(step)
 
@@ -90,7 +90,7 @@ class Finder:
         has_parent = all(isinstance(later, str) for later in path[depth:-1])
         is_creator = has_parent and any(not isinstance(earlier, str) for earlier in path[:depth])
         if step.kind == "patch" and not is_whole and depth == len(path):
-            yield _whole(step, spot, goes=_with_scaffolding(spot, step.spot, path), hides=False)
+            yield _whole(step, spot, goes=_with_emptied(spot, step.spot), hides=False)
         elif is_whole or is_creator:
             write = partial(_write_within, step.spot, path)
             if step.kind == "patch" or has_parent:
@@ -202,29 +202,8 @@ def _is_stamped(step: Step, path: paths.Path) -> bool:
     return is_selector and (step.stage != "labels" or bool(step.entry.field("includeSelectors")))
 
 
-def _with_emptied(spot: Spot, entry: Spot) -> Spot:
-    return entry if spot.parent is not None and len(spot.parent.mapping) == 1 else spot
-
-
-def _with_scaffolding(spot: Spot, patch: Spot, path: paths.Path) -> Spot:
-    """The field, or the outermost part of a strategic patch that is there only to lead to it."""
-    for depth in reversed(range(len(path))):
-        parent = spot.parent
-        if parent is None or _says_more(parent.value, spot.step, path[:depth]):
-            return spot
-        spot = parent
-        if path[:depth] == ("metadata",) and set(patch.mapping) - {"apiVersion", "kind", "metadata"}:
-            return spot[path[1]]
-    return patch
-
-
-def _says_more(value: Any, besides: str | int, path: paths.Path) -> bool:
-    if isinstance(value, list):
-        return len(value) > 1
-    if not path:
-        named_only = besides == "metadata" or not _says_more(value.get("metadata") or {}, "", ("metadata",))
-        return not named_only or bool(set(value) - {besides, "apiVersion", "kind", "metadata"})
-    naming = (
-        {"name", "namespace"} if path == ("metadata",) else dict(path[-1].pairs) if isinstance(path[-1], Key) else ()
-    )
-    return bool(set(value) - {besides, *naming})
+def _with_emptied(spot: Spot, top: Spot) -> Spot:
+    """The field, or the outermost part below `top` that holds nothing else."""
+    while spot.parent is not None and spot.parent.address != top.address and len(spot.parent.value) == 1:
+        spot = spot.parent
+    return spot

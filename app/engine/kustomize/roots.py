@@ -7,7 +7,8 @@ from typing import NamedTuple
 from app.engine.kustomize.graph import Graph, graph_of, is_parent, roots
 from app.engine.kustomize.reads import Reads
 from app.engine.layout import Discovery, Source
-from app.engine.workspace import Workspace, folder_of
+from app.engine.workspace import Workspace, folder_of, is_under
+from app.messages import Failure, Message
 
 
 class Parent(NamedTuple):
@@ -34,7 +35,9 @@ def discover(workspace: Workspace, claimed: Set[str]) -> Discovery:
     sources = [*(_source(workspace, graph, folder) for folder in folders), *_listed_by_parents(workspace, graph)]
     unread = (p for reads in _parents(workspace, graph) for p in reads.problems if p.code == "unreadable_file")
     notes = [problem.leading_to("unreadable_file.parent") for problem in unread]
-    return Discovery(sources, set(_not_plain(workspace, graph)), notes)
+    notes += _unreadable(workspace, graph, claimed)
+    patches = {file for reads in graph.reads.values() for file in {*reads.files.values()} - {*reads.manifests}}
+    return Discovery(sources, patches.union(_governed(workspace, graph)), notes)
 
 
 def _source(workspace: Workspace, graph: Graph, folder: str) -> Source:
@@ -67,9 +70,20 @@ def _depth(folder: str) -> int:
     return 0 if folder == "." else folder.count("/") + 1
 
 
-def _not_plain(workspace: Workspace, graph: Graph) -> Iterator[str]:
-    """What lies under a kustomization is deployed only if that lists it, and a patch is no declaration."""
-    for folder, reads in graph.reads.items():
-        yield from set(reads.files.values()).difference(reads.manifests)
+def _governed(workspace: Workspace, graph: Graph) -> Iterator[str]:
+    """What lies under a kustomization is deployed only if that lists it, so it is no plain manifest."""
+    for folder in graph.reads:
         if workspace.in_scope(folder) and (folder == workspace.top or folder_of(folder) not in graph.reads):
             yield from workspace.files_under(folder)
+
+
+def _unreadable(workspace: Workspace, graph: Graph, claimed: Set[str]) -> Iterator[Message]:
+    """Of the files that no kustomization lists. One that is listed makes its root fail."""
+    excluded = [workspace.resolve(settings.path) or "" for settings in workspace.scope.sources if settings.exclude]
+    for file in sorted(set(_governed(workspace, graph)) - graph.includers.keys() - claimed):
+        is_yaml = file.lower().endswith((".yaml", ".yml")) and workspace.resolve(file) == file
+        try:
+            if is_yaml and not any(is_under(file, folder) for folder in excluded):
+                workspace.documents(file)
+        except Failure as failure:
+            yield failure.message.leading_to("unreadable_file.skipped")

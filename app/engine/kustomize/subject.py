@@ -113,12 +113,17 @@ class Subject:
 
     @cached_property
     def hosts(self) -> list[Layer]:
-        """Where an override may go: the bound overlay, which is the root unless that only gathers its subfolders."""
-        chain = self.homes[::-1]
-        bound = 0
-        while bound + 1 < len(chain) and is_under(chain[bound + 1].folder, chain[bound].folder):
-            bound += 1
-        return [*reversed(chain[: bound + 1])]
+        """Where an override may go: the overlay, and then the kustomizations that only gather it."""
+        homes = self.homes
+        overlay = len(homes) - 1
+        while overlay > 0 and self._only_gathers(homes[overlay], homes[overlay - 1]):
+            overlay -= 1
+        return homes[overlay:]
+
+    def _only_gathers(self, outer: Layer, inner: Layer) -> bool:
+        own = [step for step in self.steps if step.layer is outer]
+        is_patched = any(step.kind == "patch" and self.is_alone_in(step) for step in own)
+        return not is_patched and (not own or is_under(inner.folder, outer.folder))
 
     def is_alone_in(self, step: Step) -> bool:
         return all(trace is self.trace for trace in self.site.served_by(step))

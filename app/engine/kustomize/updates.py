@@ -68,17 +68,17 @@ def _is_editable(subject: Subject, one: Input) -> bool:
 
 
 def _at_inputs(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
-    """A removal must be made in every input that states the field, or an earlier value would show."""
+    """Taking a field out of one input would show an earlier one's value. A patch can say instead that it goes."""
     needed = inputs if field.new is ABSENT else inputs[:1]
-    if not needed or not all(_is_editable(subject, one) for one in needed):
+    is_overridden = len(needed) > 1 and needed[0].step.kind == "patch" and not needed[0].is_positional
+    if not needed or is_overridden or not all(_is_editable(subject, one) for one in needed):
         return
     first = subject.site.candidate(partial(needed[0].edit, field=field))
     if len(needed) == 1:
         yield first
     elif first.edits:
         later = replace(subject.after(first, subject.obj), obj=subject.obj)
-        rest = Finder(later.trace, later.obj, field).among(later.steps)
-        yield from (both(first, candidate) for candidate in _at_inputs(later, field, rest)) if rest else [first]
+        yield from (both(first, rest) for rest in _as_spelt(later, field))
 
 
 def _at_likely_inputs(subject: Subject, finder: Finder, tried: list[Input]) -> Iterator[Candidate]:

@@ -3,7 +3,7 @@
 import copy
 import json
 
-from tests.engine.kustomize.repos import K, config_map, deployment, inline, indented
+from tests.engine.kustomize.repos import K, config_map, deployment, indented, inline
 
 APPS = ("web", "api", "mail")
 OVERLAYS = ("prod", "staging")

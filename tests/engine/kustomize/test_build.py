@@ -10,9 +10,9 @@ from app.engine.scope import Scope, SourceSettings
 from app.engine.wording import say
 from tests.engine.kustomize.repos import (
     IN_PROD,
-    K,
     PROD,
     Counting,
+    K,
     appended,
     changing,
     deployment,

@@ -1,8 +1,8 @@
 from app.engine.scope import Scope
 from tests.engine.kustomize.repos import (
     IN_PROD,
-    K,
     PROD,
+    K,
     appended,
     config_map,
     deployment,

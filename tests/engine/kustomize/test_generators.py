@@ -2,8 +2,8 @@ import pytest
 
 from tests.engine.kustomize.repos import (
     IN_PROD,
-    K,
     PROD,
+    K,
     appended,
     changing,
     deployment,
@@ -102,9 +102,7 @@ def test_without_a_merging_generator_the_overlay_gets_a_patch():
 
 
 def test_a_line_with_a_var_stays_unexpanded():
-    variable = "vars:\n  - name: APP\n    objref: {apiVersion: apps/v1, kind: Deployment, name: web}\nconfigurations: [c.yaml]\n"
-    files = generating("files: [a.ini]", variable) | {
-        "a.ini": "app=$(APP)\nsize=1\n",
-        "c.yaml": "varReference:\n  - {kind: ConfigMap, path: data}\n",
-    }
+    variable = "vars:\n  - name: APP\n    objref: {apiVersion: apps/v1, kind: Deployment, name: web}\n"
+    files = generating("files: [a.ini]", variable + "configurations: [c.yaml]\n")
+    files |= {"a.ini": "app=$(APP)\nsize=1\n", "c.yaml": "varReference:\n  - {kind: ConfigMap, path: data}\n"}
     assert with_data(files, **{"a.ini": "app=web\nsize=2\n"}) == {"a.ini": "app=$(APP)\nsize=2\n"}

@@ -3,8 +3,8 @@ import pytest
 from app.engine.scope import Scope
 from tests.engine.kustomize.repos import (
     IN_PROD,
-    K,
     PROD,
+    K,
     appended,
     changing,
     container_patch,

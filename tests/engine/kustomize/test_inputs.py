@@ -142,13 +142,21 @@ def test_an_appended_argument_is_changed_removed_and_followed_where_it_is_append
     assert edits_for(files, in_container(args=["--z", "--b"])) == swapped(files, "web.yaml", "--a", "--z")
 
 
-def test_a_removal_leaves_every_input_and_takes_an_emptied_patch_along():
+def test_a_patch_that_overrides_a_variable_says_that_it_goes():
     files = single("patches:\n  - path: p.yaml\n") | {"p.yaml": WARN}
-    manifest = swapped(files, "web.yaml", "            - name: LEVEL\n              value: info\n", "")
-    assert edits_for(files, removing(CONTAINER + "/env/0")) == manifest | {
-        "p.yaml": None,
-        K: "resources:\n  - web.yaml\n",
-    }
+    gone = swapped(files, "p.yaml", "value: warn  # quiet", "$patch: delete")
+    assert edits_for(files, removing(CONTAINER + "/env/0")) == gone
+
+
+def test_a_variable_that_only_a_patch_has_leaves_that_patch():
+    files = single("patches:\n  - path: p.yaml\n", web=deployment()) | {"p.yaml": WARN}
+    assert edits_for(files, removing(CONTAINER + "/env")) == {"p.yaml": container_patch("web", "")}
+
+
+def test_removed_replicas_leave_the_entry_and_the_manifest():
+    files = single("replicas:\n  - {name: web, count: 3}\n")
+    manifest = swapped(files, "web.yaml", "  replicas: 2\n", "")
+    assert edits_for(files, removing("/spec/replicas")) == manifest | {K: "resources:\n  - web.yaml\n"}
 
 
 def test_a_removed_annotation_leaves_the_patch_its_name_and_the_rest():

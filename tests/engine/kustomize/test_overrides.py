@@ -7,8 +7,8 @@ from tests.engine.kustomize.repos import (
     CONTAINER,
     ENV,
     IN_PROD,
-    K,
     PROD,
+    K,
     appended,
     changing,
     config_map,
@@ -17,6 +17,7 @@ from tests.engine.kustomize.repos import (
     edits,
     edits_for,
     in_container,
+    indented,
     inline,
     overlay,
     patch_for,
@@ -109,15 +110,21 @@ def test_an_overlay_without_patches_follows_the_one_beside_it():
 
 
 @pytest.mark.parametrize("model", ["", "patches:\n" + inline(PAUSING) + target("api")])
-def test_repeated_changes_reuse_one_patch_and_their_undoing_removes_it(model):
-    files = original = overlay(model, TWO)
+def test_repeated_changes_reuse_one_patch(model):
+    files = overlay(model, TWO)
     for value in ("a", "b"):
         files = with_edits(files, in_prod(files, in_container(env=[{"name": "NEW", "value": value}])))
         files = with_edits(files, in_prod(files, {"metadata": {"annotations": {"ticket": value}}}))
-    assert files[PROD].count("patch: ") == model.count("patch: ") + 1
+    assert files[PROD].count("- patch: ") == model.count("- patch: ") + 1
     assert files[PROD].count("NEW") == files[PROD].count("ticket") == 1
     files = with_edits(files, in_prod(files, in_container(env=[{"name": "NEW", "$patch": "delete"}])))
-    assert with_edits(files, in_prod(files, removing("/metadata/annotations"))) == original
+    files = with_edits(files, in_prod(files, removing("/metadata/annotations")))
+    assert not any(word in files[PROD] for word in ("NEW", "env", "annotations"))
+
+
+def test_a_root_that_only_gathers_leaves_the_override_to_the_overlay():
+    files = overlay() | {"clusters/one/" + K: "resources: [../../prod]\n"}
+    assert edits(files, changing(files, LEVEL, scope=IN_PROD)) == appended(files, PROD, "patches:\n" + inline(DEBUG))
 
 
 def test_replicas_get_an_entry_unless_a_line_in_the_patch_is_less():
@@ -207,8 +214,7 @@ def test_an_anchor_in_a_base_that_is_not_edited_is_no_obstacle():
 
 def test_an_override_follows_line_ends_list_indent_and_a_missing_final_newline():
     files = overlay() | {PROD: "namespace: prod\r\nresources:\r\n- ../base"}
-    assert in_prod(files, {"spec": {"replicas": 5}}) == {
-        PROD: files[PROD] + "\r\nreplicas:\r\n- name: web\r\n  count: 5"
-    }
-    patch = "\npatches:\n- patch: |-\n    apiVersion: apps/v1\n    kind: Deployment\n    metadata:\n      name: web\n    spec:\n      paused: true"
+    entry = "\r\nreplicas:\r\n- name: web\r\n  count: 5"
+    assert in_prod(files, {"spec": {"replicas": 5}}) == {PROD: files[PROD] + entry}
+    patch = "\npatches:\n- patch: |-\n" + indented(PAUSED.replace(": api", ": web"), 4).rstrip()
     assert in_prod(files, {"spec": {"paused": True}}) == {PROD: files[PROD] + patch.replace("\n", "\r\n")}

@@ -2,8 +2,8 @@ from tests.engine.kustomize.repos import (
     CONTAINER,
     ENV,
     IN_PROD,
-    K,
     PROD,
+    K,
     appended,
     changing,
     config_map,
@@ -51,9 +51,9 @@ def test_the_card_says_that_the_edit_goes_to_the_source():
 
 
 def test_a_source_that_is_generated_changes_in_its_env_file():
-    generator = 'configMapGenerator:\n  - name: params\n    envs: [p.env]\n    options:\n      annotations: {config.kubernetes.io/local-config: "true"}\n'
-    files = single(replacing() + generator, web=WEB) | {"p.env": "level=warn\n"}
-    assert edits_for(files, LEVEL) == {"p.env": "level=debug\n"}
+    options = 'generatorOptions:\n  annotations: {config.kubernetes.io/local-config: "true"}\n'
+    files = single(replacing() + options + "configMapGenerator:\n  - {name: params, envs: [p.env]}\n", web=WEB)
+    assert edits_for(files | {"p.env": "level=warn\n"}, LEVEL) == {"p.env": "level=debug\n"}
 
 
 def test_only_the_delimited_part_goes_to_the_source():

@@ -7,9 +7,9 @@ from app.engine.scope import Scope, SourceSettings
 from app.engine.survey import survey
 from tests.engine.kustomize.repos import (
     IN_PROD,
-    K,
     PROD,
     Counting,
+    K,
     changing,
     config_map,
     deployment,
@@ -132,3 +132,10 @@ def test_only_the_roots_that_read_a_changed_file_are_built_again():
     again = run(committed, changing(committed, {"spec": {"replicas": 6}}, scope=IN_PROD), using=using)
     assert counting.built[3:] == ["./prod"]
     assert written(again) == swapped(committed, PROD, "count: 5", "count: 6")
+
+
+def test_an_unreadable_file_that_no_kustomization_lists_is_named():
+    files = single() | {"old.yaml": "a: {{ x }\n"}
+    reflection = run(files, changing(files, SCALE))
+    assert reflection.files == ["web.yaml"]
+    assert ["old.yaml" in note for note in notes(reflection, "unreadable_file")] == [True]

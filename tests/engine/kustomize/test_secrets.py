@@ -19,7 +19,7 @@ LITERALS = (
         "secretGenerator: [{name: db, literals: ['password=hunter2']}]\n",
         "secretGenerator:\n  - name: db\n    literals:\n      - |\n        key=a\n        hunter2\n",
         "patches:\n" + inline(SECRET.replace("db", "own").replace(": x", ": hunter2")),
-        "patches:\n  - target: {name: own}\n    patch: |-\n      - op: add\n        path: /stringData/a\n        value: hunter2\n",
+        "patches:\n" + inline("- op: add\n  path: /stringData/a\n  value: hunter2\n") + "    target: {name: own}\n",
     ],
 )
 def test_context_lines_hide_it(settings):
