@@ -1,7 +1,7 @@
 pytest_plugins = [
     "tests.support.sandbox",
     "tests.support.browser",
-    "tests.support.demo",
     "tests.support.portal",
+    "tests.support.demo",
     "tests.support.shop",
 ]

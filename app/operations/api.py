@@ -179,10 +179,9 @@ def _reflection(operation: Operation) -> ReflectionReply | None:
 
 
 def _change(change: PlannedChange) -> ChangeReply:
-    same_name = ("id", "verb", "api_version", "kind", "namespace", "name", "result")
+    same_name = ("id", "verb", "api_version", "kind", "namespace", "name", "diff", "result")
     return ChangeReply(
         **{name: getattr(change, name) for name in same_name},
         fields=[path for path in change.paths if path],
-        diff=cards.cluster_diff(change),
         error=change.problem and say(change.problem),
     )

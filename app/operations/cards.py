@@ -1,25 +1,9 @@
-"""What a card shows, beyond what is stored."""
-
-import difflib
+"""A card's links to its repo."""
 
 from app.db import session
-from app.engine import yamltext
-from app.engine.objects import Obj, masked_pair, without_bookkeeping
-from app.operations.models import Operation, PlannedChange
+from app.operations.models import Operation
 from app.repos import connection
 from app.repos.models import Repo
-
-
-def cluster_diff(change: PlannedChange) -> str:
-    """Unified, of the object as YAML, with Secret values masked."""
-    if change.after is None and change.verb != "delete":
-        return ""  # it could not be worked out
-    before, after = map(_lines, masked_pair(change.before, change.after))
-    return "".join(difflib.unified_diff(before, after, "a/object", "b/object", n=4))
-
-
-def _lines(obj: Obj | None) -> list[str]:
-    return [f"{line}\n" for line in yamltext.dump(without_bookkeeping(obj)).split("\n")[:-1]] if obj else []
 
 
 def repo_of(operation: Operation) -> Repo | None:

@@ -1,8 +1,13 @@
-"""A unified diff, taken apart for showing with line numbers."""
+"""A change as a unified diff, and any unified diff taken apart for showing with line numbers."""
 
+import difflib
 import re
 from dataclasses import dataclass, field
 from typing import Literal
+
+from app.engine import yamltext
+from app.engine.objects import Obj, masked_pair, without_bookkeeping
+from app.operations.models import PlannedChange
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
@@ -21,6 +26,18 @@ class FileDiff:
     is_new: bool
     is_removed: bool
     lines: list[Line] = field(default_factory=list)
+
+
+def of_change(change: PlannedChange) -> str:
+    """Unified, of the object as YAML, with Secret values masked."""
+    if change.after is None and change.verb != "delete":
+        return ""  # it could not be worked out
+    before, after = map(_lines, masked_pair(change.before, change.after))
+    return "".join(difflib.unified_diff(before, after, "a/object", "b/object", n=4))
+
+
+def _lines(obj: Obj | None) -> list[str]:
+    return [f"{line}\n" for line in yamltext.dump(without_bookkeeping(obj)).split("\n")[:-1]] if obj else []
 
 
 def files_of(diff: str) -> list[FileDiff]:

@@ -161,6 +161,7 @@ class PlannedChange(Base):
     expected: Mapped[Obj | None] = mapped_column(Encrypted, deferred_group="objects")  # as the server would store it
     schema: Mapped[dict[str, Any] | None] = mapped_column(deferred_group="objects")
     paths: Mapped[list[str]] = mapped_column(default=list)  # of the changed fields; [""] for the whole object
+    diff: Mapped[str] = mapped_column(deferred=True)  # masked, so it outlasts the objects
 
     problem: Mapped[Message | None]
     warning: Mapped[Message | None]

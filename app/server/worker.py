@@ -1,42 +1,83 @@
-"""An RQ worker that does not fork, so what one job has cached serves the next."""
+"""RQ workers as threads of one process. They share its caches, and a slow remote holds up only its own jobs."""
 
 import importlib
 import pkgutil
+import signal
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 
 import structlog
-from rq import SimpleWorker
+from redis import RedisError
+from rq import Queue, SimpleWorker
+from rq.job import Job
 from rq.serializers import JSONSerializer
+from rq.timeouts import TimerDeathPenalty
 
 import jobs
 from app import features, queue
-from app.server import logs
-from jobs import clock
+from app.monitoring.workers import note_alive
+from app.server import logs, trust
+from jobs import clock, webhooks
 
 TICK_SECONDS = 2
+THREADS = {"waited_for": 6, "background": 2}  # for each queue, so that no drift read keeps a person waiting
 log = structlog.get_logger()
 
 
 class Worker(SimpleWorker):
-    max_connection_wait_time = 2.0  # back at work soon after Redis is
-    asked_to_stop = False
+    """One thread's share of the work."""
 
-    def handle_warm_shutdown_request(self) -> None:
-        self.asked_to_stop = True
+    death_penalty_class = TimerDeathPenalty  # the usual one needs the main thread
+    max_connection_wait_time = 2.0  # back at work soon after Redis is
+
+    def __init__(self, jobs_from: Queue) -> None:
+        super().__init__([jobs_from], connection=queue.redis(), serializer=JSONSerializer)
+        self._busy = threading.Lock()
+
+    def execute_job(self, job: Job, queue: Queue) -> None:
+        with self._busy:
+            if self._stop_requested:
+                queue.enqueue_job(job, at_front=True)  # for another worker
+            else:
+                super().execute_job(job, queue)
+
+    def ask_to_stop(self) -> None:
+        self._stop_requested = True
+
+    def finish(self) -> None:
+        with self._busy, suppress(RedisError):
+            self.register_death()
+
+    def _install_signal_handlers(self) -> None:
+        """The main thread hears the signals."""
 
     def subscribe(self) -> None:
         """Takes no commands through Redis. Nothing sends any, and their thread can hold up a stop for a minute."""
 
 
 def work() -> int:
-    """Runs jobs until SIGTERM or SIGINT, finishes the current one, and returns the exit status."""
+    """Runs jobs until SIGTERM or SIGINT, finishes the current ones, and returns the exit status."""
     logs.set_up()
+    trust.set_up()
     _warm_up()
-    worker = Worker(queue.queues(), connection=queue.redis(), serializer=JSONSerializer)
-    threading.Thread(target=_keep_time, daemon=True).start()
-    worker.work(logging_level="WARNING")
-    return 0 if worker.asked_to_stop else 1
+    workers = [Worker(each) for each in queue.queues() for _ in range(THREADS[each.name])]
+    threads = [threading.Thread(target=w.work, kwargs={"logging_level": "WARNING"}, daemon=True) for w in workers]
+    signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda heard, _frame: signals.append(heard))
+    # The webhook has a thread of its own, so that a receiver that hangs holds up no job.
+    ticking = [threading.Thread(target=_repeat, args=[each], daemon=True) for each in (_tick, webhooks.deliver_due)]
+    for thread in [*threads, *ticking]:
+        thread.start()
+    while not signals and all(thread.is_alive() for thread in threads):
+        time.sleep(0.2)
+    for worker in workers:
+        worker.ask_to_stop()
+    for worker in workers:
+        worker.finish()
+    return 0 if signals else 1
 
 
 def _warm_up() -> None:
@@ -45,12 +86,17 @@ def _warm_up() -> None:
         importlib.import_module(module.name)
 
 
-def _keep_time() -> None:
+def _tick() -> None:
+    note_alive(queue.redis())
+    clock.tick()
+
+
+def _repeat(step: Callable[[], None]) -> None:
     while True:
         try:
-            clock.tick()
-        except Exception:  # the clock must outlast any one fault
-            log.exception("the clock's tick failed")
+            step()
+        except Exception:  # it must outlast any one fault
+            log.exception("a repeated step failed", step=step.__name__)
         time.sleep(TICK_SECONDS)
 
 

@@ -23,10 +23,13 @@ class Figures:
 
     def ratio(self, name, work, baseline, rounds=15, before=None, **goal):
         """The median time of `work()` over that of `baseline()`. `before()` runs, untimed, ahead of each call."""
-        ours, theirs = interleave(work, baseline, rounds, before)
+        self.compare(name, *interleave(work, baseline, rounds, before), **goal)
+
+    def compare(self, name, ours, theirs, **goal):
+        """Of two lists of seconds, taken in turns."""
         low, _, high = quantiles([a / b for a, b in zip(ours, theirs, strict=True)], method="inclusive")
         times = f"{median(ours) * 1000:.1f} ms against {median(theirs) * 1000:.1f} ms"
-        note = f"{times}, middle half of {rounds} rounds {low:.2f} to {high:.2f}"
+        note = f"{times}, middle half of {len(ours)} rounds {low:.2f} to {high:.2f}"
         self.record(name, median(ours) / median(theirs), note, **goal)
 
     def as_json(self):

@@ -7,11 +7,13 @@ repo and namespace with `register_repo` and `register_cluster`.
 import time
 
 import pytest
+import requests
 
 from app.demo.demo import Demo
 from app.demo.gitea import Gitea
 from app.demo.network import free_port
 from app.demo.portal import Portal
+from tests.support.portal import html
 
 
 def eventually(find, timeout=180, pause=0.05):
@@ -27,6 +29,13 @@ class DemoForTests(Demo):
     def api(self, role):
         """A `requests` session below /api/v1. Its `call(method, path, body)` gives the JSON, or raises."""
         return self.portal.api(role)
+
+    def pages(self, role):
+        """A `requests` session that is logged in."""
+        session, login = requests.Session(), f"{self.url}/login"
+        token = html(session.get(login)).select_one("[name=csrf_token]")["value"]
+        session.post(login, data={"csrf_token": token, **self.portal.users[role]}).raise_for_status()
+        return session
 
     def log_in(self, page, role):
         user = self.portal.users[role]
