@@ -15,7 +15,8 @@ def deployment(container="", spec="", name="web", image="shop/web:v1", metadata=
     """A template. The fragments start at column 2 in `metadata` and `spec`, and at column 10 in the container."""
     return (
         f"apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {name}\n{_at(2, metadata)}spec:\n{_at(2, spec)}"
-        f"  template:\n    spec:\n      containers:\n        - name: main\n          image: {image}\n{_at(10, container)}"
+        "  template:\n    spec:\n      containers:\n"
+        f"        - name: main\n          image: {image}\n{_at(10, container)}"
     )
 
 

@@ -41,9 +41,9 @@ class Attempt:
 
     def _guesses(self) -> list[Guess]:
         release, task, template = self.release, self.task, self.declared.detail
-        lines, mentions = outline(release, template), templates_of(release).mentions
-        prefix = release.member_of(template).prefix
-        guesses = ranked(Clues(release.values, lines, mentions, prefix, self.declared.obj, task.wanted, task.fields))
+        templates, prefix = templates_of(release), release.member_of(template).prefix
+        known = (release.values, outline(release, template), templates.mentions, templates.read_from_variables, prefix)
+        guesses = ranked(Clues(*known, self.declared.obj, task.wanted, task.fields))
         conditions = [] if task.wanted else list(self._conditions(prefix))
         return [*guesses[: MAX_GUESSES - len(conditions)], *conditions]
 

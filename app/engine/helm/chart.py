@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from app.engine import yamltext
+from app.engine.helm.schemas import outside_references
 from app.engine.helm.values import merged
 from app.engine.workspace import parsed
 from app.messages import Failure
@@ -80,6 +81,10 @@ class Chart:
             below = merged(below, {name: own} | ({"global": own.pop("global")} if own.get("global") else {}))
         defaults: dict[str, Any] = merged(below, self.data("values.yaml"))
         return defaults
+
+    @cached_property
+    def schema_references(self) -> list[str]:
+        return outside_references(self.files.get("values.schema.json", b""))
 
     def laid_out(self, at: str) -> dict[str, bytes]:
         """For helm, in the folder or the archive `at`."""

@@ -16,6 +16,7 @@ from app.engine.objects import value_at
 from app.engine.yamltext import Path
 
 _REFERENCE = re.compile(r"\.Values((?:\.\w+)+)")
+_FROM_VARIABLE = re.compile(r'\$\w+(?:\.| ")([a-z]\w*)')
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,11 @@ class Templates:
             if name.startswith(member.label + "/templates/")
             for found in set(_REFERENCE.findall(text))
         )
+
+    @cached_property
+    def read_from_variables(self) -> frozenset[str]:
+        """The keys in `$app.replicas` and `get $app "env"`."""
+        return frozenset(key for text in self.texts.values() for key in _FROM_VARIABLE.findall(text))
 
 
 def templates_of(release: Release) -> Templates:

@@ -18,7 +18,6 @@ from app.engine.workspace import Workspace, joined, parsed
 from app.messages import Failure
 
 _SOURCE_LINE = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
-_OUTSIDE_SCHEMA = re.compile(rb'"\$(?:ref|dynamicRef)"\s*:\s*"(https?|file):([^"#]*)')
 _LATER = '(now | dateModify "9636h1m1.001s")'  # differs in every part of a date
 
 
@@ -72,7 +71,6 @@ class Release:
         return reduce(merged, [own, dict(self.source.settings.extra_values)], self.below)
 
     def output(self, on_top: dict[str, Any] | None = None, again: bool = False) -> str:
-        self._check_schemas()
         files = self.chart.laid_out("chart")
         contents = [layer.content() for layer in self.layers]
         if not self.source.settings.chart:
@@ -84,7 +82,7 @@ class Release:
         files = {
             name: _later(content) if again and "/templates/" in name else content for name, content in files.items()
         }
-        helm, network = self.workspace.tools.helm, self._has_remote_schema
+        helm, network = self.workspace.tools.helm, self._needs_network()
         return self.workspace.run(helm, (), arguments, files | given, network=network, attempt=1 + again).text
 
     def render(self, on_top: dict[str, Any] | None = None, again: bool = False) -> Render:
@@ -108,33 +106,21 @@ class Release:
                 if not value_at(obj, ("metadata", "annotations", "helm.sh/hook")):
                     yield declare(self.workspace, self.source, obj, file, detail=template)
 
-    @cached_property
-    def _outside_schemas(self) -> list[tuple[bytes, bytes]]:
-        schemas = [member.chart.files.get("values.schema.json", b"") for member in self.members]
-        return [
-            found for schema in schemas for found in _OUTSIDE_SCHEMA.findall(schema) if found[1] not in _ids(schema)
-        ]
-
-    @property
-    def _has_remote_schema(self) -> bool:
-        return bool(self._outside_schemas)
-
-    def _check_schemas(self) -> None:
-        """Helm follows a schema's references wherever they lead."""
-        for scheme, rest in self._outside_schemas:
-            if scheme == b"file" or not self.workspace.scope.allow_network:
-                key = "render_failed.schema_file" if scheme == b"file" else "remote_input.schema"
-                raise Failure(key, source=self.source, address=(scheme + b":" + rest).decode(errors="replace"))
+    def _needs_network(self) -> bool:
+        """For a schema that refers to another. Raises `Failure` unless that may be read."""
+        addresses = [address for member in self.members for address in member.chart.schema_references]
+        for address in addresses:
+            if not address.startswith(("http:", "https:")):
+                raise Failure("render_failed.schema_file", source=self.source, address=address)
+            if not self.workspace.scope.allow_network:
+                raise Failure("remote_input.schema", source=self.source, address=address)
+        return bool(addresses)
 
 
 def parts_of(output: str) -> list[tuple[str, str]]:
     """Each template's name with what it printed."""
     parts = _SOURCE_LINE.split(output)[1:]
     return list(zip(parts[::2], parts[1::2], strict=True))
-
-
-def _ids(schema: bytes) -> list[bytes]:
-    return re.findall(rb'"\$id"\s*:\s*"https?:([^"#]*)', schema)
 
 
 def _later(template: bytes) -> bytes:

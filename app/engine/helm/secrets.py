@@ -24,13 +24,14 @@ _SHORTEST = 4  # a shorter text turns up in a Secret by chance
 def feeding_now(release: Release) -> list[Path]:
     """Those that a Secret prints with today's switches, be it a hook's."""
     paths = (path for piece in _holes(release) if piece.is_printed is not False for path in piece.paths)
-    return [path for path in paths if not any(isinstance(step, Maybe) for step in path)]
+    return list(filter(_is_certain, paths))
 
 
 def to_hide(release: Release, render: Render | None = None) -> list[Path]:
     """Also those of a Secret that is switched off, and those that merely turn up in a rendered one."""
     held = "\n".join(text for d in (render.objects if render else ()) if is_secret(d.obj) for text in _texts(d.obj))
     paths = [path for piece in _holes(release) for path in piece.paths]
+    paths = [path for path in paths if _is_certain(path) or is_scalar(value_at(release.values, path))]
     for path, value in nodes(release.values):
         if isinstance(value, dict) and is_secret(value):
             paths += [(*path, "data"), (*path, "stringData")]
@@ -49,6 +50,10 @@ def without_secrets(reason: Message, release: Release) -> Message:
         for secret in sorted(filter(None, (" ".join(text.split()) for text in held)), key=len, reverse=True):
             problem = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", MASK, problem)
     return Message(reason.key, reason.params | {"problem": problem})
+
+
+def _is_certain(path: Path) -> bool:
+    return not any(isinstance(step, Maybe) for step in path)
 
 
 def _holes(release: Release) -> Iterator[Piece]:

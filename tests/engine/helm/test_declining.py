@@ -131,6 +131,8 @@ def needing(repository):
         (needing("https://charts.example.com"), None, "remote_input", ["charts.example.com", "Allow the network"]),
         (needing("https://charts.example.com"), Scope(allow_network=True), "render_failed", ["Chart.lock"]),
         ({"chart/values.schema.json": '{"$ref": "https://example.com/a.json#/b"}'}, None, "remote_input", ["a.json"]),
+        ({"chart/values.schema.json": '{"$id": "https://example.com/a", "$ref": "b"}'}, None, "remote_input", ["/b"]),
+        ({"chart/values.schema.json": '{"$ref": "shared/a.json"}'}, None, "render_failed", ["outside the chart"]),
         (
             {"chart/values.schema.json": '{"$ref": "file:///shared/a.json"}'},
             None,

@@ -169,7 +169,8 @@ SCALARS = {
 COLLECTIONS = {
     "a switch before the extra arguments": (
         deployment(
-            "args:\n  - run\n  {{- if .Values.v }}\n  - --verbose\n  {{- end }}\n  {{- range .Values.extra }}\n  - {{ . }}\n  {{- end }}"
+            "args:\n  - run\n  {{- if .Values.v }}\n  - --verbose\n  {{- end }}\n"
+            "  {{- range .Values.extra }}\n  - {{ . }}\n  {{- end }}"
         ),
         "v: false\nextra: []\n",
         add_argument("--verbose"),
@@ -228,7 +229,8 @@ COLLECTIONS = {
     ),
     "a variable that has a value of its own": (
         deployment(
-            "env:\n{{- with .Values.theme }}\n- name: THEME\n  value: {{ . }}\n{{- end }}\n{{- with .Values.env }}{{ toYaml . | nindent 10 }}{{ end }}"
+            "env:\n{{- with .Values.theme }}\n- name: THEME\n  value: {{ . }}\n"
+            "{{- end }}\n{{- with .Values.env }}{{ toYaml . | nindent 10 }}{{ end }}"
         ),
         "theme: ''\nenv: []\n",
         env("THEME", "dark"),
@@ -236,7 +238,8 @@ COLLECTIONS = {
     ),
     "resources take over from a preset": (
         deployment(
-            "{{- if .Values.size }}\nresources: {{- toYaml .Values.size | nindent 12 }}\n{{- else }}\nresources:\n  limits: {cpu: 1, memory: 1Gi}\n{{- end }}"
+            "{{- if .Values.size }}\nresources: {{- toYaml .Values.size | nindent 12 }}\n{{- else }}\nresources:\n"
+            "  limits: {cpu: 1, memory: 1Gi}\n{{- end }}"
         ),
         "size: {}\n",
         container(resources={"limits": {"memory": "2Gi"}}),
@@ -244,7 +247,8 @@ COLLECTIONS = {
     ),
     "a map that is merged over the template's": (
         deployment(
-            'resources:\n  limits:\n    {{- mergeOverwrite (dict "cpu" 1 "memory" "1Gi") .Values.top | toYaml | nindent 14 }}'
+            "resources:\n  limits:\n"
+            '    {{- mergeOverwrite (dict "cpu" 1 "memory" "1Gi") .Values.top | toYaml | nindent 14 }}'
         ),
         "top: {}\n",
         container(resources={"limits": {"memory": "2Gi"}}),
@@ -258,11 +262,19 @@ COLLECTIONS = {
         container(resources={"limits": {"cpu": "500m"}}),
         "apps:\n  api: {a: 1}\n  web:\n    a: 1\n    size:\n      limits:\n        cpu: 500m\n",
     ),
+    "a key that is read from a map which the chart passes around as text": (
+        '{{- $app := get .Values.apps (lower (b64dec "V0VC")) | toYaml | b64enc | b64dec | fromYaml }}\n'
+        + deployment("resources: {{ toJson $app.resources }}", image="{{ $app.image }}"),
+        "apps:\n  api:\n    image: a\n  web:\n    image: b\n",
+        container(resources={"limits": {"cpu": "500m"}}),
+        "apps:\n  api:\n    image: a\n  web:\n    image: b\n    resources:\n      limits:\n        cpu: 500m\n",
+    ),
     "a whole manifest in the values": (
         "{{- range .Values.objects }}\n---\n{{ toYaml . }}\n{{- end }}",
         "objects:\n  - apiVersion: apps/v1\n    kind: Deployment\n    metadata:\n      name: web\n",
         scaled(2),
-        "objects:\n  - apiVersion: apps/v1\n    kind: Deployment\n    metadata:\n      name: web\n    spec:\n      replicas: 2\n",
+        "objects:\n  - apiVersion: apps/v1\n    kind: Deployment\n    metadata:\n"
+        "      name: web\n    spec:\n      replicas: 2\n",
     ),
 }
 

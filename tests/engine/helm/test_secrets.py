@@ -17,6 +17,11 @@ FEEDS = {
     "by a helper": '{{ define "ini" }}\n[db]\nword = {{ .word }}\n{{ end }}\n'
     + SECRET
     + 'data:\n  a: {{ include "ini" .Values.auth | b64enc }}',
+    "by a dotted name": SECRET
+    + """  annotations: {helm.sh/hook: pre-install}
+{{ $at := .Values }}{{ range splitList "." "auth.word" }}{{ $at = index $at . }}{{ end }}
+{{ $_ := set .Values.auth "copy" $at }}
+stringData: {a: {{ .Values.auth.copy }} }""",
     "by a detour": SECRET + 'stringData:\n  a: {{ tpl (printf "{{ .Values.%s.word }}" "auth") . }}',
 }
 

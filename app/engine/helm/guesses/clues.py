@@ -45,6 +45,7 @@ class Clues:
     values: dict[str, Any]
     lines: Sequence[Line]
     mentions: Mapping[Path, int]
+    read_from_variables: frozenset[str]
     prefix: Path  # where the values of the object's own chart lie
     declared: Obj
     wanted: Obj | None

@@ -8,7 +8,7 @@ from statistics import mean
 from typing import Any
 
 from app.engine import yamltext
-from app.engine.helm.guesses import blocks, images, scalars, switches
+from app.engine.helm.guesses import blocks, images, scalars, switches, unnamed
 from app.engine.helm.guesses.blocks import ANY_ITEM
 from app.engine.helm.guesses.clues import Clues, Guess
 from app.engine.helm.values import overlaps
@@ -18,6 +18,7 @@ from app.engine.yamltext.data import differing_runs, same
 
 _MAX_FIELDS = 12  # that are looked at together; the others get their turn once these are settled
 _MAX_DEPTH = 3
+_WAYS = (scalars.replacements, scalars.fillings, blocks.blocks, blocks.entries, unnamed.beside_their_like)
 
 
 def ranked(clues: Clues) -> list[Guess]:
@@ -42,7 +43,7 @@ class _Guesser:
 
     def at(self, field: FieldChange, depth: int = 0) -> list[Guess]:
         found = list(switches.guesses(self.clues, self._switches, field))
-        for guess_at in (scalars.replacements, scalars.fillings, blocks.blocks, blocks.entries) if field.path else ():
+        for guess_at in _WAYS if field.path else ():
             found += guess_at(self.clues, field)
         for parts in images.ways_to_split(field):
             found += _together([self._best(images.guesses(self.clues, field, part)) for part in parts])

@@ -157,6 +157,7 @@ _FOLLOWED: dict[str, Callable[..., Term]] = {
     "splitList": lambda glue, text: Term(
         items=[Term(part) for part in str.split(text.data, glue.data)], paths=text.paths
     ),
+    "lookup": lambda *_: Term({}),  # a render has no cluster to ask
     "concat": _concat,
     "dict": _dict,
     "first": lambda holder: holder.child(0),

@@ -59,6 +59,7 @@ class Term:
     entries: dict[str, "Term"] = field(default_factory=dict)  # those that the template gave it; `set` changes them
     items: Sequence["Term"] = ()
     flips: Sequence[Flip] = ()  # besides those that its paths and pieces imply
+    _children: dict[str | int, "Term"] = field(default_factory=dict, init=False)
 
     def child(self, step: str | int) -> "Term":
         if step == "AsMap":
@@ -67,7 +68,9 @@ class Term:
             return self.entries[step]
         if isinstance(step, int) and 0 <= step < len(self.items):
             return self.items[step]
-        return Term(_part(self.data, step), tuple((*path, step) for path in self.paths))
+        if step not in self._children:  # kept, so that what `set` does to it lasts
+            self._children[step] = Term(_part(self.data, step), tuple((*path, step) for path in self.paths))
+        return self._children[step]
 
     def printed(self, depth: int = 0) -> list[Piece]:
         if self.pieces:

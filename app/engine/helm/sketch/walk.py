@@ -23,7 +23,7 @@ from app.engine.helm.sketch.terms import (
 from app.engine.helm.values import Setting, is_scalar, nodes
 from app.engine.objects import ABSENT, value_at
 
-_MAX_WORK = 400_000  # actions and pieces, for one template
+_MAX_WORK = 60_000  # actions and pieces, for one template; a large one has a tenth of that
 _MAX_ROUNDS = 100  # of one loop
 
 
@@ -114,6 +114,8 @@ class Walk:
         if name == "tpl":
             return self._tpl(first, second)
         if name == "set":
+            if first.paths and isinstance(second.data, str):
+                first.entries.setdefault(second.data, first.child(second.data))
             _assign(first.entries, str(second.data), third, frame)
             return first
         return functions.call(name, arguments)
