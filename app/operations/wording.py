@@ -7,7 +7,7 @@ from app.engine import wording as engine
 from app.messages import N_, Message
 from app.repos import wording as repos
 
-_TITLES = {
+TITLES = {
     "title.scale": N_("Scale %(object)s to %(replicas)s"),
     "title.image": N_("Set the image of %(object)s to %(image)s"),
     "title.set": N_("Set %(field)s of %(object)s"),
@@ -18,7 +18,7 @@ _TITLES = {
     "title.several": N_("Change %(names)s"),
     "title.many": N_("Change %(names)s and %(more)s more"),
 }
-_PROBLEMS = {
+PROBLEMS = {
     "not_found": N_("The cluster has no %(object)s. Check the name and the namespace."),
     "already_exists": N_("The cluster has %(object)s already. Edit that object instead."),
     "changes_nothing": N_("This changes nothing: the cluster is like this already."),
@@ -37,7 +37,7 @@ _PROBLEMS = {
     "stale.superseded": N_("Operation %(operation)s has since changed the same field of %(object)s."),
     "interrupted": N_("Yeke was interrupted while applying. It wrote nothing again, and read the cluster instead."),
 }
-_REASONS = {
+REASONS = {
     "unbound": N_("This cluster is not bound to a repo, so only the cluster changes."),
     "unlicensed": N_("GitOps mode is not licensed here, so only the cluster changes."),
     "out_of_scope": N_("%(object)s lies outside the cluster's binding, so only the cluster changes."),
@@ -85,7 +85,7 @@ _REASONS = {
     "unreachable.unconfirmed": N_("The commit was sent, but Yeke could not confirm that it arrived."),
     "render_failed.fault": N_("Yeke met a fault of its own in the repo half, which its log describes."),
 }
-_NOTES = {
+NOTES = {
     "autoscaled.live": N_(
         "The autoscaler %(autoscaler)s governs the replicas of %(object)s and may undo this. Change it too."
     ),
@@ -113,7 +113,7 @@ _NOTES = {
     "not_reread": N_("Yeke could not check whether a reconciler has undone the change meanwhile."),
 }
 
-WORDING = {**engine.WORDING, **cluster.WORDING, **repos.WORDING, **_TITLES, **_PROBLEMS, **_REASONS, **_NOTES}
+WORDING = {**engine.WORDING, **cluster.WORDING, **repos.WORDING, **TITLES, **PROBLEMS, **REASONS, **NOTES}
 
 
 def say(message: Message) -> str:
