@@ -1,7 +1,6 @@
 """Runs kustomize on exactly the files that a root reads, as the reconciler would, with nothing added to the output."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,12 +9,11 @@ from typing import Any
 from app.engine.kustomize.kustomization import files_in, relative
 from app.engine.kustomize.reads import Reads, closure, reads_of
 from app.engine.kustomize.roots import Parent, Root
+from app.engine.kustomize.secrets import mention_secrets
 from app.engine.layout import Source
 from app.engine.objects import Obj, objects_in
 from app.engine.workspace import Workspace, joined
 from app.messages import Failure
-
-_SECRET = re.compile(rb"secretGenerator|kind\W{1,5}Secret\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,16 +27,11 @@ class Build:
         kustomize = workspace.tools.kustomize
         try:
             output = workspace.run(kustomize, self.paths, self.arguments, self.stand_ins, network=self.is_remote)
-        except Failure as failure:
-            if failure.message.key == "render_failed.program" and self._holds_secrets(workspace):
+        except Failure as failure:  # its errors quote literals, env lines and whole patches
+            if failure.message.key == "render_failed.program" and mention_secrets(workspace, self.paths):
                 raise type(failure)("render_failed.withheld", folder=self.arguments[1]) from None
             raise
         return [obj for document in output.documents for _, obj in objects_in(document)]
-
-    def _holds_secrets(self, workspace: Workspace) -> bool:
-        """Kustomize's errors quote literals, env lines and whole patches."""
-        contents = (workspace.tree.read(workspace.resolve(path) or path) for path in self.paths)
-        return any(_SECRET.search(content.replace(b"\0", b"")) for content in contents)
 
 
 def build_of(workspace: Workspace, source: Source) -> Build:

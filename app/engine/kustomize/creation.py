@@ -22,7 +22,7 @@ _MAX_LAYERS = 3
 
 def candidates(site: Site, wanted: Obj) -> Iterator[Candidate]:
     yield from _brought_back(site, wanted)
-    names = spelling.declared_names(site)
+    names = spelling.declared_names(site.paired.rendered)
     spellings = [as_declared, wanted] if (as_declared := spelling.as_declared(wanted, names)) != wanted else [wanted]
     for layer in _layers(site, wanted)[:_MAX_LAYERS]:
         yield from (_added(site, layer, manifest) for manifest in spellings)

@@ -124,9 +124,11 @@ class _Cleanup:
         ]
         own = targets_for(step, trace)
         alone = [target for target in own if names_one(target.field("select")) and target.address not in others]
-        if is_picked(trace, step.spot.field("source")) and not others:
+        if not self.subject.site.is_own(step.spot.file):
+            self.staying.append(step)
+        elif is_picked(trace, step.spot.field("source")):  # it cannot stay; the prover sees whether a target misses it
             self.going.append(step.spot)
-        elif self.subject.site.is_own(step.spot.file):
+        else:
             self.going += alone
             self.staying += [step] if len(alone) < len(own) else []
 

@@ -67,7 +67,7 @@ class Kustomization:
 
     def folder_at(self, reference: str) -> str | None:
         real = self.real(reference)
-        return real if real and files_in(self.workspace, real) else None
+        return real if real and real not in self.workspace.tree.blobs and files_in(self.workspace, real) else None
 
     def text_at(self, reference: Spot, origin: Spot, inline: bool = False) -> Spot:
         """Of the file that the reference names, or of the reference itself. Empty where it cannot be read."""

@@ -47,7 +47,7 @@ class Kustomize(Layout):
         return not (namespace and identity.namespace) or namespace == identity.namespace or "$" in namespace
 
     def secret_spans(self, workspace: Workspace, source: Source, path: str) -> Iterable[tuple[int, int]]:
-        return () if is_removed(workspace, source.detail) else secrets.spans(workspace, source.detail, path)
+        return () if is_removed(workspace, source.detail) else secrets.spans(workspace, source, path)
 
     def remarks(self, workspace: Workspace, edited: Set[str]) -> Iterable[Message]:
         graph = graph_of(workspace)

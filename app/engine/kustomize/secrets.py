@@ -1,7 +1,7 @@
 """The parts of a build's files that feed a Secret, for the diff to hide."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from app.engine import yamltext
 from app.engine.diffs import comments_among
@@ -9,20 +9,36 @@ from app.engine.kustomize.effects import targets_for
 from app.engine.kustomize.generators import files_of
 from app.engine.kustomize.inputs import Finder
 from app.engine.kustomize.paths import dotted_steps
-from app.engine.kustomize.roots import Root
 from app.engine.kustomize.selecting import is_picked
 from app.engine.kustomize.spot import Spot
 from app.engine.kustomize.steps import Step, generators
 from app.engine.kustomize.tracing import Tracing
+from app.engine.layout import Source
 from app.engine.objects import ABSENT, FieldChange
 from app.engine.workspace import Workspace
 
 Span = tuple[int, int]
+_SECRET = re.compile(rb"secretGenerator|kind\W{1,20}Secret\b", re.IGNORECASE)
 _NEXT_SETTING = re.compile(r"^\w", re.MULTILINE)
 
 
-def spans(workspace: Workspace, root: Root, path: str) -> Iterator[Span]:
-    text, tracing = workspace.text(path), Tracing(workspace, root)
+def mention_secrets(workspace: Workspace, paths: Iterable[str]) -> bool:
+    files = (real for path in paths if (real := workspace.resolve(path)) in workspace.tree.blobs)
+    return any(_mentions_secret(workspace, file) for file in files if file)
+
+
+def _mentions_secret(workspace: Workspace, file: str) -> bool:
+    def look() -> bool:
+        return bool(_SECRET.search(workspace.tree.read(file).replace(b"\0", b"")))  # good enough for UTF-16
+
+    return workspace.tools.cache.get(("mentions a secret", workspace.tree.blobs[file].id), look)
+
+
+def spans(workspace: Workspace, source: Source, path: str) -> Iterator[Span]:
+    """A remote base may bring Secrets that no file mentions."""
+    if not workspace.scope.allow_network and not mention_secrets(workspace, [path, *source.files]):
+        return
+    text, tracing = workspace.text(path), Tracing(workspace, source.detail)
     for layer in tracing.layers:
         for generator in (entry for kind, entry in generators(layer.kustomization) if kind == "Secret"):
             if path in files_of(layer.kustomization, generator):
@@ -35,10 +51,12 @@ def spans(workspace: Workspace, root: Root, path: str) -> Iterator[Span]:
 def _secret_parts(tracing: Tracing, step: Step) -> Iterator[Spot]:
     if step.kind not in ("patch", "replacement"):
         return
-    secrets = [trace for trace in tracing.served.get(step.spot.address, ()) if trace.kind == "Secret"]
+    reached = tracing.served.get(step.spot.address, ())
+    secrets = [trace for trace in reached if trace.kind == "Secret"]
+    kind = (step.target.field("kind") if step.target else step.spot["kind"]).text
     if step.kind == "replacement":
         yield from _sources(tracing, step) if any(targets_for(step, secret) for secret in secrets) else ()
-    elif secrets or "Secret" in (step.target.field("kind").text, step.spot["kind"].text):
+    elif secrets or kind == "Secret" or not (kind or reached):
         yield from (operation["value"] for operation in step.spot)
         yield from (step.spot["data"], step.spot["stringData"])
 

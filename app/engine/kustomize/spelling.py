@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from app.engine.kustomize.subject import Site
-from app.engine.objects import FieldChange, Key
+from app.engine.kustomize.selecting import Trace
+from app.engine.objects import FieldChange, Key, Obj
 
 
-def declared_names(site: Site) -> dict[str, str]:
+def declared_names(rendered: Mapping[Trace, Obj]) -> dict[str, str]:
     """Final name -> declared name, where they differ."""
-    names = {obj["metadata"]["name"]: trace.names[0].name for trace, obj in site.paired.rendered.items()}
+    names = {obj["metadata"]["name"]: trace.names[0].name for trace, obj in rendered.items()}
     return {final: declared for final, declared in names.items() if final != declared}
 
 

@@ -13,7 +13,7 @@ from app.engine.workspace import Workspace, parsed
 Address = tuple[str | int, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Spot:
     """One without a parent is a whole text, and its value is the list of documents."""
 
@@ -36,7 +36,8 @@ class Spot:
 
     def __getitem__(self, step: str | int) -> "Spot":
         """Its value is `ABSENT` where there is none yet."""
-        return Spot(self.file, value_at(self.value, (step,)), self, step)
+        value = self.value.get(step, ABSENT) if isinstance(self.value, dict) else value_at(self.value, (step,))
+        return Spot(self.file, value, self, step)
 
     def __iter__(self) -> "Iterator[Spot]":
         """The items of a list, without empty ones."""

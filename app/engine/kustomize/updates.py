@@ -41,7 +41,7 @@ def both(first: Candidate, second: Candidate) -> Candidate:
 
 def _for_field(subject: Subject, field: FieldChange) -> Iterator[Candidate]:
     """A name that looks like a reference may be none that kustomize follows, so it is also tried as it stands."""
-    names = spelling.declared_names(subject.site)
+    names = spelling.declared_names(subject.site.paired.rendered)
     attempts = [_as_spelt(subject, field)]
     if (declared := spelling.field_as_declared(field, names)) != field:
         attempts.insert(0, _as_spelt(replace(subject, obj=spelling.as_declared(subject.obj, names)), declared))

@@ -62,11 +62,13 @@ def test_a_patch_file_that_another_entry_uses_stays():
     assert edits(files, deleting(files)) == {K: ONLY_API + "patches:\n" + entry.format("api"), "web.yaml": None}
 
 
-def test_a_replacement_loses_only_the_target_that_named_it():
+def test_a_replacement_loses_the_target_and_goes_with_its_source_if_nothing_misses_it():
     source = "replacements:\n  - source: {name: api, fieldPath: spec.replicas}\n    targets:\n"
     target = "      - select: {{name: {}}}\n        fieldPaths: [spec.replicas]\n"
     files = single(source + target.format("web") + target.format("db"), db=deployment("db"), **TWO)
     assert edits(files, deleting(files))[K] == files[K].replace(target.format("web"), "").replace("  - web.yaml\n", "")
+    assert edits(files, deleting(files, "api"))[K] == "resources:\n  - db.yaml\n  - web.yaml\n"
+    files |= swapped(files, "api.yaml", "replicas: 2", "replicas: 3")
     assert refusal(files, deleting(files, "api")) == "render_mismatch"
 
 
