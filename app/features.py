@@ -13,7 +13,11 @@ FEATURES = (
     "grants",
     "browser",
     "leases",
+    "vault",
     "operations",
+    "webhooks",
+    "monitoring",
+    "drift",
     "home",
 )
 

@@ -6,12 +6,18 @@ from redis import RedisError
 
 from app.queue import redis, ring
 
+SWEEP = "jobs.operations.sweep"  # people wait for what it finds, so it never queues behind a drift read
 CHORES = {  # job -> seconds between runs
     "jobs.accounts.forget_old_logins": 3600,
-    "jobs.operations.sweep": 2,
+    SWEEP: 2,
+    "jobs.repos.ring_for_lost_tests": 10,
+    "jobs.operations.clear_old_plans": 3600,
+    "jobs.leases.forget_old": 3600,
     "jobs.operations.watch_proposals": 10,
     "jobs.operations.notice_stale_plans": 60,
+    "jobs.drift.read_next": 5,
     "jobs.clusters.forget_old_previews": 3600,
+    "jobs.webhooks.forget_old": 3600,
 }
 
 
@@ -19,4 +25,4 @@ def tick() -> None:
     with suppress(RedisError):  # the next tick tries again
         for job, seconds in CHORES.items():
             if redis().set(f"yeke:chore:{job}", 1, nx=True, ex=seconds):
-                ring(job, background=True)
+                ring(job, background=job != SWEEP)

@@ -13,9 +13,11 @@ from pathlib import Path
 PACKAGES = {
     "etcd=3.4.16": ["etcd"],
     "gitea=1.25.5": ["gitea"],
+    "kubernetes-client=1.34.3": ["kubectl"],
     "kubernetes-helm=4.2.0": ["helm"],
     "kubernetes-server=1.34.3": ["kube-apiserver", "kube-controller-manager"],
     "kustomize=5.8.1": ["kustomize"],
+    "nginx=1.30.0": ["nginx"],
     "openssh=10.5p1": ["ssh", "ssh-keygen"],
     "postgresql=18.6": ["postgres", "initdb", "pg_ctl", "pg_dump", "pg_isready", "pg_restore", "psql"],
     "redis-server=8.8.0": ["redis-server"],
@@ -28,16 +30,16 @@ class ProgramMissing(Exception):
 
 def find(name: str) -> Path:
     """The program that `YEKE_PROGRAM_<NAME>` names, else the one on PATH, else Yeke's own pinned copy."""
-    if chosen := os.environ.get(_setting(name)):
+    if chosen := os.environ.get(setting(name)):
         if not (found := shutil.which(chosen)):
-            raise ProgramMissing(f"{_setting(name)} is {chosen}, which is not a program; correct it or unset it.")
+            raise ProgramMissing(f"{setting(name)} is {chosen}, which is not a program; correct it or unset it.")
         return Path(found).absolute()
     if found := shutil.which(name):
         return Path(found).absolute()
     return _own_copy(name)
 
 
-def _setting(name: str) -> str:
+def setting(name: str) -> str:
     return "YEKE_PROGRAM_" + name.upper().replace("-", "_")
 
 
@@ -47,7 +49,7 @@ def _folder() -> Path:
 
 
 def _own_copy(name: str) -> Path:
-    cure = f"put it on PATH or set {_setting(name)} to its path"
+    cure = f"put it on PATH or set {setting(name)} to its path"
     package = next((package for package, names in PACKAGES.items() if name in names), None)
     if package is None:
         raise ProgramMissing(f"{name} was not found; {cure}.")

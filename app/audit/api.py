@@ -6,7 +6,7 @@ from flask import Response
 from app.accounts.models import Role
 from app.audit import search, views
 from app.web.access import allow, user
-from app.web.api import Listing, Reply, api_blueprint, json_route
+from app.web.api import Listing, Reply, api_blueprint, file_route, json_route
 
 bp = api_blueprint("audit")
 
@@ -31,6 +31,7 @@ def list_events(query: search.EventQuery) -> Listing[EventReply]:
 
 @bp.get("/audit/export")
 @allow(Role.SUPPORT)
-def export_events() -> Response:
+@file_route(*views.MEDIA_TYPES.values())
+def export_events(query: search.ExportQuery) -> Response:
     """All that the same search finds, as `format=csv` or `format=jsonl`."""
-    return views.export()
+    return views.as_file(query)

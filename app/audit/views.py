@@ -7,7 +7,7 @@ from app.web.access import allow, user
 
 bp = Blueprint("audit", __name__, url_prefix="/audit")
 
-_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
+MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
 
 
 @bp.get("")
@@ -20,6 +20,10 @@ def index() -> Response:
 @bp.get("/export")
 @allow(Role.SUPPORT)
 def export() -> Response:
-    query = forms.query(search.ExportQuery)
+    return as_file(forms.query(search.ExportQuery))
+
+
+def as_file(query: search.ExportQuery) -> Response:
     headers = {"Content-Disposition": f"attachment; filename=yeke-audit.{query.format}"}
-    return Response(stream_with_context(search.export(user(), query)), headers=headers, mimetype=_TYPES[query.format])
+    lines = stream_with_context(search.export(user(), query))
+    return Response(lines, headers=headers, mimetype=MEDIA_TYPES[query.format])

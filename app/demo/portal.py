@@ -21,7 +21,7 @@ class Portal(Server):
         self.users: dict[str, dict[str, str]] = {}
         # A real portal's database and Redis may be set in this shell, and must not be touched.
         own = {"YEKE_DATA_DIR": str(folder), "YEKE_DATABASE_URL": "", "YEKE_REDIS_URL": "", "YEKE_PUBLIC_URL": ""}
-        self._environment = os.environ | own
+        self._environment = os.environ | own | {"YEKE_WEBHOOK_URL": ""}
         command = python_module("app.cli", "serve", f"--port={port}")
         self.process = Process("The portal", command, self.log, env=self._environment)
 

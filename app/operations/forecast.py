@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import structlog
+from sqlalchemy.exc import OperationalError
 
 from app.adapters.git import GitError, Mirror
 from app.clusters.models import Binding, Delivery
@@ -13,7 +14,7 @@ from app.engine.reflection import Reflection, State
 from app.errors import Conflict
 from app.leases import service as leases
 from app.messages import Failure, Message, message
-from app.operations import basis, history, neighbours, outcomes, proposals, service
+from app.operations import basis, history, neighbours, notices, outcomes, proposals, service
 from app.operations.models import Operation, Status
 from app.operations.proving import Prover, binding_of
 from app.repos import connection
@@ -31,9 +32,13 @@ def make(operation_id: int) -> None:
     operation = session.get(Operation, operation_id)
     if operation is None or operation.status is not Status.PLANNING:
         return
-    with leases.held(lease_name(operation.id, operation.version)) as held:
-        if held:
-            _store(operation, _attempt(operation))
+    version = operation.version
+    with leases.held(lease_name(operation.id, version)) as held:
+        if not held:
+            return
+        finding = _failed(operation, Message("render_failed.deaths")) if held.is_hopeless else _attempt(operation)
+        if operation.version == version:  # a rollback on the way reads it again, perhaps as a newer plan
+            _store(operation, finding)
 
 
 @dataclass
@@ -48,17 +53,20 @@ def _attempt(operation: Operation) -> Finding:
     try:
         return _Forecaster(operation, binding_of(operation)).find()
     except Failure as failure:
-        reason = failure.message
+        return _failed(operation, failure.message)
+    except OperationalError:  # the database is away, and the sweeper will ring again
+        raise
     except Exception:  # the card must not wait for ever, and the change can still be applied
-        log.exception("forecast failed", operation=operation.id)
         session.rollback()
-        reason = Message("render_failed.fault")
+        log.exception("forecast failed", operation=operation.id)
+        return _failed(operation, Message("render_failed.fault"))
+
+
+def _failed(operation: Operation, reason: Message) -> Finding:
     return Finding(outcomes.without_repo_work(operation, State.WRITE_FAILED, reason))
 
 
 def _store(operation: Operation, finding: Finding) -> None:
-    if operation.status is not Status.PLANNING:
-        return
     forecast = finding.reflection
     with suppress(Conflict), service.committing():  # it was replanned, discarded or applied meanwhile
         operation.forecast, operation.advice = forecast, finding.advice
@@ -73,6 +81,7 @@ def _store(operation: Operation, finding: Finding) -> None:
             operation.apply_now_from = None
         details = {"would_write": forecast.files, "remark": forecast.reason and forecast.reason.code}
         service.record(None, "operation.forecast", operation, **details, branch=finding.branch, digest=operation.digest)
+        notices.if_awaiting_approval(operation)
 
 
 class _Forecaster:

@@ -6,6 +6,7 @@ from app.audit import service as audit
 from app.db import now
 from app.engine.reflection import Reflection, Row, State
 from app.messages import Message, message
+from app.operations import notices
 from app.operations.models import Operation, PlannedChange, Purpose, Status
 
 
@@ -62,7 +63,7 @@ def is_for_the_repo(forecast: Reflection) -> bool:
 def record(operation: Operation, outcome: Reflection, commit: str | None = None) -> None:
     """Joins the caller's transaction."""
     operation.outcome, operation.commit, operation.finished_at = outcome, commit, now()
-    operation.proposed = is_proposed(outcome)
+    operation.proposed, operation.due_at = is_proposed(outcome), None
     if operation.status is not Status.APPLY_FAILED:
         operation.status, operation.problem = Status.DONE, None
     for change, its in zip(operation.changes, outcome.rows, strict=True):
@@ -71,6 +72,7 @@ def record(operation: Operation, outcome: Reflection, commit: str | None = None)
     reason = outcome.reason.code if outcome.reason else None
     details = {"state": outcome.state, "reason": reason, "branch": operation.branch, "commit": commit}
     audit.record(None, "operation.reflection", operation.cluster.name, operation=operation.id, **details)
+    notices.if_not_in_repo(operation, outcome)
     if operation.purpose is Purpose.RETRY and operation.origin and outcome.state is State.REFLECTED:
         _pass_on(operation, operation.origin)
 

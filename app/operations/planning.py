@@ -108,7 +108,7 @@ def _start_afresh(actor: User, operation: Operation) -> None:
     operation.title = titles.title(operation.changes)
     operation.forecast = operation.outcome = operation.problem = operation.approver = operation.advice = None
     operation.digest = operation.apply_now_digest = operation.approved_digest = operation.branch = operation.base = None
-    operation.apply_now_from = operation.approved_at = operation.finished_at = None
+    operation.apply_now_from = operation.approved_at = operation.finished_at = operation.due_at = None
     for change in operation.changes:
         change.result, change.aside = None, _why_aside(operation.cluster, change)
         change.diff = diffs.of_change(change)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from app.errors import Unusable
+from app.server import variables
 from app.server.process import CannotStart
 from app.settings import Settings, settings
 
@@ -17,12 +19,14 @@ DATA_DIR_CURE = "set YEKE_DATA_DIR to one that you may write to"
 
 
 def checked_settings() -> Settings:
+    if complaint := variables.complaint():
+        raise CannotStart(complaint)
     try:
         return settings()
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        name = "_".join(["YEKE", *map(str, error["loc"])]).upper()
-        raise CannotStart(f"The setting {name} is wrong ({error['msg']}); correct it or unset it.") from None
+        name, cause = f"YEKE_{error['loc'][0]}".upper(), error["msg"].removeprefix("Value error, ")
+        raise CannotStart(f"The setting {name} is wrong ({cause}); correct it or unset it.") from None
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -60,7 +64,16 @@ def check_redis() -> None:
         with Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5) as connection:
             connection.ping()
     except (RedisError, ValueError) as error:
-        raise CannotStart(f"Redis does not answer ({error}); start it, or correct YEKE_REDIS_URL.") from None
+        raise CannotStart(about_redis(error)) from None
+
+
+def about_redis(error: Exception) -> str:
+    return f"Redis does not answer ({error}); start it, or correct YEKE_REDIS_URL."
+
+
+def about_the_database(error: Exception) -> str:
+    cause = str(getattr(error, "orig", error)).partition("\n")[0]
+    return f"The database cannot be used ({cause}); mend it or correct YEKE_DATABASE_URL."
 
 
 def prepare() -> None:
@@ -73,8 +86,9 @@ def prepare() -> None:
         try:
             startup.prepare()
         except SQLAlchemyError as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise CannotStart(f"The database cannot be used ({cause}); mend it or correct YEKE_DATABASE_URL.") from None
+            raise CannotStart(about_the_database(error)) from None
+        except Unusable as refusal:
+            raise CannotStart(str(refusal)) from None
     db.engine().dispose()  # a web server may fork after this
 
 

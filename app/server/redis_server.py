@@ -21,6 +21,8 @@ class RedisServer(Server):
         self._stack = ExitStack()
         if len(bytes(self._socket)) > LONGEST_SOCKET_PATH:
             short = self._stack.enter_context(temporary_folder(Path("/tmp")))  # TMPDIR may be as long
+            self._socket.unlink(missing_ok=True)
+            self._socket.symlink_to(short / "redis.sock")  # for `yeke doctor`
             self._socket = short / "redis.sock"
         self.url = f"unix://{quote(str(self._socket))}"
         flags = ["--port", "0", "--unixsocket", str(self._socket), "--unixsocketperm", "700", "--save", ""]

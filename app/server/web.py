@@ -18,16 +18,18 @@ class Gunicorn(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": GRACE_SECONDS,
             "loglevel": "warning",
             "control_socket_disable": True,
+            "forwarded_allow_ips": "",  # app.web.proxy decides whose headers count
         }
         for name, value in options.items():
             self.cfg.set(name, value)
 
     def load(self) -> Any:
         # After the fork, so that gunicorn's master stays small.
-        from app.server import logs
+        from app.server import logs, trust
         from app.web import create_app
 
         logs.set_up()
+        trust.set_up()
         return create_app()
 
 

@@ -19,7 +19,7 @@ import jobs
 from app import features, queue
 from app.monitoring.workers import note_alive
 from app.server import logs, trust
-from jobs import clock, webhooks
+from jobs import clock, repos, webhooks
 
 TICK_SECONDS = 2
 THREADS = {"waited_for": 6, "background": 2}  # for each queue, so that no drift read keeps a person waiting
@@ -69,6 +69,7 @@ def work() -> int:
         signal.signal(number, lambda heard, _frame: signals.append(heard))
     # The webhook has a thread of its own, so that a receiver that hangs holds up no job.
     ticking = [threading.Thread(target=_repeat, args=[each], daemon=True) for each in (_tick, webhooks.deliver_due)]
+    ticking.append(threading.Thread(target=_repeat, args=[repos.tidy_mirrors, 3600], daemon=True))  # on every host
     for thread in [*threads, *ticking]:
         thread.start()
     while not signals and all(thread.is_alive() for thread in threads):
@@ -91,13 +92,13 @@ def _tick() -> None:
     clock.tick()
 
 
-def _repeat(step: Callable[[], None]) -> None:
+def _repeat(step: Callable[[], None], seconds: float = TICK_SECONDS) -> None:
     while True:
         try:
             step()
         except Exception:  # it must outlast any one fault
             log.exception("a repeated step failed", step=step.__name__)
-        time.sleep(TICK_SECONDS)
+        time.sleep(seconds)
 
 
 if __name__ == "__main__":

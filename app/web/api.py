@@ -3,14 +3,18 @@
 import json
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Generic, NoReturn, TypeVar, get_type_hints
+from typing import Any, Generic, TypeVar, get_type_hints
 
 from flask import Blueprint, Response, request
 from flask_babel import gettext as _
 from pydantic import BaseModel, ConfigDict
+from werkzeug.exceptions import RequestEntityTooLarge
 
+from app import bounds
 from app.errors import Invalid
 from app.web import forms
+
+PREFIX = "/api/v1"
 
 Item = TypeVar("Item")
 
@@ -25,40 +29,55 @@ class Listing(Reply, Generic[Item]):
 
 
 def api_blueprint(feature: str) -> Blueprint:
-    return Blueprint(f"{feature}_api", __name__, url_prefix="/api/v1")
+    return Blueprint(f"{feature}_api", __name__, url_prefix=PREFIX)
 
 
 def json_route(status: int = 200) -> Callable[[Callable[..., BaseModel | None]], Callable[..., Response]]:
     def wrap(view: Callable[..., BaseModel | None]) -> Callable[..., Response]:
-        hints = get_type_hints(view)
+        return _route(view, as_json, status, media_types=())
 
-        @wraps(view)
-        def respond(**arguments: Any) -> Response:
-            if "body" in hints:
-                arguments["body"] = hints["body"].parse(_json_body())
-            if "query" in hints:
-                arguments["query"] = forms.query(hints["query"])
-            reply = view(**arguments)
-            if reply is None:
-                return Response(status=204)
-            return Response(reply.model_dump_json(by_alias=True), status, mimetype="application/json")
-
-        respond.reply_status = status  # type: ignore[attr-defined]
-        return respond
+    def as_json(reply: BaseModel | None) -> Response:
+        if reply is None:
+            return Response(status=204)
+        return Response(reply.model_dump_json(by_alias=True), status, mimetype="application/json")
 
     return wrap
 
 
+def file_route(*media_types: str) -> Callable[[Callable[..., Response]], Callable[..., Response]]:
+    """For a view that makes its own reply."""
+    return lambda view: _route(view, lambda reply: reply, 200, media_types)
+
+
+def _route(
+    view: Callable[..., Item], finish: Callable[[Item], Response], status: int, media_types: tuple[str, ...]
+) -> Callable[..., Response]:
+    hints = get_type_hints(view)
+
+    @wraps(view)
+    def respond(**arguments: Any) -> Response:
+        if "body" in hints:
+            arguments["body"] = hints["body"].parse(_json_body())
+        if "query" in hints:
+            arguments["query"] = forms.query(hints["query"])
+        return finish(view(**arguments))
+
+    vars(respond).update(reply_status=status, media_types=media_types)  # for the OpenAPI document
+    return respond
+
+
 def _json_body() -> dict[str, Any]:
+    data = request.get_data() or b"{}"
+    if data.count(b"{") + data.count(b"[") > bounds.MAX_COLLECTIONS:  # each takes far more memory than its two bytes
+        raise RequestEntityTooLarge
     try:
-        body = json.loads(request.get_data() or "{}", parse_constant=_refuse_constant)
-        json.dumps(body, ensure_ascii=False).encode()  # half a surrogate pair could be neither stored nor shown
+        body = json.loads(data)
+        # Half a surrogate pair, or a number such as 1e999, could be neither stored nor shown.
+        json.dumps(body, ensure_ascii=False, allow_nan=False).encode()
     except (ValueError, RecursionError) as error:
         raise Invalid(_("The body is not valid JSON: %(problem)s.", problem=error)) from None
     if not isinstance(body, dict):
         raise Invalid(_("The body must be a JSON object."))
+    if bounds.is_too_deep(body):
+        raise Invalid(_("The body nests deeper than %(limit)s levels. Flatten it.", limit=bounds.MAX_DEPTH))
     return body
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(name)

@@ -1,12 +1,13 @@
+import structlog
 from flask import Flask, Response, request
-from flask_babel import Babel
 from jinja2 import StrictUndefined
 from werkzeug.routing import IntegerConverter
 
-from app import features, keys
+from app import features
 from app.db import session
 from app.settings import ASSETS, settings
-from app.web import access, errors, templating
+from app.vault import service as vault
+from app.web import access, errors, languages, openapi, proxy, templating
 
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 
@@ -24,7 +25,7 @@ class _IdConverter(IntegerConverter):
 def create_app() -> Flask:
     app = Flask("yeke", root_path=str(ASSETS))
     app.config.update(
-        SECRET_KEY=keys.secret_key(),
+        SECRET_KEY=vault.cookie_key(),
         SESSION_COOKIE_NAME="yeke",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=settings().public_url.startswith("https:"),
@@ -35,16 +36,25 @@ def create_app() -> Flask:
     )
     app.url_map.converters["int"] = _IdConverter
     app.jinja_env.undefined = StrictUndefined
-    Babel(app)
+    languages.set_up(app)
+    proxy.set_up(app)
+    app.before_request(_name_in_the_log)
     access.set_up(app)
     errors.set_up(app)
     templating.set_up(app)
     # Modules of one feature may share a blueprint.
     for blueprint in dict.fromkeys(module.bp for module in features.modules("views", "api")):
         app.register_blueprint(blueprint)
+    openapi.set_up(app)
     app.after_request(_add_headers)
     app.teardown_appcontext(lambda _error: session.remove())
     return app
+
+
+def _name_in_the_log() -> None:
+    structlog.contextvars.clear_contextvars()
+    if operation := (request.view_args or {}).get("operation_id"):
+        structlog.contextvars.bind_contextvars(operation=operation)
 
 
 def _add_headers(response: Response) -> Response:

@@ -6,12 +6,15 @@ import pytest
 
 from app.web.access import rule_of
 
-FOR_ANYONE = {"static", "accounts.login"}
+FOR_MACHINES = {"monitoring.health", "monitoring.readiness", "monitoring.metrics", "openapi_api.show_document"}
+FOR_ANYONE = {"static", *FOR_MACHINES, "accounts.login", "accounts.sign_on", "accounts.signed_on"}
 # These change nothing but the user's own account.
 OWN_ACCOUNT = {
     "accounts.logout",
     "accounts.show",
     "accounts.password",
+    "accounts.language",
+    "accounts_api.update_me",
     "accounts.revoke_token",
     "accounts_api.create_token",
     "accounts_api.revoke_token",

@@ -125,6 +125,8 @@ class Transport:
         with ExitStack() as files:
             if self._access.ca:
                 settings["http.sslCAInfo"] = files.enter_context(scratch.secret_file(self._access.ca))
+            elif trusted := os.environ.get("SSL_CERT_FILE"):  # git does not read it by itself
+                settings["http.sslCAInfo"] = trusted
             yield {"settings": settings}
 
     def _basic_credentials(self) -> str:

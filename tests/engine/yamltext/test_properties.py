@@ -76,8 +76,8 @@ def texts_under(folder):
 
 @pytest.mark.long
 def test_edits_of_many_files_are_right_or_refused_for_a_reason():
-    """Tries the files under the folder that YEKE_YAML_FILES names, or else generated ones."""
-    folder = os.environ.get("YEKE_YAML_FILES")
+    """Tries the files under the folder that YEKE_TEST_YAML_FILES names, or else generated ones."""
+    folder = os.environ.get("YEKE_TEST_YAML_FILES")
     made_up = ((str(seed), generate.file(random.Random(seed))[0]) for seed in range(3000, 13000))
     outcomes = collections.Counter()
     for name, text in texts_under(Path(folder)) if folder else made_up:

@@ -1,0 +1,8 @@
+"""`yeke doctor`. A check yields findings, and each one that is not good says how to mend it."""
+
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "problem"]
+    sentence: str

@@ -1,0 +1,74 @@
+"""Checks of the settings and of this host."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from app.adapters import programs as outside
+from app.adapters.cluster.credentials import contexts_in
+from app.doctor import Finding
+from app.server import preflight, trust
+from app.server.process import CannotStart
+from app.settings import settings as given
+
+_VERSION_ARGUMENTS = {
+    "git": ["--version"],
+    "ssh": ["-V"],
+    "kustomize": ["version"],
+    "helm": ["version", "--short"],
+    "redis-server": ["--version"],
+}
+
+
+def settings() -> Iterator[Finding]:
+    try:
+        preflight.checked_settings()
+    except CannotStart as refusal:
+        yield Finding("problem", str(refusal))
+        return
+    yield Finding("ok", "Every YEKE_ variable is known, and its value can be used.")
+    yield _data_folder()
+    yield from (Finding("warning", sentence) for sentence in _doubts())
+
+
+def _data_folder() -> Finding:
+    folder = given().data_dir
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        trust.set_up()  # it writes there, and the later checks need it
+    except OSError as error:
+        cause = f"Yeke cannot write to the folder {folder} ({error.strerror})"
+        return Finding("problem", f"{cause}; {preflight.DATA_DIR_CURE}.")
+    return Finding("ok", f"The data folder {folder} can be written.")
+
+
+def _doubts() -> Iterator[str]:
+    address = urlsplit(given().public_url)
+    if address.scheme == "http" and address.hostname not in ("127.0.0.1", "localhost", "::1"):
+        yield "Passwords cross the network unencrypted; put a proxy with TLS in front, and correct YEKE_PUBLIC_URL."
+    if address.scheme == "https" and not given().trusted_proxies:
+        yield "The audit trail will show the proxy's address for every login; name the proxy in YEKE_TRUSTED_PROXIES."
+    if (file := given().kubeconfig) and not contexts_in(file):
+        yield f"No context can be read from {file}; mend the file or correct YEKE_KUBECONFIG."
+
+
+def programs() -> Iterator[Finding]:
+    """Finding a program installs it if it is missing."""
+    needless = {"redis-server"} if os.environ.get("YEKE_REDIS_URL") else set()
+    for name in _VERSION_ARGUMENTS:
+        if name not in needless:
+            yield _program(name)
+
+
+def _program(name: str) -> Finding:
+    try:
+        path = outside.find(name)
+        said = subprocess.check_output([path, *_VERSION_ARGUMENTS[name]], stderr=subprocess.STDOUT, timeout=30)
+    except outside.ProgramMissing as missing:
+        return Finding("problem", str(missing))
+    except (OSError, subprocess.SubprocessError) as error:
+        return Finding("problem", f"{name} does not run ({error}); reinstall it or set {outside.setting(name)}.")
+    return Finding("ok", f"{path}: {' '.join(said.decode(errors='replace').split())[:60]}")

@@ -1,0 +1,71 @@
+"""Checks of what Yeke connects to. Nothing is written to any of them."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import select
+
+from app.adapters.cluster import ClusterError
+from app.adapters.git import GitError
+from app.adapters.git.probe import probing
+from app.clusters.connection import connect
+from app.clusters.models import Cluster
+from app.db import session
+from app.doctor import Finding
+from app.operations.wording import WORDING
+from app.repos import connection
+from app.repos.models import Repo
+from app.repos.service import all_repos
+from app.settings import settings
+from app.webhooks.models import Notice
+
+
+def clusters() -> Iterator[Finding]:
+    found = session.scalars(select(Cluster).filter_by(removed_at=None).order_by(Cluster.name)).all()
+    if not found:
+        yield Finding("warning", "There is no cluster; register one under Clusters.")
+    yield from map(_cluster, found)
+
+
+def _cluster(cluster: Cluster) -> Finding:
+    try:
+        kube = connect(cluster)
+        version = kube.version()
+        kube.kinds()  # anyone may ask for the version, but this takes a credential
+    except ClusterError as error:
+        return Finding("problem", f"{cluster.name}: {error.message.say(WORDING)}")
+    if cluster.binding is None:
+        return Finding("warning", f"{cluster.name} answers, but its changes reach no repo; bind it under Clusters.")
+    return Finding("ok", f"{cluster.name} runs Kubernetes {version}, and accepts the credential.")
+
+
+def repos() -> Iterator[Finding]:
+    found = all_repos()
+    if not found:
+        yield Finding("warning", "There is no repo; add one under Administration → GitOps repos.")
+    yield from map(_repo, found)
+
+
+def _repo(repo: Repo) -> Finding:
+    if repo.address.is_ssh and not repo.host_key:  # connecting would pin it, with no admin looking
+        return Finding("warning", f"{repo.name} has no pinned host key yet; test the connection on its page.")
+    try:
+        if repo.host_key_changed:
+            raise GitError("host_key_changed", server=repo.address.server)
+        with probing(connection.access(repo)) as probe:
+            probe.files(repo.branch)
+            probe.check_write_access()
+    except GitError as error:
+        return Finding("problem", f"{repo.name}: {error.message.say(WORDING)}")
+    return Finding("ok", f"{repo.name} has the branch {repo.branch}, and lets Yeke write.")
+
+
+def webhook() -> Iterator[Finding]:
+    tried = Notice.problem.is_not(None) | Notice.delivered_at.is_not(None)
+    last = session.scalar(select(Notice).where(tried).order_by(Notice.id.desc()).limit(1))
+    if not settings().webhook_url:
+        yield Finding("ok", "None is set.")
+    elif last and last.problem:
+        cure = "check the receiver, YEKE_WEBHOOK_URL and, for an SSLError, YEKE_CA_FILE"
+        yield Finding("warning", f"The last notice was not delivered ({last.problem}); {cure}.")
+    else:
+        yield Finding("ok", "The last notice was delivered." if last else "There has been nothing to send.")

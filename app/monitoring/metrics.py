@@ -1,0 +1,73 @@
+"""Everything is counted in SQL or Redis when asked, so each process gives the same figures and a restart loses none."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from redis import RedisError
+from sqlalchemy import Select, case, func, select, true
+
+from app import queue
+from app.audit.models import Event
+from app.clusters.models import Cluster
+from app.db import now, session
+from app.monitoring import workers
+from app.operations.models import Operation, PlannedChange, Status
+from app.webhooks.models import Notice
+
+
+class Figures(Collector):
+    def collect(self) -> Iterator[Metric]:
+        yield from _of_operations()
+        yield from _of_the_audit_trail()
+        yield _of_notices()
+        yield from _of_the_queue()
+
+
+def _of_operations() -> Iterator[Metric]:
+    cluster = select(Cluster.name.label("cluster")).select_from(Operation).join(Cluster)
+    cluster = cluster.where(Cluster.removed_at.is_(None))
+    finished = cluster.where(Operation.finished_at.is_not(None))
+    unreflected = finished.join(PlannedChange).where(PlannedChange.unreflected == true())
+    yield _counted("yeke_operations", "Operations by status.", cluster.add_columns(Operation.status))
+    yield _counted("yeke_changes_not_in_repo", "Applied changes that did not reach the tracked branch.", unreflected)
+    yield _counted("yeke_open_proposals", "Operations that wait for a merge.", cluster.where(Operation.proposed))
+    oldest = session.scalar(select(func.min(Operation.approved_at)).filter_by(status=Status.REFLECTING))
+    waited = (now() - oldest).total_seconds() if oldest else 0
+    yield GaugeMetricFamily("yeke_reflection_wait_seconds", "The longest wait for a commit just now.", waited)
+
+
+def _of_the_audit_trail() -> Iterator[Metric]:
+    """The trail only grows, so its counts are true counters."""
+    outcome = (Event.details[name].as_string().label(name) for name in ("state", "reason"))
+    reflections = select(Event.subject.label("cluster"), *outcome).where(Event.action == "operation.reflection")
+    yield _counted("yeke_reflections_total", "Outcomes on the repo side.", reflections)
+    yield _counted("yeke_audit_events_total", "Events in the audit trail.", select(Event.action))
+
+
+def _of_notices() -> Metric:
+    state = case(
+        (Notice.delivered_at.is_not(None), "delivered"), (Notice.due_at.is_(None), "given_up"), else_="waiting"
+    )
+    return _counted("yeke_webhook_notices", "The last week's notices.", select(state.label("state")))
+
+
+def _of_the_queue() -> Iterator[Metric]:
+    try:
+        up, alive, queued = 1, workers.alive(queue.redis()), sum(each.count for each in queue.queues())
+    except RedisError:
+        up = alive = queued = 0
+    yield GaugeMetricFamily("yeke_queue_up", "1 if Redis answers.", up)
+    yield GaugeMetricFamily("yeke_workers", "Workers heard from in the last ten seconds.", alive)
+    yield GaugeMetricFamily("yeke_queued_jobs", "Jobs that wait for a worker.", queued)
+
+
+def _counted(name: str, meaning: str, rows: Select[*tuple[Any, ...]]) -> Metric:
+    """How often each row occurs. Its columns become the labels."""
+    labels = rows.subquery().columns
+    kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    metric = kind(name, meaning, labels=labels.keys())
+    for count, *values in session.execute(select(func.count(), *labels).group_by(*labels)):
+        metric.add_metric([str(value or "") for value in values], count)
+    return metric

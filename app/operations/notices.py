@@ -1,0 +1,33 @@
+"""What the webhook is told of an operation. Always in English: a channel has many readers."""
+
+from app.engine.reflection import Reflection
+from app.operations.models import Operation, Status
+from app.operations.wording import WORDING
+from app.webhooks import service as webhooks
+
+
+def if_awaiting_approval(operation: Operation) -> None:
+    """Once for each card, however often it is replanned."""
+    if operation.status is Status.PLANNED:
+        _announce("operation.awaiting_approval", operation, f"Planned by {operation.creator.username}, awaits approval")
+
+
+def if_not_in_repo(operation: Operation, outcome: Reflection) -> None:
+    """Once for each reason, so a proposal that is closed unmerged is news again."""
+    if outcome.reason and any(change.unreflected for change in operation.changes):
+        why = {"state": outcome.state, "reason": outcome.reason.code, "message": outcome.reason.say(WORDING)}
+        _announce("operation.not_in_repo", operation, "Applied, but not in the repo", **why)
+
+
+def _announce(event: str, operation: Operation, news: str, **why: str) -> None:
+    title, cluster = operation.title.say(WORDING), operation.cluster.name
+    webhooks.announce(
+        event,
+        f"{operation.id} {why.get('reason', '')}",
+        f"{news}: {title} on {cluster}. {why.get('message', '')}".strip(),
+        f"/operations/{operation.id}",
+        operation=operation.id,
+        cluster=cluster,
+        title=title,
+        **why,
+    )

@@ -1,0 +1,1 @@
+"""Tells a receiver outside Yeke of what needs a person."""

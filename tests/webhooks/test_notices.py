@@ -1,0 +1,79 @@
+"""What operations announce, and that the receiver can never hold one up."""
+
+import json
+
+import pytest
+from pydantic import SecretStr
+
+from app import db
+from app.demo.network import free_port
+from app.webhooks.models import Notice
+from jobs import webhooks
+from tests.support.endpoint import endpoint
+from tests.support.shop import state
+
+
+@pytest.fixture
+def received(portal):
+    """Delivers what is due, and gives every body so far."""
+
+    def bodies():
+        webhooks.deliver_due()
+        return [json.loads(request.body) for request in receiver.requests]
+
+    with endpoint(lambda _request: (200, "")) as receiver:
+        portal.configure(webhook_url=SecretStr(receiver.url), public_url="https://tools.example.com/yeke")
+        yield bodies
+
+
+def test_a_card_is_announced_once_it_can_be_approved_and_a_reflected_change_is_no_news(bound, received):
+    asked = bound.ask(bound.scale(3)).json
+    assert received() == []
+
+    bound.finish(bound.replan(bound.settled(asked), reason="the sale"))
+
+    (notice,) = received()
+    title = f"Scale Deployment {bound.namespace}/web to 3"
+    assert notice["type"] == "operation.awaiting_approval"
+    assert notice["data"] == {
+        "text": f"Planned by operator, awaits approval: {title} on production.",
+        "url": f"https://tools.example.com/yeke/operations/{asked['id']}",
+        "operation": asked["id"],
+        "cluster": "production",
+        "title": title,
+    }
+    assert bound.portal.pages("support").get(f"/operations/{asked['id']}").status_code == 200
+
+
+def test_a_change_that_stays_out_of_the_repo_is_announced_with_its_reason(bound_to_nowhere, received):
+    operation = bound_to_nowhere.run(bound_to_nowhere.scale(3), reflect=False)
+
+    awaiting, missing = received()
+    assert (awaiting["type"], missing["type"]) == ("operation.awaiting_approval", "operation.not_in_repo")
+    assert (missing["data"]["state"], missing["data"]["reason"]) == ("not_applicable", "off_by_operator")
+    assert missing["data"]["message"] == operation["reflection"]["message"]
+
+
+def test_neither_a_refused_plan_nor_a_change_without_a_repo_counts_as_missing(shop, received):
+    assert shop.plan(shop.scale(-1))["status"] == "invalid"
+    assert received() == []
+
+    assert state(shop.run(shop.scale(3))) == ("not_applicable", "unbound")
+    assert [notice["type"] for notice in received()] == ["operation.awaiting_approval"]
+
+
+def test_a_secrets_value_is_not_announced(bound_to_nowhere, received):
+    bound_to_nowhere.run(bound_to_nowhere.create("Secret", "login", stringData={"image": "hunter22"}), reflect=False)
+
+    assert len(received()) == 2
+    assert not any(value in json.dumps(received()) for value in ("hunter22", "aHVudGVyMjI"))
+
+
+def test_a_receiver_that_is_down_blocks_no_operation(shop):
+    shop.portal.configure(webhook_url=SecretStr(f"http://127.0.0.1:{free_port()}/secret-path"))
+    operation = shop.plan(shop.scale(3))
+    webhooks.deliver_due()
+
+    assert (shop.finish(operation)["status"], shop.replicas()) == ("done", 3)
+    notice = db.session.get(Notice, 1)
+    assert (notice.problem, notice.due_at is not None) == ("ConnectionError", True)
