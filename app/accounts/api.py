@@ -1,8 +1,8 @@
 from datetime import datetime
 
 from app.accounts import service, tokens
-from app.accounts.forms import NewToken, NewUser, UserChange
-from app.accounts.models import Role
+from app.accounts.forms import NewToken, NewUser, Preferences, UserChange
+from app.accounts.models import Language, Role
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
 
@@ -16,6 +16,8 @@ class UserReply(Reply):
     email: str
     role: Role
     disabled: bool
+    is_local: bool
+    language: Language | None
 
 
 class TokenReply(Reply):
@@ -33,6 +35,15 @@ class NewTokenReply(TokenReply):
 @json_route()
 def show_me() -> UserReply:
     """The token's user."""
+    return UserReply.model_validate(user())
+
+
+@bp.patch("/me")
+@allow(Role.SUPPORT)
+@json_route()
+def update_me(body: Preferences) -> UserReply:
+    """With a null language, each request's Accept-Language decides."""
+    service.set_preferences(user(), body)
     return UserReply.model_validate(user())
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 from flask_babel import gettext as _
 from pydantic import AfterValidator, Field, StringConstraints
 
-from app.accounts.models import Role
+from app.accounts.models import Language, Role
 from app.inputs import Input, Name
 
 
@@ -20,6 +20,7 @@ def _email(text: str) -> str:
     return text
 
 
+Username = Annotated[Name, AfterValidator(_username)]
 Email = Annotated[Name, AfterValidator(_email)]
 TypedPassword = Annotated[str, StringConstraints(strip_whitespace=False, max_length=1000)]
 NewPassword = Annotated[str, StringConstraints(strip_whitespace=False, min_length=12, max_length=1000)]
@@ -31,7 +32,7 @@ class Credentials(Input):
 
 
 class NewUser(Input):
-    username: Annotated[Name, AfterValidator(_username)]
+    username: Username
     name: Name
     email: Email
     role: Role
@@ -49,6 +50,10 @@ class UserChange(Input):
 class PasswordChange(Input):
     current_password: TypedPassword
     password: NewPassword
+
+
+class Preferences(Input):
+    language: Language | None = None  # None: the browser's
 
 
 class NewToken(Input):

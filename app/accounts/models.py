@@ -16,6 +16,11 @@ class Role(StrEnum):
     ADMIN = "admin"
 
 
+class Language(StrEnum):
+    ENGLISH = "en"
+    TURKISH = "tr"
+
+
 class User(Base):
     """Disabled rather than deleted, since cards and commits name their people."""
 
@@ -27,9 +32,15 @@ class User(Base):
     email: Mapped[str]
     role: Mapped[Role] = mapped_column(one_of(Role))
     password_hash: Mapped[str | None]
+    subject: Mapped[str | None] = mapped_column(unique=True)  # who they are to the identity provider; None: local
     disabled: Mapped[bool] = mapped_column(default=False)
+    language: Mapped[Language | None] = mapped_column(one_of(Language))  # None: the browser's
 
     is_authenticated = True  # for Flask-Login
+
+    @property
+    def is_local(self) -> bool:
+        return self.subject is None
 
     def has(self, role: Role) -> bool:
         return list(Role).index(self.role) >= list(Role).index(role)

@@ -1,8 +1,11 @@
+from collections.abc import Mapping
+from typing import Any
+
 from flask_babel import gettext as _
 from sqlalchemy import select
 
 from app.accounts import logins
-from app.accounts.forms import NewUser, PasswordChange, UserChange
+from app.accounts.forms import NewUser, PasswordChange, Preferences, UserChange
 from app.accounts.hashing import hash_password, password_fits
 from app.accounts.models import Role, User
 from app.audit import service as audit
@@ -38,19 +41,37 @@ def create(actor: User | None, new: NewUser) -> User:
 
 def update(actor: User | None, user: User, change: UserChange) -> None:
     given = change.model_dump(exclude={"password"}, exclude_none=True)
-    changed = {name: value for name, value in given.items() if value != getattr(user, name)}
-    if user is actor and changed.keys() & {"role", "disabled"}:  # so the last admin always stays
+    changed = _changed(user, given).keys()
+    if user is actor and changed & {"role", "disabled"}:  # so the last admin always stays
         raise Conflict(_("You cannot disable yourself or change your own role. Ask another admin."))
+    if not user.is_local and (change.password or changed - {"disabled"}):
+        raise Conflict(_("This user comes from the identity provider. Change name, email, role and password there."))
+    set_details(actor, user, given)
+    if change.password:
+        _set_password(actor, user, change.password)
+    if user.disabled:
+        logins.end_all(user)
+    session.commit()
+
+
+def set_details(actor: User | None, user: User, given: Mapping[str, Any]) -> None:
+    """Joins the caller's transaction."""
+    changed = _changed(user, given)
     if "role" in changed:
         audit.record(actor, "user.role_changed", user.username, old=user.role, new=changed["role"])
     if rest := {name: value for name, value in changed.items() if name != "role"}:
         audit.record(actor, "user.changed", user.username, **rest)
     for name, value in changed.items():
         setattr(user, name, value)
-    if change.password:
-        _set_password(actor, user, change.password)
-    if user.disabled:
-        logins.end_all(user)
+
+
+def _changed(user: User, given: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if value != getattr(user, name)}
+
+
+def set_preferences(user: User, preferences: Preferences) -> None:
+    for name, value in preferences.model_dump(exclude_unset=True).items():
+        setattr(user, name, value)
     session.commit()
 
 

@@ -32,10 +32,20 @@ def revoke(actor: User, token_id: int) -> Token:
     token = session.get(Token, token_id)
     if token is None or not (token.user_id == actor.id or actor.has(Role.ADMIN)):
         raise NotFound(_("There is no such token."))
-    session.delete(token)
-    audit.record(actor, "token.revoked", token.user.username, name=token.name)
+    _delete(actor, token)
     session.commit()
     return token
+
+
+def revoke_all(user: User) -> None:
+    """Joins the caller's transaction."""
+    for token in of_user(user):
+        _delete(None, token)
+
+
+def _delete(actor: User | None, token: Token) -> None:
+    session.delete(token)
+    audit.record(actor, "token.revoked", token.user.username, name=token.name)
 
 
 def user_of(secret: str) -> User | None:

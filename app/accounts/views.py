@@ -1,13 +1,17 @@
 """Logging in, and one's own account."""
 
 import re
+from urllib.parse import urljoin
 
-from flask import Blueprint, Response, flash, request, session, url_for
+from flask import Blueprint, Response, abort, flash, request, session, url_for
 from flask_babel import gettext as _
 
-from app.accounts import logins, service, tokens
-from app.accounts.forms import Credentials, NewToken, PasswordChange
+from app.accounts import logins, provider, service, tokens
+from app.accounts.forms import Credentials, NewToken, PasswordChange, Preferences
 from app.accounts.models import Role, User
+from app.accounts.sign_on import admit
+from app.errors import Problem
+from app.settings import settings
 from app.web.access import allow, user
 from app.web.forms import Form, go_to
 
@@ -24,7 +28,49 @@ def login() -> Response:
         with form:
             _log_in(logins.check(form.parse(Credentials), str(request.remote_addr)))
             return go_to(_local(request.args.get("next", "")))
-    return form.render("accounts/login.html", admin_exists=service.admin_exists())
+    return _login_page(form, request.args.get("next", ""))
+
+
+@bp.get("/login/oidc")
+@allow("anyone")
+def sign_on() -> Response:
+    _require_provider()
+    session["next"] = _local(request.args.get("next", ""))
+    try:
+        return go_to(provider.begin(urljoin(settings().public_url, url_for(".signed_on"))))
+    except Problem as problem:
+        return _sign_on_failed(problem)
+
+
+@bp.get("/login/oidc/callback")
+@allow("anyone")
+def signed_on() -> Response:
+    _require_provider()
+    wanted = _local(session.get("next", ""))
+    try:
+        _log_in(admit(provider.finish(), str(request.remote_addr)))
+    except Problem as problem:
+        return _sign_on_failed(problem)
+    return go_to(wanted)
+
+
+def _require_provider() -> None:
+    if not settings().oidc_issuer:
+        abort(404)
+
+
+def _sign_on_failed(problem: Problem) -> Response:
+    form = Form()
+    form.status = problem.status
+    return _login_page(form, session.get("next", ""), problem.detail)
+
+
+def _login_page(form: Form, wanted: str, refusal: str = "") -> Response:
+    """Asks the provider nothing, so that its outage cannot hold up a local login."""
+    name = settings().oidc_name if settings().oidc_issuer else ""
+    return form.render(
+        "accounts/login.html", next=wanted, provider=name, refusal=refusal, admin_exists=service.admin_exists()
+    )
 
 
 def _log_in(known: User) -> None:
@@ -54,6 +100,13 @@ def show() -> Response:
             secret = tokens.create(user(), form.parse(NewToken))[1]
             form.values = {"days": 90}
     return form.render("accounts/show.html", tokens=tokens.of_user(user()), secret=secret)
+
+
+@bp.post("/account/language")
+@allow(Role.SUPPORT)
+def language() -> Response:
+    service.set_preferences(user(), Preferences.parse({"language": request.form.get("language") or None}))
+    return go_to(url_for(".show"))
 
 
 @bp.post("/tokens/<int:token_id>/revoke")

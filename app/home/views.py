@@ -2,10 +2,12 @@ from flask import Blueprint, render_template
 
 from app.accounts.models import Role
 from app.grants import service as grants
+from app.home import first_run
 from app.operations import listing
 from app.web.access import allow, user
 
 bp = Blueprint("home", __name__)
+bp.add_app_template_global(first_run.remaining, "remaining_first_run")
 
 
 @bp.get("/")

@@ -1,0 +1,73 @@
+"""The exchange with the identity provider: OpenID Connect's code flow, with PKCE."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import requests
+import structlog
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.base_client import MismatchingStateError
+from authlib.integrations.flask_client import FlaskIntegration, FlaskOAuth2App
+from flask_babel import gettext as _
+from joserfc.errors import JoseError
+
+from app.errors import Conflict, Unavailable
+from app.messages import N_
+from app.settings import settings
+
+TIMEOUT_SECONDS = 5
+
+log = structlog.get_logger()
+
+
+def begin(callback: str) -> str:
+    """Where to send the browser. Its cookie keeps what `finish` will check."""
+    with _worded():
+        return str(_client().authorize_redirect(callback).location)
+
+
+def finish() -> dict[str, Any]:
+    """The claims about the user whom the provider sent back in this request."""
+    with _worded():
+        client = _client()
+        token = client.authorize_access_token()
+        if not token.get("userinfo"):
+            raise ValueError("no ID token")
+        # Some providers keep groups or names out of the ID token.
+        has_more = "userinfo_endpoint" in client.server_metadata
+        return {**(client.userinfo(token=token) if has_more else {}), **token["userinfo"]}
+
+
+def _client() -> FlaskOAuth2App:
+    """Made anew each time, so that a provider's outage or new keys are noticed at once."""
+    given = settings()
+    return FlaskOAuth2App(
+        FlaskIntegration("provider"),
+        client_id=given.oidc_client_id,
+        client_secret=given.oidc_client_secret.get_secret_value() or None,
+        server_metadata_url=f"{given.oidc_issuer.rstrip('/')}/.well-known/openid-configuration",
+        client_kwargs={"scope": given.oidc_scopes, "code_challenge_method": "S256", "default_timeout": TIMEOUT_SECONDS},
+    )
+
+
+@contextmanager
+def _worded() -> Iterator[None]:
+    try:
+        yield
+    except MismatchingStateError:
+        again = _("This sign-on is too old, or began elsewhere. Start again at %(url)s.", url=settings().public_url)
+        raise Conflict(again) from None
+    except (AuthlibBaseError, JoseError, OSError, ValueError, RuntimeError) as error:
+        log.warning("sign-on failed", cause=str(error))
+        raise Unavailable(_(_sentence(error))) from None
+
+
+def _sentence(error: Exception) -> str:
+    if isinstance(error, requests.exceptions.SSLError):
+        return N_("Yeke does not trust the identity provider's certificate. An admin can name its CA in the settings.")
+    if isinstance(error, requests.ConnectionError | requests.Timeout):
+        return N_("The identity provider does not answer. Try again later, or use a local account.")
+    if getattr(error, "error", "") == "access_denied":
+        return N_("The identity provider declined the sign-on. Try again, or ask its admin for access to Yeke.")
+    return N_("The sign-on failed. Ask an admin to check the sign-on settings; Yeke's log has the cause.")

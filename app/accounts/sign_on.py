@@ -1,0 +1,103 @@
+"""Turns the identity provider's claims into a user. The provider decides the role, anew at every sign-on."""
+
+from collections.abc import Mapping
+from typing import Any, NoReturn
+from urllib.parse import urlsplit
+
+from flask_babel import gettext as _
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import select
+
+from app.accounts import logins, service, tokens
+from app.accounts.forms import Email, Username
+from app.accounts.models import Role, User
+from app.audit import service as audit
+from app.db import session
+from app.errors import Conflict
+from app.inputs import Name
+from app.settings import settings
+
+Claims = Mapping[str, Any]
+
+
+def admit(claims: Claims, address: str) -> User:
+    """A user is known by issuer and subject, never by name or email, which the user may be able to choose."""
+    subject = f"{claims['iss']} {claims['sub']}"
+    user = session.scalar(select(User).filter_by(subject=subject))
+    role = _role(claims)
+    if role is None:
+        if user:
+            logins.end_all(user)
+            tokens.revoke_all(user)
+        _refuse(claims, address, _("None of your groups has access to Yeke. Ask an admin to add you to one."))
+    if user and user.disabled:
+        _refuse(claims, address, _("Your account is disabled. Ask an admin to enable it."))
+    if user is None:
+        return _create(claims, subject, role, address)
+    service.set_details(None, user, _details(claims, user.username) | {"role": role})
+    session.commit()
+    return user
+
+
+def _create(claims: Claims, subject: str, role: Role, address: str) -> User:
+    wanted = _valid(Username, _claim(claims, settings().oidc_username_claim))
+    usable = (_valid(Username, name) for name in (wanted, wanted and f"{wanted}@{_provider_host()}"))
+    username = next((name for name in usable if name and not service.find(name)), None)
+    if username is None:
+        unusable = _("The identity provider gave no username that Yeke can use. Ask an admin to choose another claim.")
+        _refuse(claims, address, unusable)
+    user = User(username=username, subject=subject, role=role, **_details(claims, username))
+    session.add(user)
+    audit.record(None, "user.created", username, role=role, provider=claims["iss"])
+    session.commit()
+    return user
+
+
+def _details(claims: Claims, username: str) -> dict[str, Any]:
+    """A commit's author needs both, and not every provider gives them."""
+    stand_in = f"{username.partition('@')[0]}@{_provider_host()}"
+    name, email = _valid(Name, claims.get("name")), _valid(Email, claims.get("email"))
+    return {"name": name or username, "email": email or stand_in}
+
+
+def _role(claims: Claims) -> Role | None:
+    given = settings()
+    mapped = {
+        Role.ADMIN: given.oidc_admin_groups,
+        Role.OPERATOR: given.oidc_operator_groups,
+        Role.SUPPORT: given.oidc_support_groups,
+    }
+    groups = set(_groups(claims))
+    return next((role for role, names in mapped.items() if groups & set(map(str.strip, names.split(",")))), None)
+
+
+def _groups(claims: Claims) -> list[str]:
+    groups = _claim(claims, settings().oidc_groups_claim)
+    return [group for group in (groups if isinstance(groups, list) else [groups]) if group and isinstance(group, str)]
+
+
+def _claim(claims: Claims, name: str) -> Any:
+    """A dot steps into a claim, as in `realm_access.roles`, unless it is part of a claim's name."""
+    outer, _dot, inner = name.partition(".")
+    if name not in claims and isinstance(claims.get(outer), Mapping):
+        return _claim(claims[outer], inner)
+    return claims.get(name)
+
+
+def _valid(kind: Any, value: object) -> str | None:
+    try:
+        return str(TypeAdapter(kind).validate_python(value))
+    except ValidationError:
+        return None
+
+
+def _provider_host() -> str:
+    return urlsplit(settings().oidc_issuer).hostname or ""
+
+
+def _refuse(claims: Claims, address: str, sentence: str) -> NoReturn:
+    """The trail shows the groups that came, so that an admin can mend the mapping."""
+    who = _valid(Name, _claim(claims, settings().oidc_username_claim)) or str(claims["sub"])
+    audit.record(None, "login.refused", who, address=address, groups=_groups(claims))
+    session.commit()
+    raise Conflict(sentence)

@@ -1,0 +1,72 @@
+"""The shapes that other providers' claims take, and settings that cannot work."""
+
+import pytest
+from pydantic import ValidationError
+
+from app.accounts.sign_on import admit
+from app.errors import Conflict
+from app.settings import Settings
+
+ISSUER = "https://id.example.com"
+CLAIMS = {"iss": ISSUER, "sub": "17", "preferred_username": "On-Call", "groups": ["ops"]}
+
+
+@pytest.fixture(autouse=True)
+def _configured(portal):
+    portal.configure(oidc_issuer=ISSUER, oidc_operator_groups="ops")
+
+
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        ("roles", {"roles": "ops"}),
+        ("realm_access.roles", {"realm_access": {"roles": ["ops", 3, {}]}}),
+        ("https://example.com/groups", {"https://example.com/groups": ["ops"]}),
+    ],
+)
+def test_groups_are_read_from_the_named_claim(portal, claim, given):
+    portal.configure(oidc_groups_claim=claim)
+    assert admit(CLAIMS | {"groups": []} | given, "127.0.0.1").role == "operator"
+
+
+@pytest.mark.parametrize("groups", [None, [], [""], "", ["OPS"], ["ops-eu"], {"ops": True}])
+def test_only_a_groups_exact_name_gives_access(groups):
+    with pytest.raises(Conflict, match="None of your groups"):
+        admit(CLAIMS | {"groups": groups}, "127.0.0.1")
+
+
+def test_a_user_without_a_usable_name_or_email_can_still_author_commits():
+    user = admit(CLAIMS | {"name": "two\nlines"}, "127.0.0.1")
+    assert (user.username, user.name, user.email) == ("on-call", "on-call", "on-call@id.example.com")
+
+
+@pytest.mark.parametrize("username", [None, "", "system:admin", 7])
+def test_an_unusable_username_is_refused(username):
+    with pytest.raises(Conflict, match="no username"):
+        admit(CLAIMS | {"preferred_username": username}, "127.0.0.1")
+
+
+def test_a_renamed_user_keeps_their_account_and_the_old_names_next_owner_does_not_get_it():
+    first = admit(CLAIMS, "127.0.0.1")
+    assert admit(CLAIMS | {"preferred_username": "renamed"}, "127.0.0.1").id == first.id
+    assert admit(CLAIMS | {"sub": "18"}, "127.0.0.1").username == "on-call@id.example.com"
+
+
+@pytest.mark.parametrize(
+    ("given", "named"),
+    [
+        ({"oidc_client_id": ""}, "YEKE_OIDC_CLIENT_ID"),
+        ({"oidc_admin_groups": ""}, "YEKE_OIDC_ADMIN_GROUPS"),
+        ({"oidc_issuer": "id.example.com"}, "oidc_issuer"),
+        ({"oidc_scopes": "profile"}, "oidc_scopes"),
+    ],
+)
+def test_settings_with_which_nobody_could_sign_on_are_refused(given, named):
+    with pytest.raises(ValidationError, match=named):
+        Settings(**{"oidc_issuer": ISSUER, "oidc_client_id": "yeke", "oidc_admin_groups": "leads"} | given)
+
+
+def test_without_a_provider_there_is_no_sign_on(portal):
+    portal.configure(oidc_issuer="")
+    assert "Sign on" not in portal.pages().get("/login").text
+    assert [portal.pages().get(path).status_code for path in ("/login/oidc", "/login/oidc/callback")] == [404, 404]
