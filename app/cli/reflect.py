@@ -14,7 +14,7 @@ from app.engine.reflection import Reflection, State
 from app.engine.report import as_json
 from app.engine.scope import Scope, SourceSettings, ValuesFile
 from app.engine.wording import say
-from app.engine.workspace import Workspace, folder_of, is_under
+from app.engine.workspace import Workspace
 from app.messages import Failure, Message
 
 
@@ -109,13 +109,12 @@ def _inside(whole: Workspace, repo: Path, path: str, option: str, is_folder: boo
 
 
 def _chart(whole: Workspace, top: str) -> str:
-    found = [folder_of(path) for path in whole.files_under(top) if path.rpartition("/")[2] == "Chart.yaml"]
-    outermost = [path for path in found if not any(other != path and is_under(path, other) for other in found)]
-    if len(outermost) != 1:
-        raise _Unusable(
-            f"--release and --values need one chart, but the scope has {len(outermost)}. Set --scope to it."
-        )
-    return outermost[0]
+    from app.engine.helm.discovery import discover
+
+    charts = discover(Workspace(whole.tree, Scope(top), whole.tools)).sources
+    if len(charts) != 1:
+        raise _Unusable(f"--release and --values need one chart, but the scope has {len(charts)}. Set --scope to it.")
+    return charts[0].path
 
 
 def _show(reflection: Reflection, in_json: bool) -> None:

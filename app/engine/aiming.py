@@ -81,7 +81,7 @@ class Aiming:
                 key = "conflicting_declaration.absent" if held is ABSENT else "conflicting_declaration.value"
                 params = {"object": declared.identity, "field": show_path(changed.path), "value": _shown(_stored(held))}
                 self.notes.append(message(key, **params))
-        return [replace(changed, new=as_typed(changed.new)) for changed in change.fields]
+        return [replace(f, new=as_typed(f.new), replaces=as_typed(f.replaces)) for f in change.fields]
 
     def _created(self, change: Change, found: Found) -> list[FieldChange]:
         """The declaration becomes the new object, but keeps what its source stamps on every object."""

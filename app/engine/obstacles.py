@@ -22,7 +22,7 @@ from app.engine.objects import (
 )  # fmt: skip
 from app.messages import Failure
 
-_PLACEHOLDER = re.compile(r"\$\{[^{}]+\}")
+PLACEHOLDER = re.compile(r"\$\{[^{}]+\}")
 # The server fills these in around what a person wrote, and one field of them makes no valid manifest.
 _INDIVISIBLE = {"livenessProbe", "readinessProbe", "startupProbe", "valueFrom", "lifecycle"}
 _IN_EVERY_VERSION = {"metadata", "template", "jobTemplate", "replicas", "minReplicas", "suspend"}
@@ -90,7 +90,7 @@ def _is_half(path: FieldPath, held: Any, wanted: Any, live: Any) -> bool:
 def _is_filled_in(declared: Any, live: Any) -> bool:
     if not isinstance(declared, str) or "${" not in declared or live is ABSENT:
         return False
-    first, *rest = _PLACEHOLDER.split(declared)
+    first, *rest = PLACEHOLDER.split(declared)
     text = str(live)
     return bool(rest) and text.startswith(first) and text.endswith(rest[-1]) and all(part in text for part in rest)
 
@@ -129,5 +129,5 @@ def _placeholders(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for child in value.values() if isinstance(value, dict) else value:
             yield from _placeholders(child)
-    elif isinstance(value, str) and _PLACEHOLDER.search(value):
+    elif isinstance(value, str) and PLACEHOLDER.search(value):
         yield value

@@ -19,9 +19,8 @@ def advised(repo: Survey, changes: Sequence[tuple[Change, Identity]]) -> tuple[S
     for change, identity in live:
         if adviser and (offered := _open_files(repo, identity)):
             answer = adviser("values_file", identity, sorted(offered))
-            if answer in offered and _is_borne_out(
-                repo, other := _with(repo, offered[answer], answer), change, identity
-            ):
+            other = _with(repo, offered[answer], answer) if answer and answer in offered else None
+            if other and _is_borne_out(repo, other, change, identity):
                 return other, [message("advised_values", file=answer)]
             break
     return repo, []

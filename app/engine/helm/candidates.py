@@ -13,12 +13,13 @@ from app.engine.helm.guesses.ranking import ranked
 from app.engine.helm.outline import outline, templates_of
 from app.engine.helm.release import Release, parts_of
 from app.engine.helm.values import Setting
-from app.engine.layout import Candidate, Declared, Render, Task
-from app.engine.objects import differences, show_path
+from app.engine.layout import Candidate, Declared, Task
+from app.engine.objects import differences, show_path, value_at
+from app.engine.obstacles import PLACEHOLDER
 from app.messages import Failure, Message, message
 
 MAX_GUESSES = 22  # each costs a render
-_FORBIDDEN = ("anchor", "tag", "encrypted")
+_FORBIDDEN = ("anchor", "tag", "encrypted", "placeholder")
 _PLAUSIBLE = 4  # once the driving value is known, only a better-founded guess than this may still replace it
 _CONFIDENT = 10  # the score of a value that the template prints at the field
 
@@ -58,6 +59,7 @@ class Attempt:
     def _tried(self, guess: Guess) -> Candidate | None:
         """The prover's render is this one, from the cache."""
         try:
+            self._check_placeholders(guess)
             candidate = writing.candidate(self.task.source, guess.parts, self.task.workspace)
         except Failure as obstacle:
             if self._reaches(guess, self.release, writing.on_top(self.release, guess.parts)):
@@ -68,9 +70,16 @@ class Attempt:
         edited = Release(self.task.workspace.edited(candidate.edits), self.task.source)
         return candidate if self._reaches(guess, edited) and not self._repeats_a_key(edited) else None
 
+    def _check_placeholders(self, guess: Guess) -> None:
+        """A value may hold one that the render does not show, as a switch does."""
+        for path, new in (setting for part in guess.parts for setting in part):
+            held, kept = (repr(side) for side in (value_at(self.release.values, path), [new, self.task.change.before]))
+            if any(placeholder not in kept for placeholder in PLACEHOLDER.findall(held)):
+                raise Failure("placeholder.value", value=show_path(path), source=self.task.source)
+
     def _reaches(self, guess: Guess, release: Release, on_top: dict[str, object] | None = None) -> bool:
         try:
-            return self._settles_a_field(release.render(on_top))
+            now = next((d for d in release.render(on_top).objects if d.identity == self.task.identity), None)
         except Passing:
             raise
         except Failure as failure:
@@ -78,10 +87,22 @@ class Attempt:
                 why = secrets.without_secrets(failure.message, release)
                 self.reasons.append(self._driving(guess, why.leading_to("render_mismatch.broke")))
             return False
+        self.reasons += self._distortions(guess, now) if now else []
+        return self._settles_a_field(now)
 
-    def _settles_a_field(self, render: Render) -> bool:
+    def _distortions(self, guess: Guess, now: Declared) -> list[Message]:
+        """The value is the field's, but the template spoils it, as when it leaves out the quotes around "on"."""
+        given = [setting.value for part in guess.parts for setting in part]
+        return [
+            self._driving(guess, message("render_mismatch.field", object=now.identity, field=show_path(asked.path)))
+            for asked in self.task.fields
+            if given == [asked.new]
+            and guess.score >= _CONFIDENT
+            and value_at(now.obj, asked.path) not in (asked.old, asked.new)
+        ]
+
+    def _settles_a_field(self, now: Declared | None) -> bool:
         task = self.task
-        now = next((declared for declared in render.objects if declared.identity == task.identity), None)
         if now is None or task.wanted is None:
             return now is None and task.wanted is None
         left = [change.path for change in differences(now.obj, task.wanted, task.change.schema)]

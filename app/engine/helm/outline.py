@@ -66,9 +66,9 @@ def templates_of(release: Release) -> Templates:
 
 def outline(release: Release, template: str) -> list[Line]:
     def lines() -> list[Line]:
-        bodies = templates_of(release).bodies
-        top = _context(release, release.member_of(template), template)
-        return lines_of(Walk(bodies, release.values).pieces(bodies.get(template, []), top))
+        bodies, member = templates_of(release).bodies, release.member_of(template)
+        walk = Walk(bodies, release.values, member.chart.text)
+        return lines_of(walk.pieces(bodies.get(template, []), _context(release, member, template)))
 
     key = ("helm.outline", release.chart, release.name, release.namespace, repr(release.values), template)
     return release.workspace.tools.cache.get(key, lines, lambda found: 100 * len(found) + len(key[4]) // 10)

@@ -33,6 +33,9 @@ WORDING = {
     "not_a_value.no_file": N_(
         "The field follows the value %(value)s, but %(source)s has no values file. Name one in the source's settings."
     ),
+    "placeholder.value": N_(
+        "The value %(value)s of %(source)s holds a ${…} placeholder. Change it where that is filled in."
+    ),
     "secret.value": N_(
         "The field follows the value %(value)s, which also feeds a Secret and is therefore never written. "
         "Update %(file)s by hand."

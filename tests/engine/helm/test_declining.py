@@ -31,6 +31,15 @@ def test_a_shared_value_is_named_with_what_else_it_would_change():
     assert "Deployment default/api" in sentence
 
 
+def test_a_value_that_the_template_would_misprint_is_named():
+    files = chart("mode: a\n", deployment("env:\n  - name: A\n    value: {{ .Values.mode }}"))
+
+    code, sentence = declined(change(files, container(env=[{"name": "A", "value": "on"}])))
+
+    assert code == "render_mismatch"
+    assert "follows mode" in sentence
+
+
 def test_a_fixed_label_or_variable_is_not_overridden_by_a_second_one():
     template = deployment(
         "env:\n  - {name: A, value: a}\n  {{- with .Values.env }}{{ toYaml . | nindent 12 }}{{ end }}",
@@ -61,6 +70,12 @@ def test_a_value_that_the_schema_refuses_quotes_helm():
 )
 def test_the_deciding_value_is_not_worked_around(values, code):
     assert declined(change(chart(values, WEB), scaled(2)))[0] == code
+
+
+def test_a_switch_that_holds_a_placeholder_is_not_overwritten():
+    files = chart("hold: ${HOLD}\n", deployment(spec="{{- if .Values.hold }}\npaused: true\n{{- end }}"))
+
+    assert declined(change(files, {"spec": {"paused": None}}))[0] == "placeholder"
 
 
 def test_an_anchor_on_a_value_that_does_not_decide_is_no_obstacle():

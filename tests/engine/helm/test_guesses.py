@@ -110,6 +110,24 @@ SCALARS = {
         {"spec": {"minReadySeconds": 9}},
         "wait:\n  enabled: true\n  time: 9\n",
     ),
+    "two values behind one switch": (
+        deployment(
+            "{{- with .Values.probe }}{{ if .use }}\nlivenessProbe:\n  tcpSocket:\n    port: {{ .port }}\n"
+            "  periodSeconds: {{ .every }}\n  timeoutSeconds: 1\n{{- end }}{{ end }}"
+        ),
+        "probe: {use: false, port: 80, every: 5}\n",
+        container(livenessProbe={"tcpSocket": {"port": 81}, "periodSeconds": 6, "timeoutSeconds": 1}),
+        "probe: {use: true, port: 81, every: 6}\n",
+    ),
+    "a new item made of two values behind a switch": (
+        deployment(
+            "{{- if .Values.stats }}\nports:\n  - containerPort: {{ .Values.at }}\n    name: {{ .Values.as }}\n"
+            "{{- end }}"
+        ),
+        "stats: false\nat: 90\nas: a\n",
+        container(ports=[{"containerPort": 91, "name": "b"}]),
+        "stats: true\nat: 91\nas: b\n",
+    ),
     "only the switch where the default is wanted": (
         deployment(spec="{{- if .Values.wait }}\nminReadySeconds: {{ .Values.time | default 9 }}\n{{- end }}"),
         "wait: false\n",
@@ -146,6 +164,12 @@ SCALARS = {
         env("URL", "https://b.example/shop"),
         'url: "https://{{ .Values.domain }}/shop"\ndomain: b.example\n',
     ),
+    "a value that is printed in capitals": (
+        deployment("env:\n  - name: LOG\n    value: {{ .Values.level | upper }}"),
+        "level: info\n",
+        env("LOG", "WARN"),
+        "level: warn\n",
+    ),
     "a list that is joined": (
         deployment('args:\n  - --zones={{ join "," .Values.zones }}'),
         "zones:\n  - a\n  - b\n",
@@ -175,6 +199,23 @@ COLLECTIONS = {
         "v: false\nextra: []\n",
         add_argument("--verbose"),
         "v: true\nextra: []\n",
+    ),
+    "a switch before emptying the map that it shows": (
+        deployment(
+            metadata="{{- if or .Values.stats.use .Values.notes }}\n"
+            "annotations: {{ merge (.Values.notes | default dict) .Values.stats.notes | toJson }}\n{{- end }}"
+        ),
+        "stats:\n  use: true\n  notes: {port: a, path: b}\n",
+        {"metadata": {"annotations": None}},
+        "stats:\n  use: false\n  notes: {port: a, path: b}\n",
+    ),
+    "a new name for a container before a copy of it": (
+        deployment()
+        + "{{- if .Values.side.use }}\n        - name: {{ .Values.side.called }}\n          image: side\n{{- end }}\n"
+        + "{{- with .Values.more }}{{ toYaml . | nindent 8 }}{{ end }}\n",
+        "side: {use: true, called: a}\nmore: []\n",
+        [{"op": "replace", "path": "/spec/template/spec/containers/1/name", "value": "b"}],
+        "side: {use: true, called: b}\nmore: []\n",
     ),
     "an argument for a list": (
         deployment("args:\n  - run\n  {{- range .Values.extra }}\n  - {{ . | quote }}\n  {{- end }}"),
@@ -317,3 +358,12 @@ def test_the_value_behind_a_field_is_found_and_written(name):
 
     assert outcome(reflection) == ("reflected", None)
     assert written(reflection) == {"chart/values.yaml": text(after)}
+
+
+def test_a_value_that_only_a_file_of_the_chart_names_is_found():
+    files = chart("a: 1\n", config_map('conf: |\n  {{- tpl (.Files.Get "app.conf") . | nindent 4 }}'))
+    files["chart/app.conf"] = "listen {{ .Values.port | default 80 }};\ngzip on;\n"
+
+    reflection = change(files, {"data": {"conf": "listen 81;\ngzip on;\n"}}, "ConfigMap")
+
+    assert written(reflection) == {"chart/values.yaml": "a: 1\nport: 81\n"}

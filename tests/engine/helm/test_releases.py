@@ -7,6 +7,7 @@ from app.engine.survey import survey
 from app.engine.wording import say
 from tests.support.charts import (
     CHART,
+    CONTAINER,
     change,
     chart,
     config_map,
@@ -168,6 +169,15 @@ def test_a_chart_sees_its_files_and_the_clusters_version_and_apis():
     live = rendered(chart("", config_map(data)) | {"chart/files/a.txt": "text"}, "ConfigMap", "web", scope)
 
     assert live["data"] == {"version": "v1.29.4-eks-1", "routes": "true", "file": "text"}
+
+
+def test_a_renamed_container_keeps_the_defaults_that_its_template_spells_out():
+    files = chart("called: main\n", deployment("imagePullPolicy: IfNotPresent").replace("main", "{{ .Values.called }}"))
+    live = update(rendered(files, "Deployment", "web"), container(terminationMessagePath="/dev/termination-log")).after
+
+    reflection = run(files, update(live, [{"op": "replace", "path": f"{CONTAINER}/name", "value": "app"}]))
+
+    assert written(reflection) == {"chart/values.yaml": "called: app\n"}
 
 
 def test_a_random_checksum_that_comes_along_with_a_change_does_not_hold_it_up():

@@ -107,7 +107,7 @@ def _by_name(field: FieldChange) -> Setting | None:
     name = key.stated.get("name") if isinstance(key, Key) else None
     if name is None or rest not in ([], ["value"]):
         return None
-    new = {k: v for k, v in field.new.items() if k != "name"} if isinstance(field.new, dict) else field.new
+    new = _without_name(field.new)
     return Setting((str(name),), new["value"] if isinstance(new, dict) and list(new) == ["value"] else new)
 
 
@@ -134,12 +134,11 @@ def _new_entries(collection: Any, slots: list[Slot], field: FieldChange) -> Iter
         if not is_map:
             yield len(collection) if isinstance(collection, list) else 0, entry
         elif name:
-            yield (
-                name,
-                {k: v for k, v in entry.items() if (k, v) != ("name", name)}
-                if entry in wholes and isinstance(entry, dict)
-                else entry,
-            )
+            yield name, _without_name(entry) if entry in wholes else entry
+
+
+def _without_name(item: Any) -> Any:
+    return {key: value for key, value in item.items() if key != "name"} if isinstance(item, dict) else item
 
 
 def _needed(slot: Slot, field: FieldChange) -> Any:

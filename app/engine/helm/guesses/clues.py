@@ -74,16 +74,13 @@ class Clues:
         return Guess(score, (part, *((setting,) for flip in flips for setting in flip or ())))
 
     def name_fit(self, path: Path, field: FieldChange) -> float:
-        """From 0 to 2: how much of the value's name says which field, and how much of it says which object."""
+        """Up to 2, for a name that says which field and which object. A subchart cannot see its parent's values."""
         own = [words(step) - _FILLERS for step in path if isinstance(step, str)] or [frozenset()]
         steps = [step.stated if isinstance(step, Key) else step for step in field.path]
         near = words_in([steps, self.declared["kind"], self.declared["metadata"]["name"]])
         last = max((share(own[-1], words_in([step])) for step in steps[-2:]), default=0)
-        return (
-            last
-            + share(frozenset().union(*own), near)
-            - (3 if path[: len(self.prefix)] != self.prefix else 0) * (path[:1] != ("global",))
-        )
+        is_foreign = path[: len(self.prefix)] != self.prefix and path[0] != "global"
+        return last + share(frozenset().union(*own), near) - 3 * is_foreign
 
     def misfit(self, line: Line | None, path: FieldPath) -> float:
         """Negative where the line belongs to another document of the template, or to another item of a list."""

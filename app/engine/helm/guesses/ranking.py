@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from statistics import mean
 from typing import Any
 
@@ -24,11 +25,14 @@ _WAYS = (scalars.replacements, scalars.fillings, blocks.blocks, blocks.entries, 
 def ranked(clues: Clues) -> list[Guess]:
     """A guess that explains several fields comes before one that explains each."""
     guesser = _Guesser(clues)
-    fields = clues.fields[:_MAX_FIELDS] if clues.wanted else [FieldChange((), clues.declared, ABSENT)]
+    # An item whose key changed is guessed at as one change. Switching the old one off would leave a copy to be made.
+    renamed = [field.replaces for field in clues.fields if field.replaces]
+    fields = [field for field in clues.fields if field.old not in renamed]
+    fields = fields[:_MAX_FIELDS] if clues.wanted else [FieldChange((), clues.declared, ABSENT)]
+    each = [guesser.at(field) for field in (*fields, *_renamed_keys(fields))]
     scores: dict[str, list[Guess]] = {}
-    for field in (*fields, *_renamed_keys(fields)):
-        for guess in guesser.at(field):
-            scores.setdefault(_key(guess), []).append(guess)
+    for guess in chain(*each, _behind_one_switch(each)):
+        scores.setdefault(_key(guess), []).append(guess)
     best = (max(same_one, key=_score)._replace(score=_summed(same_one)) for same_one in scores.values())
     return sorted(best, key=_score, reverse=True)
 
@@ -51,6 +55,9 @@ class _Guesser:
             each = [self.at(piece, depth + 1) for piece in pieces[:_MAX_FIELDS]]
             found += _together(each)
             found += (guess._replace(score=guess.score - 1) for guesses in each for guess in guesses[:20])
+        if field.old is ABSENT and isinstance(field.new, dict) and depth < _MAX_DEPTH:
+            leaves = list(differences(ABSENT, field.new, path=field.path))[:_MAX_FIELDS]
+            found += _behind_one_switch([self.at(leaf, _MAX_DEPTH) for leaf in leaves])
         return self._best(found)
 
     def _best(self, guesses: Iterable[Guess]) -> list[Guess]:
@@ -77,6 +84,13 @@ def _together(each: Sequence[list[Guess]]) -> Iterator[Guess]:
             paths = [setting.path for part in parts for setting in part]
             if not any(overlaps(a, b) for n, a in enumerate(paths) for b in paths[:n]):
                 yield Guess(mean(map(_score, chosen)), tuple(parts))
+
+
+def _behind_one_switch(each: Sequence[list[Guess]]) -> Iterator[Guess]:
+    """Where a switch shows several values at once, none of them can be settled alone."""
+    switched = [[guess for guess in guesses[:5] if guess.parts[1:] and guess.score > 5] for guesses in each]
+    if len(found := list(filter(None, switched))) > 1:
+        yield from (guess._replace(score=guess.score + 1) for guess in _together(found))
 
 
 def _ways_to_split(field: FieldChange) -> Iterator[list[FieldChange]]:

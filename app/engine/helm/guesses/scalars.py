@@ -20,8 +20,12 @@ def replacements(clues: Clues, field: FieldChange) -> Iterator[Guess]:
     for slot in clues.slots:
         for text in dict.fromkeys(filter(None, (slot.text, text_of(slot.value)))):
             for cut in _cuts(slot, text, old, new) if text.lower() in old.lower() else ():
-                score = nearness(slot, field) + (text == old) + 0.5 * bool(text_of(slot.value)) + _context(slot, field)
-                yield from settings_of(clues, score, slot, field, field.new if cut == new else cut)
+                score = nearness(slot, field) + _context(slot, field)
+                score += (len(text) == len(old)) + 0.5 * (text == text_of(slot.value))
+                is_count = not is_scalar(slot.value) and cut.isdigit() and _SMALL_NUMBER.fullmatch(cut)
+                yield from settings_of(
+                    clues, score, slot, field, field.new if cut == new else int(cut) if is_count else cut
+                )
         for value in _derived(slot, field):
             yield clues.guess(nearness(slot, field) - 2, slot, field, [Setting(slot.path, value)])
 

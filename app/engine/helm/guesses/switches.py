@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from app.engine.helm.guesses.clues import Clues, Guess, Part, keys_of, leads_to, share, words, words_in
 from app.engine.helm.sketch.lines import Line
 from app.engine.helm.sketch.terms import Flip, Guard, Piece, all_hold
-from app.engine.helm.values import Setting
+from app.engine.helm.values import Setting, is_scalar, nodes
 from app.engine.objects import ABSENT, FieldChange, Key, value_at
 
 _NONE: frozenset[str] = frozenset()
+_BLOCK = "*"  # among the words of a line: a hole that may print many lines
 
 
 @dataclass
@@ -17,6 +18,10 @@ class Switch:
     settings: Part
     shown: list[tuple[Line, frozenset[str]]] = field(default_factory=list)  # what it would add, as words on lines
     hidden: list[tuple[Line, frozenset[str]]] = field(default_factory=list)
+
+    @property
+    def is_plain(self) -> bool:
+        return all(isinstance(setting.value, bool) for setting in self.settings)
 
 
 def switches_in(clues: Clues) -> list[Switch]:
@@ -37,11 +42,11 @@ def switches_in(clues: Clues) -> list[Switch]:
 def guesses(clues: Clues, switches: list[Switch], changed: FieldChange) -> Iterator[Guess]:
     """A deletion is the change of the empty path."""
     for switch in switches:
-        is_plain = all(isinstance(setting.value, bool) for setting in switch.settings)
         takes_document = any(line.place == ("kind",) and not clues.misfit(line, ()) < -1 for line, _ in switch.hidden)
         score = _evidence(clues, switch, changed) - (8 if takes_document and changed.path else 0)
-        if score > 0 or (is_plain and score == 0):
-            score += clues.name_fit(switch.settings[0].path, changed) / 2 + is_plain - len(switch.settings) + 1
+        if score > 0 or (switch.is_plain and score == 0):
+            score = 1.3 * score + 1 if switch.is_plain else score  # no edit is smaller
+            score += clues.name_fit(switch.settings[0].path, changed) / 2 - len(switch.settings) + 1
             yield Guess(score, tuple((setting,) for setting in switch.settings))
     for slot in clues.slots:
         if isinstance(slot.value, bool) and not slot.line and (fit := clues.name_fit(slot.path, changed)) > 0:
@@ -49,7 +54,7 @@ def guesses(clues: Clues, switches: list[Switch], changed: FieldChange) -> Itera
 
 
 def _evidence(clues: Clues, switch: Switch, changed: FieldChange) -> float:
-    """From 0 to 10: how much of the change the switch explains, and how little else it does."""
+    """From 0 to about 10: how much of the change the switch explains, and how little else it does."""
     gained, lost = _gained_and_lost(changed)
     keys = keys_of(changed.path)
 
@@ -57,12 +62,19 @@ def _evidence(clues: Clues, switch: Switch, changed: FieldChange) -> float:
         at_field = ((line, text) for line, text in texts if leads_to(keys, line.place) or leads_to(line.place, keys))
         return _NONE.union(*(text for line, text in at_field if clues.misfit(line, changed.path) > -4))
 
-    explained = len(gained & near(switch.shown)) + len(lost & near(switch.hidden))
-    if not explained:
-        return 0
+    shown, hidden = near(switch.shown), near(switch.hidden)
+    if switch.is_plain and _BLOCK in hidden and _removes_much(clues):
+        return 11  # if it hides just that block, it saves removing each of its lines
+    if not (explained := len(gained & shown) + len(lost & hidden)):
+        return 2.5 if switch.is_plain and (shown or hidden) else 0
     everything = words_in([[list(keys_of(f.path)), _names(f), f.old, f.new] for f in (changed, *clues.fields)])
-    touched = _NONE.union(*(text for _, text in (*switch.shown, *switch.hidden)))
+    touched = _NONE.union(*(text for _, text in (*switch.shown, *switch.hidden))) - {_BLOCK}
     return 6 * explained / (len(gained) + len(lost)) + 4 * share(touched, everything)
+
+
+def _removes_much(clues: Clues) -> bool:
+    gone = [field.old for field in clues.fields if field.new is ABSENT]
+    return sum(is_scalar(value) for _, value in nodes(gone)) > 1
 
 
 def _gained_and_lost(changed: FieldChange) -> tuple[frozenset[str], frozenset[str]]:
@@ -87,5 +99,7 @@ def _flips(guards: tuple[Guard, ...]) -> list[Flip]:
 
 
 def _words(clues: Clues, piece: Piece) -> frozenset[str]:
-    values = [] if piece.text else [value_at(clues.values, path) for path in piece.paths[:1] if path]
-    return words(piece.text or "") | words_in(values)
+    if piece.text or not piece.paths:
+        return words(piece.text or "")
+    values = [value_at(clues.values, path) for path in piece.paths[:4] if path]
+    return words_in(values) | {_BLOCK for value in values if value and not is_scalar(value)}

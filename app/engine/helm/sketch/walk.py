@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -45,6 +45,7 @@ class _Frame:
 class Walk:
     defines: Mapping[str, Sequence[Node]]
     values: Any  # of the whole release, which is what paths lead into
+    read: Callable[[str], str]  # a file of the chart
     _work: int = 0
     _including: list[str] = field(default_factory=list)
 
@@ -111,6 +112,10 @@ class Walk:
         first, second, third, *_ = *arguments, Term(), Term(), Term()
         if name in ("include", "template", "block") and isinstance(first.data, str) and first.data in self.defines:
             return self._include(first.data, self.defines[first.data], second)
+        if name == ".Get" and isinstance(first.data, str):
+            return Term(self.read(first.data))
+        if name == "tpl" and isinstance(first.data, str) and not first.paths and not first.pieces:
+            return self._include(first.data, syntax.parse(first.data).body, second)
         if name == "tpl":
             return self._tpl(first, second)
         if name == "set":
