@@ -27,7 +27,7 @@ class Settings(BaseSettings):
     database_url: str = ""  # empty: SQLite in the data folder
     redis_url: str = ""  # empty: `yeke serve` starts a private one
     public_url: str = "http://127.0.0.1:8080"
-    workers: int = Field(default=2, ge=1)
+    workers: int = Field(default=1, ge=1)
     secret_key: SecretStr | None = None  # signs cookies; made at first start and kept in the database unless given
     encryption_key: SecretStr | None = None  # encrypts stored credentials; made at first start unless given
     gitops_licensed: bool = True

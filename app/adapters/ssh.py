@@ -6,7 +6,6 @@ import logging
 import socket
 from typing import Literal, NamedTuple
 
-import paramiko
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
@@ -58,6 +57,8 @@ def host_key_matching(host: str, port: int, wanted: str) -> str | None:
 
 
 def _ask(host: str, port: int, algorithms: list[str]) -> str | None:
+    import paramiko  # 10 MB that most processes never need
+
     with socket.create_connection((host, port), TIMEOUT) as sock, paramiko.Transport(sock) as transport:
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         transport.get_security_options().key_types = algorithms

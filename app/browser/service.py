@@ -9,7 +9,7 @@ from app.adapters.cluster.wording import WORDING
 from app.browser.forms import Address, Search
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
-from app.engine.objects import MASK, Identity, Obj, controller_of, is_secret, masked
+from app.engine.objects import Identity, Obj, controller_of, masked
 from app.errors import Forbidden, Invalid, NotFound
 from app.grants import service as grants
 from app.paging import Page
@@ -18,7 +18,6 @@ PAGE_SIZE = 50
 CHUNK = 500
 SEARCH_SECONDS = 5.0  # after which a search shows what it has found, and offers to go on
 MAX_NAMESPACES = 2000
-LONGEST_SECRET_ANNOTATION = 63
 
 
 @dataclass(frozen=True)
@@ -102,8 +101,6 @@ def _fit_to_show(obj: Obj) -> Obj:
     """kapp, Fleet and OpenShift keep a copy of a Secret's values in a long annotation, some of them compressed."""
     shown = masked(obj)
     shown["metadata"].pop("managedFields", None)
-    annotations = shown["metadata"].get("annotations", {}) if is_secret(obj) else {}
-    annotations |= {key: MASK for key, value in annotations.items() if len(value) > LONGEST_SECRET_ANNOTATION}
     return shown
 
 

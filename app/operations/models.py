@@ -61,7 +61,7 @@ class Operation(Base):
     """Every update is conditional on `version`: of two writers, the second gets StaleDataError."""
 
     __tablename__ = "operations"
-    __table_args__ = (Index(None, "status", "id"), Index(None, "cluster_id", "id"))
+    __table_args__ = (Index(None, "status", "id"), Index(None, "status", "due_at"), Index(None, "cluster_id", "id"))
 
     id: Mapped[int] = mapped_column(primary_key=True)
     version: Mapped[int] = mapped_column()
@@ -101,9 +101,9 @@ class Operation(Base):
     approved_digest: Mapped[str | None]
 
     attempts: Mapped[int] = mapped_column(default=0)
-    due_at: Mapped[datetime | None]  # of the next attempt to reflect
+    due_at: Mapped[datetime | None]  # of the next attempt to reflect, or of the next look at an ending in doubt
     branch: Mapped[str | None]
-    commit: Mapped[str | None]  # recorded before the push; cleared if that fails
+    commit: Mapped[str | None]  # recorded before the push; cleared if the remote refuses it
     outcome: Mapped[Reflection | None] = mapped_column(StoredReflection)
     proposed: Mapped[bool] = mapped_column(default=False, index=True)  # its commit waits on a proposal branch
     merge_checked: Mapped[str | None]  # the tracked branch's head at the last look for the merge
@@ -130,8 +130,14 @@ class Operation(Base):
     @property
     def can_replan(self) -> bool:
         if self.status is Status.APPLY_FAILED:
-            return all(change.result is Result.NOT_APPLIED for change in self.changes)
+            return all(change.result is Result.NOT_APPLIED and not change.cleared for change in self.changes)
         return self.status in (*AWAITING, Status.INVALID, Status.STALE)
+
+    @property
+    def can_revert(self) -> bool:
+        finished = self.applies and self.status in (Status.DONE, Status.APPLY_FAILED)
+        is_whole = not any(change.cleared for change in self.changes)
+        return finished and is_whole and any(change.result is Result.APPLIED for change in self.changes)
 
     @property
     def can_retry(self) -> bool:
@@ -160,6 +166,7 @@ class PlannedChange(Base):
     after: Mapped[Obj | None] = mapped_column(Encrypted, deferred_group="objects")  # as asked for
     expected: Mapped[Obj | None] = mapped_column(Encrypted, deferred_group="objects")  # as the server would store it
     schema: Mapped[dict[str, Any] | None] = mapped_column(deferred_group="objects")
+    cleared: Mapped[bool] = mapped_column(default=False, index=True)  # the objects are gone or masked (`retention`)
     paths: Mapped[list[str]] = mapped_column(default=list)  # of the changed fields; [""] for the whole object
     diff: Mapped[str] = mapped_column(deferred=True)  # masked, so it outlasts the objects
 
@@ -176,4 +183,9 @@ class PlannedChange(Base):
         return Identity(self.api_version.rpartition("/")[0], self.kind, self.namespace, self.name)
 
     def for_engine(self) -> Change:
-        return Change(self.before, self.after, Schema.from_json(self.schema) if self.schema else Schema())
+        """Kept while the objects are the same ones, since working out its fields takes a while."""
+        known: Change | None = self.__dict__.get("_for_engine")
+        if known is None or known.before is not self.before or known.after is not self.after:
+            known = Change(self.before, self.after, Schema.from_json(self.schema) if self.schema else Schema())
+            self.__dict__["_for_engine"] = known
+        return known

@@ -8,6 +8,7 @@ from app.engine.objects.paths import ABSENT, value_at
 
 MASK = "********"
 CHANGED_MASK = "******** (changed)"
+_LONGEST_SHOWN = 63  # of a Secret's annotations: kapp, Fleet and others keep a copy of the whole object in one
 
 
 def is_secret(obj: Obj) -> bool:
@@ -15,8 +16,10 @@ def is_secret(obj: Obj) -> bool:
 
 
 def secret_paths(obj: Obj) -> Iterator[tuple[str, ...]]:
-    if value_at(obj, ("metadata", "annotations", LAST_APPLIED)) is not ABSENT:
-        yield ("metadata", "annotations", LAST_APPLIED)
+    annotations = value_at(obj, ("metadata", "annotations"))
+    for key, value in annotations.items() if isinstance(annotations, dict) else ():
+        if key == LAST_APPLIED or (is_secret(obj) and len(str(value)) > _LONGEST_SHOWN):
+            yield ("metadata", "annotations", key)
     for part in ("data", "stringData") if is_secret(obj) else ():
         if isinstance(obj.get(part), dict):
             yield from ((part, key) for key in obj[part])
