@@ -9,7 +9,7 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
     environment:
-      YEKE_DATABASE_URL: postgresql+psycopg://yeke:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres/yeke
+      YEKE_DATABASE_URL: postgresql://yeke:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres/yeke
       YEKE_REDIS_URL: redis://redis
       YEKE_PUBLIC_URL: ${YEKE_PUBLIC_URL:-http://127.0.0.1:8080}
       YEKE_TRUSTED_PROXIES: ${YEKE_TRUSTED_PROXIES:-}

@@ -16,8 +16,8 @@ caConfigMap: ""
 # More than one needs persistence.enabled=false.
 replicas: 1
 
-# Holds the keys, the SQLite database and the mirrors. Without it, existingSecret must hold
-# YEKE_DATABASE_URL, YEKE_REDIS_URL, YEKE_SECRET_KEY and YEKE_ENCRYPTION_KEY.
+# Holds the encryption key, the SQLite database and the mirrors. Without it, existingSecret must hold
+# YEKE_DATABASE_URL, YEKE_REDIS_URL and YEKE_ENCRYPTION_KEY.
 persistence:
   enabled: true
   size: 5Gi

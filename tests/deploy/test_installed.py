@@ -159,7 +159,7 @@ def test_no_page_asks_for_anything_outside_the_sub_path(worked, new_page):
     host, waiting, shapes = worked.url.removesuffix("yeke"), [f"{worked.url}/"], set()
     while waiting:
         address = waiting.pop(0)
-        shape = re.sub(r"\d+|=[^&]*|#.*", "", address)
+        shape = re.sub(r"\d+", "", urlsplit(address).path)
         if shape not in shapes and "/export" not in address:
             shapes.add(shape)
             assert page.goto(address).ok, address

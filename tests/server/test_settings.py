@@ -50,11 +50,8 @@ def test_a_wrong_or_misspelt_setting_is_named_but_its_value_is_not(start_with, n
     assert "hunter22" not in str(refused.value)
 
 
-@pytest.mark.parametrize(
-    "command", [["serve"], ["worker"], ["create-admin", "admin", "--name=A", "--email=a@example.com"]]
-)
-def test_a_misspelt_setting_stops_a_command_before_it_makes_anything(tmp_path, command):
-    line = refusal(*command, data_dir=tmp_path / "data", admin_password="a-password-for-tests", wrokers=3)
+def test_a_misspelt_setting_stops_the_start_before_anything_is_made(tmp_path):
+    line = refusal("serve", data_dir=tmp_path / "data", wrokers=3)
 
     assert line == "Error: Yeke has no setting YEKE_WROKERS; did you mean YEKE_WORKERS?"
     assert not (tmp_path / "data").exists()

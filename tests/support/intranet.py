@@ -1,5 +1,6 @@
 """What surrounds Yeke in a company: nginx with a private authority's certificate, and a proxy for the way out."""
 
+import os
 import select
 import socket
 import threading
@@ -12,7 +13,7 @@ from app.demo import keys
 from app.server.process import Process
 
 NGINX = """
-daemon off; master_process off; pid {folder}/pid;
+{user} daemon off; master_process off; pid {folder}/pid;
 events {{}}
 http {{
   access_log off;
@@ -29,7 +30,8 @@ def nginx(folder, locations_by_port):
     """Gives the file of the authority behind its certificate."""
     keys.write_certificates(folder)
     servers = [f"server {{ listen 127.0.0.1:{port} ssl;\n{text}\n}}" for port, text in locations_by_port.items()]
-    (folder / "nginx.conf").write_text(NGINX.format(folder=folder, servers="\n".join(servers)))
+    user = f"user root {folder.group()};" if os.geteuid() == 0 else ""  # its default group may not exist
+    (folder / "nginx.conf").write_text(NGINX.format(user=user, folder=folder, servers="\n".join(servers)))
     process = Process("nginx", [programs.find("nginx"), "-e", "stderr", "-c", folder / "nginx.conf"], folder / "log")
     process.start()
     try:

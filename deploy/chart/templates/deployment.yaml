@@ -1,5 +1,5 @@
 {{- if and .Values.persistence.enabled (gt (int .Values.replicas) 1) }}
-{{- fail "Replicas cannot share the volume; set persistence.enabled=false, and give them PostgreSQL, Redis and the keys." }}
+{{- fail "Replicas cannot share the volume; set persistence.enabled=false, and give them PostgreSQL, Redis and the key." }}
 {{- end }}
 {{- if not (or .Values.persistence.enabled .Values.existingSecret) }}
 {{- fail "Without persistence a restart would lose everything; set existingSecret as values.yaml describes." }}
@@ -47,7 +47,7 @@ spec:
             {{- end }}
             {{- if not .Values.persistence.enabled }}
             {{- /* Named one by one, so that a pod does not start without them. */}}
-            {{- range list "YEKE_DATABASE_URL" "YEKE_REDIS_URL" "YEKE_SECRET_KEY" "YEKE_ENCRYPTION_KEY" }}
+            {{- range list "YEKE_DATABASE_URL" "YEKE_REDIS_URL" "YEKE_ENCRYPTION_KEY" }}
             - name: {{ . }}
               valueFrom:
                 secretKeyRef: {name: {{ quote $.Values.existingSecret }}, key: {{ . }}}

@@ -3,7 +3,7 @@ apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {{- include "yeke.metadata" . | nindent 2 }}
   annotations:
-    helm.sh/resource-policy: keep # it holds the keys and the audit trail
+    helm.sh/resource-policy: keep # it holds the encryption key and the audit trail
 spec:
   accessModes: [ReadWriteOnce]
   {{- with .Values.persistence.storageClass }}

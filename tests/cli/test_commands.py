@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -25,3 +26,9 @@ def test_bash_completes_an_option():
 @pytest.mark.parametrize("shell", ["zsh", "fish"])
 def test_other_shells_get_a_script_of_their_own(shell):
     assert f"_YEKE_COMPLETE={shell}_complete" in CliRunner().invoke(main, ["completion", shell]).output
+
+
+def test_the_manual_lists_every_command(pytestconfig):
+    listed = re.findall(r"^\| `yeke ([\w-]+)` \|", (pytestconfig.rootpath / "docs/api.md").read_text(), re.MULTILINE)
+
+    assert sorted(listed) == main.list_commands(None)
