@@ -1,5 +1,6 @@
 from flask_babel import gettext as _
 from sqlalchemy import or_, select
+from sqlalchemy.orm import joinedload
 
 from app.accounts.models import Role, User
 from app.audit import service as audit
@@ -23,15 +24,26 @@ _NO_CLUSTER_SCOPED_GRANT = N_(
 
 
 def visible_clusters(user: User) -> list[Cluster]:
-    clusters = session.scalars(select(Cluster).filter_by(removed_at=None).order_by(Cluster.name))
-    return [cluster for cluster in clusters if namespaces(user, cluster) != []]
+    return list(reach(user))
+
+
+def reach(user: User) -> dict[Cluster, list[str] | None]:
+    """The `namespaces` of each cluster that the user can see."""
+    clusters = session.scalars(select(Cluster).filter_by(removed_at=None).order_by(Cluster.name)).all()
+    if user.role is not Role.OPERATOR:
+        return dict.fromkeys(clusters)
+    granted = of_user(user)
+    everywhere = {each: _joined([g for g in granted if g.cluster_id in (None, each.id)]) for each in clusters}
+    return {cluster: names for cluster, names in everywhere.items() if names != []}
 
 
 def namespaces(user: User, cluster: Cluster) -> list[str] | None:
     """Where the user may read. None is everywhere, and the empty list nowhere."""
-    if user.role is not Role.OPERATOR:
-        return None
-    lists = [grant.namespaces for grant in _on(cluster, user)]
+    return _joined(_on(cluster, user)) if user.role is Role.OPERATOR else None
+
+
+def _joined(grants: list[Grant]) -> list[str] | None:
+    lists = [grant.namespaces for grant in grants]
     return None if None in lists else sorted({name for names in lists for name in names or ()})
 
 
@@ -68,7 +80,8 @@ def _on(cluster: Cluster, user: User) -> list[Grant]:
 
 
 def of_user(user: User) -> list[Grant]:
-    return list(session.scalars(select(Grant).filter_by(user_id=user.id).order_by(Grant.id)))
+    granted = select(Grant).filter_by(user_id=user.id).order_by(Grant.id)
+    return list(session.scalars(granted.options(joinedload(Grant.cluster))))
 
 
 def add(actor: User | None, user: User, new: NewGrant) -> Grant:

@@ -42,9 +42,7 @@ def needing_attention(user: User, limit: int = 10) -> dict[Shelf, paging.Page[Op
 def readable_by(user: User) -> ColumnElement[bool]:
     if user.role is not Role.OPERATOR:
         return true()
-    return or_(
-        false(), *(_within(cluster.id, grants.namespaces(user, cluster)) for cluster in grants.visible_clusters(user))
-    )
+    return or_(false(), *(_within(cluster.id, namespaces) for cluster, namespaces in grants.reach(user).items()))
 
 
 def _within(cluster_id: int, namespaces: list[str] | None) -> ColumnElement[bool]:

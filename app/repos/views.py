@@ -5,6 +5,7 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.adapters import ssh
+from app.grants import service as grants
 from app.repos import connection_test, keys, providers, service
 from app.repos.forms import HostKey, NewKey, NewRepo, RepoChange
 from app.repos.models import Repo
@@ -29,7 +30,8 @@ def _for_templates() -> dict[str, object]:
 @bp.get("")
 @allow(Role.ADMIN)
 def index() -> str:
-    repos = [(repo, service.bound_clusters(repo)) for repo in service.all_repos()]
+    clusters = grants.visible_clusters(user())
+    repos = [(repo, [c for c in clusters if c.binding and c.binding.repo is repo]) for repo in service.all_repos()]
     return render_template("repos/index.html", repos=repos)
 
 
