@@ -8,7 +8,7 @@ from app.accounts.models import Role
 from app.clusters import service as clusters
 from app.engine import report
 from app.engine.reflection import State
-from app.operations import approval, cards, listing, notes, planning, repo_only, service
+from app.operations import approval, cards, listing, notes, planning, repo_only, reverting, service
 from app.operations.forms import Approval, MoreChanges, NewOperation, Replan
 from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
 from app.operations.wording import say
@@ -142,6 +142,14 @@ def discard(operation_id: int) -> OperationReply:
 def retry(operation_id: int) -> OperationReply:
     """Plans the repo half again, as a new operation that applies nothing."""
     return reply(repo_only.retry(user(), service.get(operation_id, user())))
+
+
+@bp.post("/operations/<int:operation_id>/revert")
+@allow(Role.OPERATOR)
+@json_route(201)
+def revert(operation_id: int) -> OperationReply:
+    """Plans a new operation whose changes undo the applied ones."""
+    return reply(reverting.revert(user(), service.get(operation_id, user())))
 
 
 def reply(operation: Operation) -> OperationReply:

@@ -4,7 +4,7 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.clusters.models import Cluster
-from app.engine.objects import Change, show_path
+from app.engine.objects import Change, Obj, show_path
 from app.engine.reflection import State
 from app.errors import Conflict
 from app.messages import Message, message
@@ -26,16 +26,16 @@ def retry(actor: User, origin: Operation) -> Operation:
     operation = planning.new_operation(actor, origin.cluster, Purpose.RETRY, origin.reason)
     operation.origin, operation.box_choice = origin, True
     for change in missing:
-        again = _planned(change.for_engine())
-        again.expected, again.changed_at = change.expected, change.changed_at
+        again = _planned(change.for_engine(), change.expected)
+        again.changed_at = change.changed_at
         operation.changes.append(again)
     return planning.store(actor, operation)
 
 
-def adopt(actor: User, cluster: Cluster, changes: list[Change], reason: str = "") -> Operation:
-    """Each change leads from what the repo declares to what is live."""
+def adopt(actor: User, cluster: Cluster, changes: list[tuple[Change, Obj | None]], reason: str = "") -> Operation:
+    """Each change leads from what the repo declares to what it should, and comes with the live object."""
     operation = planning.new_operation(actor, cluster, Purpose.ADOPTION, reason)
-    operation.changes, operation.box_choice = [_planned(change) for change in changes], True
+    operation.changes, operation.box_choice = [_planned(*pair) for pair in changes], True
     service.require_write(actor, operation)
     return planning.store(actor, operation)
 
@@ -45,7 +45,7 @@ def superseded(changes: list[PlannedChange]) -> Message | None:
     return message("superseded", operation=later.operation_id, object=later.identity) if later else None
 
 
-def _planned(change: Change) -> PlannedChange:
+def _planned(change: Change, expected: Obj | None) -> PlannedChange:
     return PlannedChange(
         verb=change.verb,
         api_version=change.obj["apiVersion"],
@@ -54,7 +54,7 @@ def _planned(change: Change) -> PlannedChange:
         name=change.identity.name,
         before=change.before,
         after=change.after,
-        expected=change.after,
+        expected=expected,
         schema=change.schema.to_json(),
         paths=[show_path(field.path) for field in change.fields] if change.verb == "update" else [""],
     )

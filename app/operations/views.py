@@ -5,7 +5,7 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.errors import Forbidden, Invalid
-from app.operations import approval, cards, cautions, diffs, listing, notes, planning, repo_only, service
+from app.operations import approval, cards, cautions, diffs, listing, notes, planning, repo_only, reverting, service
 from app.operations.forms import Approval, Replan
 from app.operations.models import BUSY, Operation, Status
 from app.operations.wording import say
@@ -79,6 +79,15 @@ def retry(operation_id: int) -> Response:
     operation, form = service.get(operation_id, user()), Form()
     with form:
         return go_to(url_for(".show", operation_id=repo_only.retry(user(), operation).id))
+    return _card(operation, form)
+
+
+@bp.post("/<int:operation_id>/revert")
+@allow(Role.OPERATOR)
+def revert(operation_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        return go_to(url_for(".show", operation_id=reverting.revert(user(), operation).id))
     return _card(operation, form)
 
 

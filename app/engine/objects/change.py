@@ -63,7 +63,7 @@ def differences(old: Any, new: Any, schema: Schema = BUILT_IN, path: FieldPath =
         old, new = old or {}, new or {}
         for key in old | new:
             yield from differences(old.get(key), new.get(key), schema, (*path, key))
-    elif names := _item_keys(old, new, schema, path):
+    elif names := item_keys(old, new, schema, path):
         yield from _item_differences(old or [], new or [], names, schema, path)
     else:
         yield FieldChange(path, old, new)
@@ -78,7 +78,7 @@ def _are_maps(old: Any, new: Any, path: FieldPath) -> bool:
     return isinstance(old, dict) and new is ABSENT and bool(path) and path[-1] in BAGS
 
 
-def _item_keys(old: Any, new: Any, schema: Schema, path: FieldPath) -> tuple[str, ...]:
+def item_keys(old: Any, new: Any, schema: Schema, path: FieldPath) -> tuple[str, ...]:
     """None for lists that must be told whole: those without keys, and those whose order has meaning and changed."""
     lists: list[Any] = [[] if value is ABSENT else value for value in (old, new)]
     if not all(isinstance(items, list) for items in lists) or not (names := schema.keys_of(path, *lists)):

@@ -80,6 +80,14 @@ def value_at(value: Any, path: tuple[str | int | Key, ...]) -> Any:
     return value if len(steps) == len(path) else ABSENT
 
 
+def path_to_json(path: FieldPath) -> list[Any]:
+    return [dict(step.pairs) if isinstance(step, Key) else step for step in path]
+
+
+def path_from_json(steps: list[Any]) -> FieldPath:
+    return tuple(Key(tuple(step.items())) if isinstance(step, dict) else step for step in steps)
+
+
 def show_path(path: tuple[str | int | Key, ...]) -> str:
     """`spec.containers[web].image`, `metadata.labels["example.com/team"]`."""
     return "".join(map(_show_step, path)).removeprefix(".")

@@ -1,0 +1,79 @@
+"""One entry of the drift page: an object's differing fields, and the card that caused them, if one did."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from app.drift.models import Difference
+from app.engine.objects import ABSENT, FieldPath, Identity, Obj, masked_pair, show_path, value_at
+from app.engine.objects.managers import Manager, Ownership
+from app.operations.models import PlannedChange
+
+
+@dataclass(frozen=True)
+class Field:
+    path: FieldPath  # empty for the whole object
+    declared: Any  # None where that side has none
+    live: Any
+    manager: str | None = None
+    changed_at: datetime | None = None
+
+    @property
+    def name(self) -> str:
+        return show_path(self.path)
+
+
+@dataclass(eq=False)
+class Item:
+    identity: Identity
+    names: list[str]  # of its fields; [""] for the whole object
+    seen: Difference | None  # None where no read has looked since the operation
+    change: PlannedChange | None = None
+
+    @property
+    def is_undone(self) -> bool:
+        return bool(self.seen and self.change and self.change.id in self.seen.undone)
+
+    @property
+    def situation(self) -> Literal["differs", "missing", "undeclared"]:
+        declared, live = self.sides
+        return "missing" if live is None else "undeclared" if declared is None else "differs"
+
+    @cached_property
+    def sides(self) -> tuple[Obj | None, Obj | None]:
+        """The declared and the live object. Until a read, an operation's own record stands in for both."""
+        if self.seen or not self.change:
+            return (self.seen.declared, self.seen.live) if self.seen else (None, None)
+        return masked_pair(self.change.before if _is_declared(self.change) else None, self.change.expected)
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        if self.change and self.change.verb == "update":
+            paths = [field.path for field in self.change.for_engine().fields]
+        else:
+            paths = self.seen.paths if self.seen and not self.change else [()]
+        return [self._field(path) for path in paths if show_path(path) in self.names]
+
+    def _field(self, path: FieldPath) -> Field:
+        declared, live = (value_at(side, path) if path else ABSENT for side in self.sides)
+        values = (None if value is ABSENT else value for value in (declared, live))
+        author = self._author(path)
+        if author is None:
+            return Field(path, *values)
+        return Field(
+            path, next(values), next(values), author.name, datetime.fromisoformat(author.time) if author.time else None
+        )
+
+    def _author(self, path: FieldPath) -> Manager | None:
+        """The server keeps no record of who removed something."""
+        if self.seen is None or self.seen.live is None:
+            return None
+        ownership = Ownership(self.seen.live)
+        return next(iter(ownership.authors(path) if path else ownership.managers), None)
+
+
+def _is_declared(change: PlannedChange) -> bool:
+    outcome = change.operation.outcome
+    reason = outcome and outcome.rows[change.operation.changes.index(change)].reason
+    return not (reason and reason.code == "not_declared")

@@ -1,0 +1,136 @@
+"""Decides, object by object, what a read reports."""
+
+from collections import Counter
+from collections.abc import Set
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+
+from app.adapters.cluster import ClusterError, Kube
+from app.drift import comparing, settling
+from app.drift.autoscalers import Autoscalers
+from app.drift.excuses import Excuses, is_passing, makers_by_hand
+from app.drift.filling import as_sent
+from app.drift.models import Difference
+from app.drift.scanning import Pair, Scan
+from app.engine import missing
+from app.engine.objects import Change, FieldPath, Identity, Obj, controller_of, is_secret, masked_pair
+from app.engine.objects.paths import path_to_json
+from app.engine.side_effects import renamed
+from app.engine.survey import Found, Survey
+from app.messages import Failure, Message
+from app.operations import live as positions
+from app.operations.models import PlannedChange
+from app.operations.trials import Trial
+
+WHOLE: FieldPath = ()
+
+
+@dataclass
+class Findings:
+    differences: dict[Identity, Difference] = field(default_factory=dict)
+    gaps: list[tuple[str | None, Message]] = field(default_factory=list)  # each with the namespace that it concerns
+    seen: set[Identity] = field(default_factory=set)
+    settled: list[PlannedChange] = field(default_factory=list)  # the repo has them after all
+
+    def add_gap(self, namespace: str | None, why: Message) -> None:
+        self.gaps.append((namespace, why))
+
+
+@dataclass
+class Judge:
+    kube: Kube
+    repo: Survey
+    scan: Scan
+    unreflected: dict[Identity, list[PlannedChange]]
+    autoscalers: Autoscalers
+    findings: Findings
+    _appliers: Counter[str] = field(default_factory=Counter)  # the kubectl commands that made declared objects
+
+    def judge(self, pair: Pair) -> None:
+        identity, declarations = pair.target.identity, pair.target.declarations
+        if not declarations and (identity in self.findings.seen or not self._is_undeclared(identity, pair.live)):
+            return
+        try:
+            verdicts = [(self._declared(found, identity), found) for found in declarations]
+            paths = [self._differing(pair, declared, found) for declared, found in verdicts]
+            if len(paths) > 1 and pair.live and all(paths):
+                raise Failure("gap.twice", object=identity, places=", ".join(f.declared.file for f in declarations))
+        except Failure as failure:
+            reason = failure.message
+            self.findings.add_gap(identity.namespace, reason if reason.code == "gap" else _unchecked(reason, identity))
+            return
+        self._keep(identity, verdicts[0][0] if verdicts else None, pair.live, min(paths, key=len, default=[]))
+
+    def judge_strays(self) -> None:
+        """Where kubectl is what deploys the repo, an object that it made may well come from another."""
+        usual = {name for name, count in self._appliers.items() if 2 * count >= len(self.findings.seen)}
+        for identity, live in self.scan.strays:
+            if makers_by_hand(live) - usual and not self.repo.find(identity) and self._is_undeclared(identity, live):
+                self._keep(identity, None, live, [WHOLE])
+
+    def _declared(self, found: Found, identity: Identity) -> Obj:
+        obj: Obj = renamed(found.declared.obj, self.scan.renames[identity.namespace])
+        metadata = {key: value for key, value in obj["metadata"].items() if key != "namespace"}
+        place = {"namespace": identity.namespace} if identity.namespace else {}
+        return obj | {"metadata": metadata | {"name": identity.name} | place}
+
+    def _differing(self, pair: Pair, declared: Obj, found: Found) -> list[FieldPath]:
+        identity, live = pair.target.identity, pair.live
+        if live is None:
+            return self._missing(pair, declared, found)
+        self._appliers.update(makers_by_hand(live))
+        if controller_of(live):
+            return []
+        sent, schema = as_sent(declared, live), self.kube.schema(pair.kind)
+        trial = Trial.of_update(self.kube, pair.kind, live)
+        excuses = Excuses(
+            sent, live, lambda: self.autoscalers.govern(identity), cache(lambda: self._random_paths(found))
+        )
+        suspects = [each for each in comparing.unequal(sent, trial.obj, schema) if not excuses.covers(each)]
+        try:
+            real = comparing.confirmed(sent, suspects, trial, schema) if suspects else []
+        except ClusterError as error:
+            real = comparing.beyond_doubt(suspects, schema)
+            if real != suspects:
+                self.findings.add_gap(identity.namespace, _unchecked(error.message, identity))
+        return [each.path for each in real if not excuses.covers(each)]
+
+    def _missing(self, pair: Pair, declared: Obj, found: Found) -> list[FieldPath]:
+        identity = pair.target.identity
+        if "${" in str(identity) or "ENC[" in str(identity):
+            raise Failure("gap.name", object=identity, file=found.declared.file)
+        if pair.namesake_in:
+            raise Failure("gap.namespace", object=identity, namespace=pair.namesake_in, source=found.source)
+        return [] if is_passing(declared) or self.repo.is_volatile(found) else [WHOLE]
+
+    def _is_undeclared(self, identity: Identity, live: Obj | None) -> bool:
+        """False also where a source that might declare it could not be read, which is a gap of its own."""
+        obj = live or self.unreflected[identity][0].for_engine().obj
+        with suppress(Failure):
+            missing.check_could_look(self.repo, identity, Change(obj, obj))
+            return not missing.namesake(self.repo, identity) or identity in self.unreflected
+        return False
+
+    def _keep(self, identity: Identity, declared: Obj | None, live: Obj | None, paths: list[FieldPath]) -> None:
+        self.findings.seen.add(identity)
+        changes = self.unreflected.get(identity, [])
+        self.findings.settled += [change for change in changes if settling.is_in_the_repo(change, declared)]
+        if paths or changes:
+            undone = [change.id for change in changes if positions.is_undone(change, live)]
+            shown, now = masked_pair(_comparable(declared, live), live)
+            steps = [path_to_json(path) for path in paths]
+            found = Difference(**identity._asdict(), steps=steps, undone=undone, declared=shown, live=now)
+            self.findings.differences[identity] = found
+
+    def _random_paths(self, found: Found) -> Set[FieldPath]:
+        return self.repo.volatile(found.source).fields.get(found.declared.identity, frozenset())
+
+
+def _comparable(declared: Obj | None, live: Obj | None) -> Obj | None:
+    """A Secret's keys move to where the cluster has them, before they are masked."""
+    return as_sent(declared, live) if declared and live and is_secret(declared) else declared
+
+
+def _unchecked(cause: Message, identity: Identity) -> Message:
+    return cause.leading_to("gap.object", object=identity)

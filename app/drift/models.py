@@ -1,0 +1,83 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.accounts.models import User
+from app.columns import Encrypted
+from app.db import Base, now
+from app.engine.objects import ABSENT, FieldPath, Identity, Obj, value_at
+from app.engine.objects.paths import path_from_json
+from app.messages import Message
+
+
+class DriftRead(Base):
+    """A cluster's next read, the one under way, and what the last good one covered."""
+
+    __tablename__ = "drift_reads"
+
+    cluster_id: Mapped[int] = mapped_column(ForeignKey("clusters.id"), primary_key=True)
+    asked_at: Mapped[datetime | None]  # by a person, for whom no read has started since
+    started_at: Mapped[datetime | None]  # of the read under way
+    step: Mapped[Message | None]  # how far that has come
+    ended_at: Mapped[datetime] = mapped_column(default=now)  # the schedule counts from here
+    problem: Mapped[Message | None]  # why the last read failed
+
+    read_at: Mapped[datetime | None]  # when the last good read started
+    basis: Mapped[dict[str, Any] | None]  # the versions of credential, binding and repo that it rests on
+    commit: Mapped[str | None]
+    compared: Mapped[int] = mapped_column(default=0)
+    gaps: Mapped[list[Any]] = mapped_column(default=list)  # what it could not read
+
+
+class AboutAnObject:
+    id: Mapped[int] = mapped_column(primary_key=True)
+    cluster_id: Mapped[int] = mapped_column(ForeignKey("clusters.id"), index=True)
+    group: Mapped[str]
+    kind: Mapped[str]
+    namespace: Mapped[str]  # empty for a cluster-scoped object
+    name: Mapped[str]
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.group, self.kind, self.namespace, self.name)
+
+
+class Difference(AboutAnObject, Base):
+    """How a read found an object that differs, or that has a change which is not in the repo."""
+
+    __tablename__ = "drift_differences"
+
+    steps: Mapped[list[Any]]  # the paths that differ; the empty one where only one side has the object
+    undone: Mapped[list[Any]]  # the ids of changes that the cluster no longer has
+    # Both with Secret values masked.
+    declared: Mapped[Obj | None] = mapped_column(Encrypted, deferred_group="objects")
+    live: Mapped[Obj | None] = mapped_column(Encrypted, deferred_group="objects")
+
+    @property
+    def paths(self) -> list[FieldPath]:
+        return [path_from_json(steps) for steps in self.steps]
+
+
+class Acknowledgement(AboutAnObject, Base):
+    """Hides one difference for as long as the live value stays what it was."""
+
+    __tablename__ = "drift_acknowledgements"
+
+    steps: Mapped[list[Any]]
+    value: Mapped[Any] = mapped_column(Encrypted, nullable=True, deferred=True)
+    reason: Mapped[str]
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    user: Mapped[User] = relationship(lazy="joined")
+    at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def path(self) -> FieldPath:
+        return path_from_json(self.steps)
+
+
+def acknowledged_value(live: Obj | None, path: FieldPath) -> Any:
+    """Of a whole object, only that it exists."""
+    value = value_at(live, path) if path else live is not None
+    return None if value is ABSENT else value

@@ -1,0 +1,93 @@
+"""One drift read: render the repo, compare the cluster with it, and store what was found."""
+
+import time
+from collections import defaultdict
+from dataclasses import asdict
+from datetime import datetime
+
+from sqlalchemy import delete, select, true
+
+from app.audit import service as audit
+from app.clusters.connection import connect
+from app.clusters.models import Binding, Cluster
+from app.clusters.tools import tools_for
+from app.db import session
+from app.drift import settling
+from app.drift.autoscalers import Autoscalers
+from app.drift.judging import Findings, Judge
+from app.drift.models import Acknowledgement, Difference, DriftRead
+from app.drift.scanning import Scan
+from app.engine.objects import Identity
+from app.engine.survey import survey
+from app.messages import Failure, Message, message
+from app.operations import basis
+from app.operations.models import Operation, PlannedChange
+from app.repos.connection import mirror
+
+PROGRESS_SECONDS = 0.5
+
+
+def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: datetime) -> None:
+    """Raises `Failure` if nothing could be compared. The last writes are left for the caller to commit."""
+    rests_on, unreflected = basis.of(cluster), _unreflected(cluster)
+    kube = connect(cluster)
+    scope = binding.scope(kube.capabilities())
+    remote = mirror(binding.repo)
+    commit = remote.fetch(binding.repo.branch)
+    _report(record, Message("step.rendering"))
+    repo = survey(remote.tree(commit), scope, tools_for(binding))
+    findings = Findings(gaps=[(None, note) for note in repo.notes if note.code in ("unreadable_file", "render_failed")])
+    scan = Scan(kube, binding, findings.add_gap)
+    total = scan.aim_at(repo, {identity: changes[0].api_version for identity, changes in unreflected.items()})
+    _compare(Judge(kube, repo, scan, unreflected, Autoscalers(kube, repo), findings), record, total)
+    _store(cluster, findings, unreflected, started_at)
+    record.read_at, record.basis, record.commit, record.compared = started_at, rests_on, commit, len(findings.seen)
+    record.gaps = [{"namespace": namespace, "why": asdict(why)} for namespace, why in findings.gaps]
+    if findings.gaps and not findings.seen:
+        raise Failure("nothing_compared")
+
+
+def _unreflected(cluster: Cluster) -> dict[Identity, list[PlannedChange]]:
+    """Taken before the repo is fetched, so that what the repo is found to hold is newer than each of these."""
+    finished = (Operation.cluster_id == cluster.id) & Operation.finished_at.is_not(None)
+    changes: dict[Identity, list[PlannedChange]] = defaultdict(list)
+    for change in session.scalars(
+        select(PlannedChange).join(Operation).where(finished, PlannedChange.unreflected == true())
+    ):
+        changes[change.identity].append(change)
+    return dict(changes)
+
+
+def _compare(judge: Judge, record: DriftRead, total: int) -> None:
+    reported = 0.0
+    for done, pair in enumerate(judge.scan.pairs()):
+        if time.monotonic() > reported + PROGRESS_SECONDS:
+            _report(record, message("step.comparing", done=min(done, total), total=total))
+            reported = time.monotonic()
+        judge.judge(pair)
+    judge.judge_strays()
+
+
+def _report(record: DriftRead, step: Message) -> None:
+    record.step = step
+    session.commit()
+
+
+def _store(
+    cluster: Cluster, findings: Findings, unreflected: dict[Identity, list[PlannedChange]], started_at: datetime
+) -> None:
+    older = select(Acknowledgement).filter_by(cluster_id=cluster.id).where(Acknowledgement.at < started_at)
+    for each in session.scalars(older).all():
+        found = findings.differences.get(each.identity)
+        is_known = each.identity in findings.seen or not findings.gaps
+        if is_known and settling.has_lapsed(each, found, each.identity in unreflected):
+            session.delete(each)
+    for change in findings.settled:
+        change.unreflected = False
+        audit.record(
+            None, "drift.found_in_repo", cluster.name, operation=change.operation_id, object=str(change.identity)
+        )
+    session.execute(delete(Difference).filter_by(cluster_id=cluster.id))
+    for difference in findings.differences.values():
+        difference.cluster_id = cluster.id
+        session.add(difference)

@@ -1,0 +1,166 @@
+"""A cluster's drift as one user may see it now: the last read, and what operations have done since or left undone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from sqlalchemy import Select, select, true
+from sqlalchemy.orm import contains_eager, selectinload, undefer_group
+
+from app.accounts.models import Role, User
+from app.clusters.models import Cluster
+from app.db import now, session
+from app.drift.items import Item
+from app.drift.models import Acknowledgement, Difference, DriftRead
+from app.engine.objects import Identity, show_path
+from app.grants import service as grants
+from app.grants.models import Grant
+from app.messages import Message
+from app.operations import basis
+from app.operations.history import covers
+from app.operations.models import Operation, PlannedChange, Result
+
+Status = Literal["never", "running", "done", "failed"]
+Row = TypeVar("Row", Difference, Acknowledgement, PlannedChange)
+
+PATIENCE = timedelta(minutes=30)  # a read that takes longer has no worker
+
+
+@dataclass
+class Report:
+    cluster: Cluster
+    grants: list[Grant] | None  # None for a role that may read everything
+    record: DriftRead | None = None
+    differences: list[Difference] = field(default_factory=list)
+    acknowledgements: list[Acknowledgement] = field(default_factory=list)
+    changes: list[PlannedChange] = field(default_factory=list)
+
+    @property
+    def status(self) -> Status:
+        if (since := self._waiting_since) and now() - since < PATIENCE:
+            return "running"
+        return "failed" if self.problem else "done" if self.read_at else "never"
+
+    @property
+    def problem(self) -> Message | None:
+        if since := self._waiting_since:
+            return Message("interrupted_read") if now() - since >= PATIENCE else None
+        return self.record.problem if self.record and self.cluster.binding else None
+
+    @property
+    def _waiting_since(self) -> datetime | None:
+        return (self.record.started_at or self.record.asked_at) if self.record else None
+
+    @cached_property
+    def read_at(self) -> datetime | None:
+        """A read made under another binding says nothing about this one."""
+        return self.record.read_at if self.record and self.record.basis == basis.of(self.cluster) else None
+
+    @cached_property
+    def gaps(self) -> list[tuple[str | None, Message]]:
+        stored = self.record.gaps if self.record and self.read_at else []
+        gaps = [(gap["namespace"], Message(**gap["why"])) for gap in stored]
+        return [(namespace, why) for namespace, why in gaps if namespace is None or self._is_granted(namespace)]
+
+    @cached_property
+    def acknowledged(self) -> list[Acknowledgement]:
+        return [each for each in self.acknowledgements if self._shows(each.identity)]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        seen = {each.identity: each for each in self.differences} if self.read_at else {}
+        changes, acknowledged = _by_object(self.changes), _by_object(self.acknowledgements)
+        objects = sorted(filter(self._shows, seen.keys() | changes.keys()), key=lambda o: (o.namespace, o.kind, o))
+        return [
+            item for o in objects for item in self._items(o, seen.get(o), changes[o], acknowledged[o]) if item.names
+        ]
+
+    def _items(
+        self, identity: Identity, seen: Difference | None, changes: list[PlannedChange], known: list[Acknowledgement]
+    ) -> Iterable[Item]:
+        for change in changes:
+            if change.unreflected and change.operation.finished_at:
+                since = change.changed_at or change.operation.finished_at
+                closed = [show_path(each.path) for each in known if each.at >= since]
+                closed += [p for c in changes if c.changed_at and c.changed_at > since for p in c.paths]
+                names = [name for name in change.paths if not any(covers(other, name) for other in closed)]
+                yield Item(identity, names, seen if self._has_seen(change) else None, change)
+        if seen:
+            taken = [
+                path for change in changes if change.unreflected or not self._has_seen(change) for path in change.paths
+            ]
+            taken += [show_path(each.path) for each in known]
+            yield Item(identity, [name for name in map(show_path, seen.paths) if not _is_taken(name, taken)], seen)
+
+    def _has_seen(self, change: PlannedChange) -> bool:
+        finished_at = change.operation.finished_at
+        return bool(self.read_at and finished_at and finished_at < self.read_at)
+
+    def _shows(self, identity: Identity) -> bool:
+        binding = self.cluster.binding
+        return binding is not None and binding.covers(identity) and self._is_granted(identity.namespace)
+
+    def _is_granted(self, namespace: str) -> bool:
+        here = (grant for grant in self.grants or () if grant.cluster_id in (None, self.cluster.id))
+        return self.grants is None or any(grant.reaches(namespace) for grant in here)
+
+
+def _is_taken(name: str, taken: list[str]) -> bool:
+    """That an object is missing is not explained by a change to one of its fields."""
+    return any(covers(other, name) or (name and covers(name, other)) for other in taken)
+
+
+def _by_object(rows: list[Row]) -> dict[Identity, list[Row]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.identity].append(row)
+    return grouped
+
+
+def of(user: User, cluster: Cluster) -> Report:
+    return of_all(user, [cluster])[cluster.id]
+
+
+def of_all(user: User, clusters: Sequence[Cluster]) -> dict[int, Report]:
+    """In the same few queries however many clusters there are. No stored object is loaded until it is shown."""
+    granted = grants.of_user(user) if user.role is Role.OPERATOR else None
+    reports = {cluster.id: Report(cluster, granted) for cluster in clusters}
+    for record in session.scalars(select(DriftRead).where(DriftRead.cluster_id.in_(reports))):
+        reports[record.cluster_id].record = record
+    for difference in session.scalars(select(Difference).where(Difference.cluster_id.in_(reports))):
+        reports[difference.cluster_id].differences.append(difference)
+    for each in session.scalars(select(Acknowledgement).where(Acknowledgement.cluster_id.in_(reports))):
+        reports[each.cluster_id].acknowledgements.append(each)
+    for change in session.scalars(_changes_that_matter().where(Operation.cluster_id.in_(reports))):
+        reports[change.operation.cluster_id].changes.append(change)
+    return reports
+
+
+def with_objects(items: list[Item]) -> list[Item]:
+    """Loads at once what showing these items would load row by row."""
+    objects = undefer_group("objects")
+    seen = [item.seen.id for item in items if item.seen]
+    session.scalars(select(Difference).where(Difference.id.in_(seen)).options(objects)).all()
+    causes = {item.change.operation_id for item in items if item.change}
+    details = selectinload(Operation.approver), selectinload(Operation.changes)
+    session.scalars(select(Operation).where(Operation.id.in_(causes)).options(*details)).all()
+    session.scalars(select(PlannedChange).where(PlannedChange.operation_id.in_(causes)).options(objects)).all()
+    return items
+
+
+def _changes_that_matter() -> Select[PlannedChange]:
+    """Those that are not in the repo, others on the same objects, and those that the last read was too early for."""
+    open_names = select(PlannedChange.name).where(PlannedChange.unreflected == true())
+    is_recent = Operation.finished_at.is_(None) | (Operation.finished_at >= DriftRead.read_at)
+    return (
+        select(PlannedChange)
+        .join(Operation)
+        .outerjoin(DriftRead, DriftRead.cluster_id == Operation.cluster_id)
+        .where(PlannedChange.result.in_((Result.APPLIED, Result.UNKNOWN)), PlannedChange.aside.is_(None))
+        .where(PlannedChange.name.in_(open_names.correlate(None)) | is_recent)
+        .order_by(PlannedChange.id)
+        .options(contains_eager(PlannedChange.operation))
+    )

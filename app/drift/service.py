@@ -1,0 +1,89 @@
+"""What people do about drift: read it, adopt it, acknowledge it."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from flask_babel import gettext as _
+
+from app.accounts.models import User
+from app.audit import service as audit
+from app.clusters.connection import connect, explained
+from app.clusters.models import Cluster
+from app.db import session
+from app.drift import adopting, reports, schedule
+from app.drift.forms import Acknowledging, Adoption, Choice
+from app.drift.items import Item
+from app.drift.models import Acknowledgement, acknowledged_value
+from app.engine.objects import Identity
+from app.engine.objects.paths import path_to_json
+from app.entitlement import gitops_licensed
+from app.errors import Conflict, Forbidden, Invalid
+from app.grants import service as grants
+from app.operations import repo_only
+from app.operations.forms import MAX_CHANGES
+from app.operations.models import Operation
+
+
+def start_read(cluster: Cluster) -> None:
+    _require_gitops(cluster)
+    schedule.ask(cluster)
+
+
+def adopt(actor: User, cluster: Cluster, wish: Adoption) -> Operation:
+    by_object: dict[Identity, list[Item]] = defaultdict(list)
+    for _whole, item in _chosen(actor, cluster, wish.items):
+        by_object[item.identity].append(item)
+    if len(by_object) > MAX_CHANGES:
+        raise Invalid(_("A plan holds at most %(limit)s objects. Split it into several.", limit=MAX_CHANGES))
+    with explained():
+        found = [adopting.change_for(connect(cluster, actor), items) for items in by_object.values()]
+    changes = [(change, live) for change, live in filter(None, found) if change.verb != "update" or change.fields]
+    if not changes:
+        raise Conflict(
+            _("The cluster holds nothing there for the repo to take. Read the drift again, or acknowledge it.")
+        )
+    return repo_only.adopt(actor, cluster, changes, wish.reason)
+
+
+def acknowledge(actor: User, cluster: Cluster, wish: Acknowledging) -> None:
+    for whole, item in _chosen(actor, cluster, wish.items):
+        about = {"cluster_id": cluster.id, **item.identity._asdict(), "user": actor, "reason": wish.reason}
+        for field in item.fields:
+            value = acknowledged_value(item.sides[1], field.path)
+            session.add(Acknowledgement(**about, steps=path_to_json(field.path), value=value))
+        if item.change and item.names == whole.names:
+            item.change.unreflected = False
+        details = {"object": str(item.identity), "fields": [*filter(None, item.names)], "reason": wish.reason}
+        operation = item.change.operation_id if item.change else None
+        audit.record(actor, "drift.acknowledged", cluster.name, operation=operation, **details)
+    session.commit()
+
+
+def _require_gitops(cluster: Cluster) -> None:
+    if not gitops_licensed():
+        raise Forbidden(_("GitOps mode is not licensed on this server, so drift is neither read nor adopted."))
+    if cluster.binding is None:
+        raise Conflict(_("This cluster is not bound to a repo, so there is nothing to compare it with. Bind it first."))
+
+
+def _chosen(actor: User, cluster: Cluster, choices: list[Choice]) -> list[tuple[Item, Item]]:
+    """Each item that was chosen from, with a copy that has only the chosen fields."""
+    _require_gitops(cluster)
+    items: dict[tuple[str, ...], list[Item]] = defaultdict(list)
+    for item in reports.of(actor, cluster).items:
+        items[item.identity[1:]].append(item)
+    names: dict[Item, set[str]] = defaultdict(set)
+    for choice in choices:
+        grants.require_read(actor, cluster, choice.namespace or "")
+        named = items[choice.kind, choice.namespace or "", choice.name]
+        for item in _matching(choice, [item for item in named if choice.group in (None, item.identity.group)]):
+            grants.require_write(actor, cluster, item.identity)
+            names[item].update(choice.fields or item.names)
+    return [(item, replace(item, names=[name for name in item.names if name in names[item]])) for item in names]
+
+
+def _matching(choice: Choice, items: list[Item]) -> list[Item]:
+    if not items or set(choice.fields or ()) - {name for item in items for name in item.names}:
+        named = {"kind": choice.kind, "name": choice.name}
+        raise Conflict(_("The drift of %(kind)s %(name)s is not what it was. Look at the list again.", **named))
+    return [item for item in items if not choice.fields or set(choice.fields) & set(item.names)]

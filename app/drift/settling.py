@@ -1,0 +1,36 @@
+"""What a read finds to be over: changes that reached the repo by other ways, and lapsed acknowledgements."""
+
+from app.drift.models import Acknowledgement, Difference, acknowledged_value
+from app.engine.objects import ABSENT, FieldChange, Obj, is_secret, same, show_path, value_at
+from app.engine.obstacles import covers
+from app.operations import history
+from app.operations.asking import as_stored
+from app.operations.models import PlannedChange
+
+
+def is_in_the_repo(change: PlannedChange, declared: Obj | None) -> bool:
+    """Of a created object it is enough that it is declared: any field that differs is then drift of its own."""
+    if change.verb != "update" or declared is None:
+        return (declared is None) == (change.verb == "delete")
+    held = as_stored(declared) if is_secret(declared) and "sops" not in declared else declared
+    later = [path for other in history.later(change) for path in other.paths]
+    fields = [f for f in change.for_engine().fields if not any(history.covers(p, show_path(f.path)) for p in later)]
+    return all(_holds(change, field, held) for field in fields)
+
+
+def _holds(change: PlannedChange, field: FieldChange, declared: Obj) -> bool:
+    """The repo may spell out more of the server's defaults than the operator did."""
+    held, stored = value_at(declared, field.path), value_at(change.expected, field.path)
+    schema = change.for_engine().schema
+    if ABSENT in (held, field.new) or "${" in str(held):
+        return same(held, field.new, schema, field.path) or held == stored
+    return covers(stored, held, schema, field.path) and covers(held, field.new, schema, field.path)
+
+
+def has_lapsed(acknowledgement: Acknowledgement, found: Difference | None, has_open_changes: bool) -> bool:
+    """The difference has gone, or is another one now."""
+    if found is None:
+        return True
+    path = acknowledgement.path
+    differs = any(bool(path) == bool(other) and path[: len(other)] == other[: len(path)] for other in found.paths)
+    return not (differs or has_open_changes) or not same(acknowledged_value(found.live, path), acknowledgement.value)

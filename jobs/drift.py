@@ -1,0 +1,4 @@
+from app.drift import schedule
+from jobs import job
+
+read_next = job(schedule.read_next)
