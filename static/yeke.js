@@ -2,6 +2,9 @@
 //   data-copy="ID"        on a button: copies the field with that id
 //   data-close            on a button: closes its dialog
 //   data-submit-on-change on a field or a form: sends the form when a value changes
+//   data-tick-all="NAME"  on a button: ticks its form's boxes of that name, or unticks them if all are ticked
+//   data-announce         on what htmx swaps in: its text is read out when it changes
+//   data-catches-focus    on what htmx swaps in: takes the focus if the swap removed the element that had it
 //   time[data-local]      shown in the reader's zone
 // A <dialog> that htmx swaps in is opened. An error that htmx gets as plain text is shown above the page.
 
@@ -58,6 +61,19 @@ htmx.onLoad((root) => {
     if ("local" in time.dataset) time.textContent = time.title;
   }
 });
+
+// A live region is read out only if it was on the page before its text changed, so it lies outside all swaps.
+const news = () => [...document.querySelectorAll("[data-announce]")].map((part) => part.innerText).join(". ");
+let announced, lastFocused;
+document.addEventListener("DOMContentLoaded", () => (announced = news()));
+document.addEventListener("focusin", ({ target }) => (lastFocused = target));
+document.addEventListener("htmx:afterSwap", () => {
+  if (news() !== announced) document.getElementById("announcer").textContent = announced = news();
+  if (document.activeElement === document.body && lastFocused && !lastFocused.isConnected) {
+    document.querySelector("[data-catches-focus]")?.focus({ preventScroll: true });
+  }
+});
+
 document.addEventListener("close", ({ target }) => target.closest("#dialog > dialog")?.remove(), true);
 
 // The clipboard API is missing over plain http, which is common on an intranet.
@@ -76,6 +92,11 @@ document.addEventListener("click", async ({ target }) => {
     if (!menu.querySelector("summary").contains(target)) menu.open = false;
   }
   target.closest("[data-close]")?.closest("dialog").close();
+  if (target.dataset.tickAll) {
+    const boxes = [...target.form.querySelectorAll(`[name="${target.dataset.tickAll}"]`)];
+    const tick = !boxes.every((box) => box.checked);
+    for (const box of boxes) box.checked = tick;
+  }
   const button = target.closest("[data-copy]");
   if (button) {
     const copied = await copy(document.getElementById(button.dataset.copy));
