@@ -158,5 +158,5 @@ def test_an_expired_login_during_a_poll_leads_to_the_login_page(page, own):
     approve(page, "Proposed, not merged")
     card = page.url
     page.context.clear_cookies()
-    page.wait_for_url("**/login?next=*")
+    page.wait_for_url(lambda url: "/login?next=" in url)
     assert card.endswith(page.url.partition("next=")[2])
