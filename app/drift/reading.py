@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import asdict
 from datetime import datetime
 
+import structlog
 from sqlalchemy import delete, select, true
 
 from app.audit import service as audit
@@ -12,7 +13,7 @@ from app.clusters.connection import connect
 from app.clusters.models import Binding, Cluster
 from app.clusters.tools import tools_for
 from app.db import session
-from app.drift import settling
+from app.drift import notices, settling
 from app.drift.autoscalers import Autoscalers
 from app.drift.judging import Findings, Judge
 from app.drift.models import Acknowledgement, Difference, DriftRead
@@ -25,6 +26,8 @@ from app.operations.models import Operation, PlannedChange
 from app.repos.connection import mirror
 
 PROGRESS_SECONDS = 0.5
+
+log = structlog.get_logger()
 
 
 def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: datetime) -> None:
@@ -40,8 +43,9 @@ def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: date
     scan = Scan(kube, binding, findings.add_gap)
     total = scan.aim_at(repo, {identity: changes[0].api_version for identity, changes in unreflected.items()})
     _compare(Judge(kube, repo, scan, unreflected, Autoscalers(kube, repo), findings), record, total)
-    _store(cluster, findings, unreflected, started_at)
-    record.read_at, record.basis, record.commit, record.compared = started_at, rests_on, commit, len(findings.seen)
+    with notices.of_what_is_new(cluster):
+        _store(cluster, findings, unreflected, started_at)
+        record.read_at, record.basis, record.commit, record.compared = started_at, rests_on, commit, len(findings.seen)
     record.gaps = [{"namespace": namespace, "why": asdict(why)} for namespace, why in findings.gaps]
     if findings.gaps and not findings.seen:
         raise Failure("nothing_compared")
@@ -64,7 +68,11 @@ def _compare(judge: Judge, record: DriftRead, total: int) -> None:
         if time.monotonic() > reported + PROGRESS_SECONDS:
             _report(record, message("step.comparing", done=min(done, total), total=total))
             reported = time.monotonic()
-        judge.judge(pair)
+        try:
+            judge.judge(pair)
+        except (TypeError, ValueError, LookupError, AttributeError, RecursionError):  # the rest is still compared
+            log.exception("could not compare", object=str(pair.target.identity))
+            judge.findings.add_gap(pair.target.identity.namespace, message("gap.fault", object=pair.target.identity))
     judge.judge_strays()
 
 

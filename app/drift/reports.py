@@ -120,13 +120,13 @@ def _by_object(rows: list[Row]) -> dict[Identity, list[Row]]:
     return grouped
 
 
-def of(user: User, cluster: Cluster) -> Report:
+def of(user: User | None, cluster: Cluster) -> Report:
     return of_all(user, [cluster])[cluster.id]
 
 
-def of_all(user: User, clusters: Sequence[Cluster]) -> dict[int, Report]:
+def of_all(user: User | None, clusters: Sequence[Cluster]) -> dict[int, Report]:
     """In the same few queries however many clusters there are. No stored object is loaded until it is shown."""
-    granted = grants.of_user(user) if user.role is Role.OPERATOR else None
+    granted = grants.of_user(user) if user and user.role is Role.OPERATOR else None
     reports = {cluster.id: Report(cluster, granted) for cluster in clusters}
     for record in session.scalars(select(DriftRead).where(DriftRead.cluster_id.in_(reports))):
         reports[record.cluster_id].record = record

@@ -12,6 +12,7 @@ from app import queue
 from app.audit.models import Event
 from app.clusters.models import Cluster
 from app.db import now, session
+from app.drift import reports
 from app.monitoring import workers
 from app.operations.models import Operation, PlannedChange, Status
 from app.webhooks.models import Notice
@@ -20,6 +21,7 @@ from app.webhooks.models import Notice
 class Figures(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from _of_operations()
+        yield from _of_drift()
         yield from _of_the_audit_trail()
         yield _of_notices()
         yield from _of_the_queue()
@@ -36,6 +38,17 @@ def _of_operations() -> Iterator[Metric]:
     oldest = session.scalar(select(func.min(Operation.approved_at)).filter_by(status=Status.REFLECTING))
     waited = (now() - oldest).total_seconds() if oldest else 0
     yield GaugeMetricFamily("yeke_reflection_wait_seconds", "The longest wait for a commit just now.", waited)
+
+
+def _of_drift() -> Iterator[Metric]:
+    """A cluster that was never read has no figure, rather than zero."""
+    items = GaugeMetricFamily("yeke_drift_items", "Entries on the cluster's drift page.", labels=["cluster"])
+    ages = GaugeMetricFamily("yeke_drift_age_seconds", "Time since the last good drift read.", labels=["cluster"])
+    for report in reports.of_all(None, session.scalars(select(Cluster).filter_by(removed_at=None)).all()).values():
+        if report.read_at:
+            items.add_metric([report.cluster.name], len(report.items))
+            ages.add_metric([report.cluster.name], (now() - report.read_at).total_seconds())
+    yield from (items, ages)
 
 
 def _of_the_audit_trail() -> Iterator[Metric]:

@@ -24,7 +24,7 @@ _SECRET_SHAPES = (
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)",
 )
 
-log = structlog.get_logger("yeke")
+log = structlog.get_logger()
 
 
 def set_up() -> None:

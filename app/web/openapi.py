@@ -18,6 +18,7 @@ from app.web.access import allow, rule_of
 from app.web.api import PREFIX, api_blueprint, file_route
 
 Json = dict[str, Any]
+Model = tuple[type[BaseModel], JsonSchemaMode]
 _MODES: dict[str, JsonSchemaMode] = {"body": "validation", "return": "serialization"}
 _PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
 
@@ -54,13 +55,13 @@ class _Route:
     view: Any
     hints: Json
 
-    def models(self) -> dict[str, tuple[type[BaseModel], JsonSchemaMode]]:
+    def models(self) -> dict[str, Model]:
         stated = {name: (self.hints.get(name, NoneType), mode) for name, mode in _MODES.items()}
         return {name: pair for name, pair in stated.items() if issubclass(pair[0], BaseModel)}
 
 
 def _document(routes: list[_Route]) -> Json:
-    models = [(Problem, _MODES["return"]), *(model for route in routes for model in route.models().values())]
+    models: list[Model] = [(Problem, "serialization"), *(each for route in routes for each in route.models().values())]
     references, schemas = models_json_schema(models, ref_template="#/components/schemas/{model}")
     problem = {"application/problem+json": {"schema": references[models[0]]}}
     paths: dict[str, Json] = {}

@@ -77,6 +77,16 @@ def test_operations_and_their_outcomes_are_counted(bound_to_nowhere, scrape):
     assert scrape()("yeke_open_proposals", **here) == 1
 
 
+def test_drift_is_counted_once_it_has_been_read(bound, drift, scrape):
+    bound.patch_by_hand({"spec": {"replicas": 9}})
+    assert scrape()("yeke_drift_items", cluster="production") is None
+
+    drift.read()
+
+    assert scrape()("yeke_drift_items", cluster="production") == 1
+    assert scrape()("yeke_drift_age_seconds", cluster="production") > 0
+
+
 def test_a_silent_worker_is_no_longer_counted(scrape):
     workers.note_alive(queue.redis())
     queue.redis().zadd("yeke:workers", {"killed:1": queue.redis().time()[0] - 11})

@@ -62,6 +62,22 @@ def test_neither_a_refused_plan_nor_a_change_without_a_repo_counts_as_missing(sh
     assert [notice["type"] for notice in received()] == ["operation.awaiting_approval"]
 
 
+def test_drift_is_announced_when_it_first_appears_unless_a_card_explains_it(bound, drift, received):
+    def announced():
+        assert drift.read()["status"] == "done"
+        return [notice["data"] for notice in received() if notice["type"] == "drift.found"]
+
+    bound.run(bound.scale(3), reflect=False)
+    bound.patch_by_hand({"data": {"colour": "red"}}, "ConfigMap", "settings")
+    (first,) = announced()
+    assert (first["count"], first["objects"]) == (1, [f"ConfigMap {bound.namespace}/settings"])
+    assert bound.portal.pages("support").get(first["url"].partition("/yeke")[2]).status_code == 200
+    assert announced() == [first]
+
+    bound.patch_by_hand({"spec": {"paused": True}})
+    assert announced()[1]["text"] == f"New drift on production: Deployment {bound.namespace}/web."
+
+
 def test_a_secrets_value_is_not_announced(bound_to_nowhere, received):
     bound_to_nowhere.run(bound_to_nowhere.create("Secret", "login", stringData={"image": "hunter22"}), reflect=False)
 

@@ -1,0 +1,36 @@
+"""Tells the webhook of new drift. What a card explains is left out, since its operation announced that."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from app.clusters.models import Cluster
+from app.db import now, session
+from app.drift import reports
+from app.engine.objects import Identity
+from app.webhooks import service as webhooks
+
+LISTED, NAMED = 20, 3
+
+
+@contextmanager
+def of_what_is_new(cluster: Cluster) -> Iterator[None]:
+    """Around the storing of a read."""
+    known = _unexplained(cluster)
+    yield
+    session.flush()
+    if objects := sorted({str(identity) for identity, _field in _unexplained(cluster) - known}):
+        more = f" and {len(objects) - NAMED} more" if len(objects) > NAMED else ""
+        webhooks.announce(
+            "drift.found",
+            f"{cluster.id} {now().isoformat()}",
+            f"New drift on {cluster.name}: {', '.join(objects[:NAMED])}{more}.",
+            f"/clusters/{cluster.id}/drift",
+            cluster=cluster.name,
+            count=len(objects),
+            objects=objects[:LISTED],
+        )
+
+
+def _unexplained(cluster: Cluster) -> set[tuple[Identity, str]]:
+    items = reports.of(None, cluster).items
+    return {(item.identity, field) for item in items if item.change is None for field in item.names}
