@@ -1,13 +1,11 @@
 """`yeke reflect` on generated kustomize repos, and the engine in a warm process."""
 
 import itertools
-import sys
-from pathlib import Path
 
 from app.adapters.renderers import tools
 from app.engine.reflect import reflect
 from app.engine.scope import Scope
-from tests.bench.bench_reflect import environment, runner
+from tests.bench.bench_reflect import command, environment, runner
 from tests.bench.memory import peak_mb
 from tests.engine.kustomize.repos import deployment
 from tests.support.engine import fresh_tools, obj, tree_of, update
@@ -32,15 +30,6 @@ def generated(count):
     return files
 
 
-def command(folder, count):
-    files = {f"repo/{path}": content for path, content in generated(count).items()}
-    for path, content in (files | {"before": LIVE, "after": LIVE.replace("replicas: 2", "replicas: 3")}).items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(content)
-    options = [f"--{name}={folder / name}" for name in ("repo", "before", "after")]
-    return [str(Path(sys.executable).with_name("yeke")), "reflect", "--json", *options]
-
-
 def planner(count):
     """Each plan asks for a new value, so that its render is never a cached one."""
     tree, warm, counts = tree_of(generated(count)), fresh_tools(), itertools.count(3)
@@ -53,7 +42,7 @@ def planner(count):
 
 
 def bench_growth(figures, tmp_path, environment):
-    small, large = (command(tmp_path / str(count), count) for count in (500, 5000))
+    small, large = (command(tmp_path / str(count), generated(count), LIVE) for count in (500, 5000))
     figures.ratio("kustomize_5000_vs_500_files", runner(large, environment), runner(small, environment), 2, at_most=10)
     figures.record("kustomize_5000_files_mb", peak_mb(large, env=environment), at_most=400)
 

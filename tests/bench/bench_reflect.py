@@ -28,9 +28,9 @@ def environment(tmp_path):
     return kept | {"PYTHONPYCACHEPREFIX": str(tmp_path / "compiled")}
 
 
-def command(folder, count):
-    files = {f"repo/{path}": content for path, content in generated(count).items()}
-    for path, content in (files | {"before": WEB, "after": WEB.replace("replicas: 2", "replicas: 3")}).items():
+def command(folder, repo, live=WEB):
+    files = {f"repo/{path}": content for path, content in repo.items()}
+    for path, content in (files | {"before": live, "after": live.replace("replicas: 2", "replicas: 3")}).items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(content)
     options = [f"--{name}={folder / name}" for name in ("repo", "before", "after")]
@@ -43,11 +43,13 @@ def runner(arguments, environment):
 
 def bench_start(figures, tmp_path, environment):
     baseline = runner([sys.executable, "-c", "import ruamel.yaml"], environment)
-    figures.ratio("reflect_vs_importing_ruamel", runner(command(tmp_path, 1), environment), baseline, at_most=4)
+    figures.ratio(
+        "reflect_vs_importing_ruamel", runner(command(tmp_path, generated(1)), environment), baseline, at_most=4
+    )
 
 
 def bench_growth(figures, tmp_path, environment):
-    small, large = (command(tmp_path / str(count), count) for count in (500, 5000))
+    small, large = (command(tmp_path / str(count), generated(count)) for count in (500, 5000))
     figures.ratio("reflect_5000_vs_500_files", runner(large, environment), runner(small, environment), 5, at_most=10)
     figures.record("reflect_5000_files_mb", peak_mb(large, env=environment), at_most=400)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from app.engine.kustomize.graph import Graph, graph_of, is_parent, roots
@@ -35,9 +36,10 @@ def discover(workspace: Workspace, claimed: Set[str]) -> Discovery:
     sources = [*(_source(workspace, graph, folder) for folder in folders), *_listed_by_parents(workspace, graph)]
     unread = (p for reads in _parents(workspace, graph) for p in reads.problems if p.code == "unreadable_file")
     notes = [problem.leading_to("unreadable_file.parent") for problem in unread]
-    notes += _unreadable(workspace, graph, claimed)
-    patches = {file for reads in graph.reads.values() for file in {*reads.files.values()} - {*reads.manifests}}
-    return Discovery(sources, patches.union(_governed(workspace, graph)), notes)
+    no_manifests = {file for reads in graph.reads.values() for file in {*reads.files.values()} - {*reads.manifests}}
+    governed = set(_governed(workspace, graph))
+    notes += _unreadable(workspace, governed - no_manifests - claimed)
+    return Discovery(sources, governed | no_manifests, notes)
 
 
 def _source(workspace: Workspace, graph: Graph, folder: str) -> Source:
@@ -77,13 +79,17 @@ def _governed(workspace: Workspace, graph: Graph) -> Iterator[str]:
             yield from workspace.files_under(folder)
 
 
-def _unreadable(workspace: Workspace, graph: Graph, claimed: Set[str]) -> Iterator[Message]:
-    """Of the files that no kustomization lists. One that is listed makes its root fail."""
+def _unreadable(workspace: Workspace, files: Set[str]) -> Iterator[Message]:
     excluded = [workspace.resolve(settings.path) or "" for settings in workspace.scope.sources if settings.exclude]
-    for file in sorted(set(_governed(workspace, graph)) - graph.includers.keys() - claimed):
-        is_yaml = file.lower().endswith((".yaml", ".yml")) and workspace.resolve(file) == file
+    for file in sorted(file for file in files if file.lower().endswith((".yaml", ".yml"))):
+        blob = workspace.tree.blobs.get(file)
         try:
-            if is_yaml and not any(is_under(file, folder) for folder in excluded):
-                workspace.documents(file)
+            if blob and not blob.is_link and not any(is_under(file, folder) for folder in excluded):
+                workspace.tools.cache.get(("is readable", file, blob.id), partial(_is_readable, workspace, file))
         except Failure as failure:
             yield failure.message.leading_to("unreadable_file.skipped")
+
+
+def _is_readable(workspace: Workspace, file: str) -> bool:
+    """Cached on its own, so that a new commit does not need every parse to be still in memory."""
+    return workspace.documents(file) is not None

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 
 from tests.engine.kustomize.repos import K, config_map, deployment, indented, inline
 
@@ -72,10 +73,11 @@ def _patch(rng, files, folder, number):
 def change(rng, objects):
     """An object of the render, or None, and what becomes of it."""
     before = rng.choice(objects)
+    relative = re.sub(r"(?<=settings)-\w+", "", before["metadata"]["name"])
     verb = rng.choices(["update", "delete", "create"], [8, 1, 1])[0]
     if verb == "create":
         metadata = {
-            "name": f"{before['metadata']['name']}-{rng.randrange(999)}",
+            "name": f"{relative}-{rng.randrange(999)}",
             "namespace": before["metadata"]["namespace"],
         }
         return None, {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"shown": "on"}}

@@ -7,6 +7,8 @@ from tests.engine.kustomize.repos import (
     config_map,
     deployment,
     edits,
+    edits_for,
+    in_container,
     inline,
     overlay,
     patch_for,
@@ -171,3 +173,25 @@ def test_a_reference_that_cannot_be_removed_refuses_the_removal():
         refusal(files, deleting(files, scope=Scope("web")), scope=Scope("web"), remove_overlay=True)
         == "overlay_referenced"
     )
+
+
+def test_an_overlay_that_stays_without_its_only_object_still_builds():
+    files = overlay()
+    reflection = run(files, deleting(files, scope=IN_PROD), scope=IN_PROD)
+    assert written(reflection) == appended(files, PROD, "patches:\n" + inline(GONE))
+    assert len(notes(reflection, "last_object")) == 1
+
+
+def test_a_manifest_that_a_component_adds_goes_with_its_entry():
+    files = single("components: [extra]\n") | {"extra/api.yaml": deployment("api")}
+    files["extra/" + K] = "kind: Component\n" + ONLY_API
+    gone = {"extra/api.yaml": None, "extra/" + K: "kind: Component\nresources: []\n"}
+    assert edits(files, deleting(files, "api")) == gone
+
+
+def test_a_transformer_patch_goes_with_its_object():
+    twins = {name: deployment(name, "shop/app:v1") for name in TWO}
+    original = single("images:\n  - {name: shop/app, newTag: v1}\n", **twins)
+    files = original | edits_for(original, in_container(image="shop/app:v2"))
+    gone = dict.fromkeys(["web.yaml", "web-deployment-patch.yaml"])
+    assert edits(files, deleting(files)) == gone | swapped(original, K, "  - web.yaml\n", "")

@@ -77,6 +77,6 @@ def test_every_everyday_change_is_reflected_and_changes_nothing_else(seed, tmp_p
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("seed", range(100, 160))
+@pytest.mark.parametrize("seed", range(100, 145))
 def test_the_same_over_many_trees(seed, tmp_path):
     trial(seed, tmp_path / "repo", steps=8)

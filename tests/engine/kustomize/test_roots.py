@@ -139,3 +139,15 @@ def test_an_unreadable_file_that_no_kustomization_lists_is_named():
     reflection = run(files, changing(files, SCALE))
     assert reflection.files == ["web.yaml"]
     assert ["old.yaml" in note for note in notes(reflection, "unreadable_file")] == [True]
+
+
+def test_an_unreadable_manifest_is_named_beside_the_root_that_it_breaks():
+    files = overlay() | {"other/" + K: "1: 2\nresources: [x.yaml]\n", "other/x.yaml": "a: [\n"}
+    reflection = run(files, changing(files, SCALE, scope=IN_PROD))
+    assert ["other/x.yaml" in note for note in notes(reflection, "unreadable_file")] == [True]
+
+
+def test_a_base_that_one_root_includes_twice_is_shared():
+    files = {path: content.replace("namespace: ", "namePrefix: ") for path, content in overlay().items()}
+    files[K] = "resources: [prod, staging]\n"
+    assert edits_for(files, SCALE, "prodweb") == {PROD: files[PROD] + "replicas:\n  - name: web\n    count: 5\n"}
