@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import yaml
-
 from app.engine.cache import Passing
 from app.engine.helm import secrets, writing
 from app.engine.helm.chart import dependencies_in
 from app.engine.helm.guesses.clues import Clues, Guess
 from app.engine.helm.guesses.ranking import ranked
 from app.engine.helm.outline import outline, templates_of
-from app.engine.helm.release import Release, parts_of
+from app.engine.helm.release import Release
+from app.engine.helm.repeats import adds_repeated_key
 from app.engine.helm.values import Setting
 from app.engine.layout import Candidate, Declared, Task
 from app.engine.objects import differences, show_path, value_at
@@ -41,6 +40,16 @@ class Attempt:
         raise Failure.of(self.reasons[0] if self.reasons else self._no_value())
 
     def _guesses(self) -> list[Guess]:
+        task = self.task
+        key = (
+            "helm.guesses",
+            self.release.key,
+            self.declared.detail,
+            repr((self.declared.obj, task.wanted, task.fields)),
+        )
+        return task.workspace.tools.cache.get(key, self._ranked, len(key[-1]))
+
+    def _ranked(self) -> list[Guess]:
         release, task, template = self.release, self.task, self.declared.detail
         templates, prefix = templates_of(release), release.member_of(template).prefix
         known = (release.values, outline(release, template), templates.mentions, templates.read_from_variables, prefix)
@@ -68,7 +77,8 @@ class Attempt:
                 self.reasons.append(obstacle.message)
             return None
         edited = Release(self.task.workspace.edited(candidate.edits), self.task.source)
-        return candidate if self._reaches(guess, edited) and not self._repeats_a_key(edited) else None
+        is_fit = self._reaches(guess, edited) and not adds_repeated_key(self.release.output(), edited.output())
+        return candidate if is_fit else None
 
     def _check_placeholders(self, guess: Guess) -> None:
         """A value may hold one that the render does not show, as a switch does."""
@@ -108,11 +118,6 @@ class Attempt:
         left = [change.path for change in differences(now.obj, task.wanted, task.change.schema)]
         return any(all(f.path[: len(path)] != path[: len(f.path)] for path in left) for f in task.fields)
 
-    def _repeats_a_key(self, edited: Release) -> bool:
-        """A value may add a key that the template has already. Some readers take the later one, and others fail."""
-        before, after = (set(parts_of(release.output())) for release in (self.release, edited))
-        return sum(_repeats(text) for _, text in after - before) > sum(_repeats(text) for _, text in before - after)
-
     def _driving(self, guess: Guess, reason: Message) -> Message:
         names = ", ".join(show_path(setting.path) for part in guess.parts for setting in part)
         return reason.leading_to("render_mismatch.value", value=names, template=self.declared.file)
@@ -122,14 +127,3 @@ class Attempt:
         if self.task.wanted is None:
             return message("not_a_value.no_switch", **about)
         return message("not_a_value", field=show_path(self.task.fields[0].path), **about)
-
-
-def _repeats(text: str) -> int:
-    return sum(map(_repeats_in, yaml.compose_all(text.replace("\t", " "), yaml.CSafeLoader)))
-
-
-def _repeats_in(node: yaml.Node) -> int:
-    if isinstance(node, yaml.MappingNode):
-        own = len(node.value) - len({key.value for key, _ in node.value})
-        return own + sum(_repeats_in(value) for _, value in node.value)
-    return sum(map(_repeats_in, node.value)) if isinstance(node, yaml.SequenceNode) else 0

@@ -70,8 +70,9 @@ def outline(release: Release, template: str) -> list[Line]:
         walk = Walk(bodies, release.values, member.chart.text)
         return lines_of(walk.pieces(bodies.get(template, []), _context(release, member, template)))
 
-    key = ("helm.outline", release.chart, release.name, release.namespace, repr(release.values), template)
-    return release.workspace.tools.cache.get(key, lines, lambda found: 100 * len(found) + len(key[4]) // 10)
+    return release.workspace.tools.cache.get(
+        ("helm.outline", release.key, template), lines, lambda found: 100 * len(found)
+    )
 
 
 def _context(release: Release, member: Member, template: str) -> Term:

@@ -1,7 +1,8 @@
 """One release of a chart: its values, layer by layer, and what the real helm makes of them."""
 
+import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
@@ -65,10 +66,13 @@ class Release:
 
     @cached_property
     def values(self) -> dict[str, Any]:
-        return self.values_with(self.layers[-1].own if self.layers else {})
-
-    def values_with(self, own: dict[str, Any]) -> dict[str, Any]:
+        own = self.layers[-1].own if self.layers else {}
         return reduce(merged, [own, dict(self.source.settings.extra_values)], self.below)
+
+    @cached_property
+    def key(self) -> Hashable:
+        """All that decides what can be read from the templates without helm."""
+        return self.chart, self.name, self.namespace, hashlib.sha256(ascii(self.values).encode()).digest()
 
     def output(self, on_top: dict[str, Any] | None = None, again: bool = False) -> str:
         files = self.chart.laid_out("chart")

@@ -180,6 +180,28 @@ def test_a_renamed_container_keeps_the_defaults_that_its_template_spells_out():
     assert written(reflection) == {"chart/values.yaml": "called: app\n"}
 
 
+def test_a_template_may_use_an_anchor_twice():
+    files = chart(DEFAULTS, deployment("command: [&a x, *a]\nargs: [&a z, *a]", "replicas: {{ .Values.replicas }}"))
+
+    assert outcome(change(files, scaled(2))) == ("reflected", None)
+
+
+def test_a_repeated_plan_renders_nothing_but_an_edited_template_is_read_anew():
+    calls, real = [], fresh_tools().helm
+
+    def helm(*arguments, **options):
+        calls.append(arguments)
+        return real(*arguments, **options)
+
+    helm.version = real.version
+    tools, values = fresh_tools(helm=helm), DEFAULTS + "size: 1\n"
+    first, again = (change(chart(values, WEB), scaled(2), using=tools) for _ in range(2))
+    assert (len(calls), first.edits) == (2, again.edits)
+
+    other = change(chart(values, WEB.replace(".replicas", ".size")), scaled(2), using=tools)
+    assert written(other) == {"chart/values.yaml": DEFAULTS + "size: 2\n"}
+
+
 def test_a_random_checksum_that_comes_along_with_a_change_does_not_hold_it_up():
     template = deployment(
         spec="replicas: {{ .Values.count }}", metadata="annotations:\n  checksum/a: a{{ randAlpha 20 }}"

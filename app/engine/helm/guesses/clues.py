@@ -76,9 +76,8 @@ class Clues:
     def name_fit(self, path: Path, field: FieldChange) -> float:
         """Up to 2, for a name that says which field and which object. A subchart cannot see its parent's values."""
         own = [words(step) - _FILLERS for step in path if isinstance(step, str)] or [frozenset()]
-        steps = [step.stated if isinstance(step, Key) else step for step in field.path]
-        near = words_in([steps, self.declared["kind"], self.declared["metadata"]["name"]])
-        last = max((share(own[-1], words_in([step])) for step in steps[-2:]), default=0)
+        near, ends = _names_of(field.path, self.declared["kind"], self.declared["metadata"]["name"])
+        last = max((share(own[-1], end) for end in ends), default=0)
         is_foreign = path[: len(self.prefix)] != self.prefix and path[0] != "global"
         return last + share(frozenset().union(*own), near) - 3 * is_foreign
 
@@ -145,6 +144,13 @@ def words_in(data: Any) -> frozenset[str]:
 
 def share(some: frozenset[str], others: frozenset[str]) -> float:
     return len(some & others) / len(some) if some else 0
+
+
+@lru_cache(maxsize=256)
+def _names_of(path: FieldPath, kind: str, name: str) -> tuple[frozenset[str], list[frozenset[str]]]:
+    """All words that name a field of an object, and those of the path's last two steps."""
+    steps = [step.stated if isinstance(step, Key) else step for step in path]
+    return words_in([steps, kind, name]), [words_in(step) for step in steps[-2:]]
 
 
 def _literals(pieces: list[Piece], hole: Piece) -> Iterator[str]:
