@@ -2,16 +2,21 @@
 
 import sqlite3
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any, ClassVar
 
-from sqlalchemy import Engine, MetaData, create_engine, event
+from sqlalchemy import Engine, MetaData, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Session, SessionTransaction, scoped_session
 
 from app.columns import Json, StoredMessage, UtcTime
 from app.messages import Message
 from app.settings import settings
+
+# A server that vanishes must fail a request, not hold it for ever.
+_PATIENCE = {"connect_timeout": "5", "tcp_user_timeout": "20000", "keepalives_idle": "10", "keepalives_interval": "5"}
+_clock_error = timedelta()
 
 
 class Base(DeclarativeBase):
@@ -37,15 +42,36 @@ def engine() -> Engine:
     url = settings().database_url or f"sqlite:///{settings().data_dir / 'yeke.db'}"
     # Parameters are hidden because a failed statement is logged, and may carry a credential.
     if not url.startswith("sqlite"):
-        return create_engine(url, hide_parameters=True, pool_pre_ping=True, max_overflow=30)
+        return _postgresql(url)
     sqlite = create_engine(url, hide_parameters=True, connect_args={"timeout": 30}, max_overflow=-1)
     event.listen(sqlite, "connect", _set_up_sqlite)
     return sqlite
 
 
+def _postgresql(url: str) -> Engine:
+    address = make_url(url)
+    if address.get_backend_name() not in ("postgres", "postgresql"):
+        raise ArgumentError("Yeke runs on SQLite or PostgreSQL")
+    address = address.set(drivername="postgresql+psycopg", query={**_PATIENCE, **address.query})
+    shared = create_engine(address, hide_parameters=True, pool_pre_ping=True, pool_recycle=600, max_overflow=30)
+    event.listen(shared, "connect", _set_clock)
+    return shared
+
+
+def _set_clock(connection: Any, _record: object) -> None:
+    """Hosts go by the database's clock, since leases and the order of operations compare times of different hosts."""
+    global _clock_error
+    before = datetime.now(UTC)
+    theirs = connection.execute("SELECT clock_timestamp()").fetchone()[0]
+    after = datetime.now(UTC)
+    connection.rollback()
+    _clock_error = min(max(_clock_error, theirs - after), theirs - before)  # as little change as the answer demands
+
+
 def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")  # or cleared values would linger in the file
 
 
 # Without autoflush, SQLite's one write lock is taken at the commit, not held across a call to git or a cluster.
@@ -55,7 +81,7 @@ session: scoped_session[Session] = scoped_session(
 
 
 def now() -> datetime:
-    return datetime.now(UTC)
+    return datetime.now(UTC) + _clock_error
 
 
 def after_commit(action: Callable[[], object]) -> None:

@@ -1,6 +1,10 @@
 """What a service raises to refuse a request. The sentence is already in the reader's language."""
 
 
+class Unusable(Exception):
+    """The database, its key or a backup stops a command. The text is for whoever runs the server."""
+
+
 class Problem(Exception):
     status = 400
 

@@ -1,37 +1,45 @@
-"""The server's own two keys: from the settings, else from files in the data folder that the first start makes."""
+"""The keys that encrypt stored credentials: from the settings, else from a file in the data folder."""
 
-import tempfile
-from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from cryptography.fernet import Fernet, MultiFernet
 
+from app.adapters.files import whole_file
 from app.settings import settings
 
 
-def secret_key() -> str:
-    given = settings().secret_key
-    return given.get_secret_value() if given else _from_file("secret.key")
-
-
-@cache
 def cipher() -> MultiFernet:
-    """Of several keys, the first encrypts and any decrypts."""
+    """The first key encrypts and any decrypts. The file is read each time, so that a rotation needs no restart."""
+    return _cipher(tuple(known()))
+
+
+@lru_cache(1)
+def _cipher(keys: tuple[str, ...]) -> MultiFernet:
+    return MultiFernet([Fernet(key) for key in keys])
+
+
+def known() -> list[str]:
     given = settings().encryption_key
-    keys = given.get_secret_value() if given else _from_file("encryption.key")
-    return MultiFernet([Fernet(key) for key in keys.replace(",", " ").split()])
+    try:
+        return (given.get_secret_value() if given else file().read_text(errors="replace")).replace(",", " ").split()
+    except FileNotFoundError:
+        return []
 
 
-def _from_file(name: str) -> str:
-    path = settings().data_dir / name
-    if not path.exists():
-        _create(path)
-    return path.read_text().strip()
+def file() -> Path:
+    return settings().data_dir / "encryption.key"
 
 
-def _create(path: Path) -> None:
-    """By a link, so that processes starting together all read one whole key."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, buffering=0) as draft, suppress(FileExistsError):
-        draft.write(Fernet.generate_key() + b"\n")
-        path.hardlink_to(draft.name)
+def whereabouts() -> str:
+    return "YEKE_ENCRYPTION_KEY" if settings().encryption_key else str(file())
+
+
+def generate() -> str:
+    return Fernet.generate_key().decode()
+
+
+def add_to_file() -> None:
+    """A new first key."""
+    with whole_file(file()) as keys:
+        keys.write("\n".join([generate(), *known(), ""]).encode())

@@ -1,7 +1,9 @@
 pytest_plugins = [
     "tests.support.sandbox",
     "tests.support.browser",
+    "tests.support.databases",
     "tests.support.portal",
     "tests.support.demo",
     "tests.support.shop",
+    "tests.support.drift",
 ]

@@ -4,6 +4,7 @@ from app import startup
 from app.accounts import service
 from app.accounts.forms import NewUser, UserChange
 from app.accounts.models import Role
+from app.cli._data import plain_refusals
 from app.errors import Problem
 
 
@@ -14,7 +15,8 @@ from app.errors import Problem
 @click.password_option(envvar="YEKE_ADMIN_PASSWORD", help="Asked for unless given here or in YEKE_ADMIN_PASSWORD.")
 def command(username: str, **details: str) -> None:
     """Create an admin, or make an existing user an admin with a new password."""
-    startup.prepare()
+    with plain_refusals():
+        startup.prepare()
     try:
         if existing := service.find(username):
             service.update(None, existing, UserChange.parse(details | {"role": Role.ADMIN, "disabled": False}))

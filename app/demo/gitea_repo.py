@@ -30,7 +30,7 @@ class GiteaRepo:
 
     def __init__(self, gitea: "Gitea", name: str, branch: str, git_dir: Path) -> None:
         self._gitea = gitea
-        self._git_dir = git_dir
+        self.git_dir = git_dir
         self.name = name
         self.branch = branch
         self.full_name = f"{gitea.username}/{name}"
@@ -80,7 +80,7 @@ class GiteaRepo:
 
     def git(self, *arguments: str) -> bytes:
         """The output of a git command that only reads, run on the server's copy."""
-        return self._run(f"--git-dir={self._git_dir}", *arguments)
+        return self._run(f"--git-dir={self.git_dir}", *arguments)
 
     def branches(self) -> list[str]:
         return self.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").decode().split()

@@ -11,3 +11,4 @@ class Lease(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     holder: Mapped[str]
     until: Mapped[datetime]
+    deaths: Mapped[int] = mapped_column(default=0)

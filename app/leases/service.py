@@ -4,34 +4,47 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import delete, insert, select, update
-from sqlalchemy.exc import IntegrityError, OperationalError
+from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from app.db import engine, now, session
 from app.leases.models import Lease
 
 TERM = timedelta(seconds=12)
+MOST_DEATHS = 5
+
+
+@dataclass(frozen=True)
+class Hold:
+    deaths: int  # how many holders in a row let the lease run out before this one
+
+    @property
+    def is_hopeless(self) -> bool:
+        """The work itself must be what kills them, so it should be given up rather than done."""
+        return self.deaths >= MOST_DEATHS
 
 
 @contextmanager
-def held(name: str) -> Iterator[bool]:
-    """Yields False at once if someone else holds it. A thread renews it until the block ends."""
+def held(name: str) -> Iterator[Hold | None]:
+    """Yields None at once if someone else holds it. A thread renews it until the block ends."""
     holder = secrets.token_hex(8)
-    if not _take(name, holder):
-        yield False
+    hold = _take(name, holder)
+    if hold is None:
+        yield None
         return
     ended = threading.Event()
     threading.Thread(target=_keep, args=(name, holder, ended), daemon=True).start()
     try:
-        yield True
+        yield hold
     except BaseException:
         session.rollback()  # or SQLite would make the release wait for this very thread
         raise
     finally:
         ended.set()
-        with suppress(OperationalError), engine().begin() as connection:  # else it runs out
+        with suppress(DBAPIError), engine().begin() as connection:  # else it runs out
             connection.execute(delete(Lease).filter_by(name=name, holder=holder))
 
 
@@ -39,17 +52,22 @@ def live() -> set[str]:
     return set(session.scalars(select(Lease.name).where(Lease.until > now())))
 
 
-def _take(name: str, holder: str) -> bool:
-    try:
-        with engine().begin() as connection:
-            connection.execute(delete(Lease).where(Lease.name == name, Lease.until <= now()))
-            connection.execute(insert(Lease).values(name=name, holder=holder, until=now() + TERM))
-    except IntegrityError:
-        return False
-    return True
+def forget_old() -> None:
+    """Those whose work nobody took up again."""
+    session.execute(delete(Lease).where(Lease.until < now() - timedelta(days=1)))
+    session.commit()
+
+
+def _take(name: str, holder: str) -> Hold | None:
+    with suppress(IntegrityError), engine().begin() as connection:
+        run_out = delete(Lease).where(Lease.name == name, Lease.until <= now())
+        deaths = connection.scalar(run_out.returning(Lease.deaths + 1)) or 0
+        connection.execute(insert(Lease).values(name=name, holder=holder, until=now() + TERM, deaths=deaths))
+        return Hold(deaths)
+    return None
 
 
 def _keep(name: str, holder: str, ended: threading.Event) -> None:
     while not ended.wait(TERM.total_seconds() / 4):
-        with suppress(OperationalError), engine().begin() as connection:
+        with suppress(DBAPIError), engine().begin() as connection:
             connection.execute(update(Lease).filter_by(name=name, holder=holder).values(until=now() + TERM))

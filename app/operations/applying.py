@@ -1,17 +1,23 @@
 """Writes an approved operation to the cluster: intent first, then the write, then its result."""
 
+import structlog
+from sqlalchemy import update
+from sqlalchemy.orm.attributes import flag_modified
+from sqlalchemy.orm.exc import StaleDataError
+
 from app.accounts.models import User
 from app.adapters.cluster import Kube, Refused, Unreachable
 from app.clusters.connection import connect
 from app.db import now, session
 from app.engine.objects import Obj
 from app.engine.reflection import Reflection, State
-from app.leases import service as leases
 from app.messages import Failure, Message, message
 from app.operations import history, live, outcomes, repo_only, service
 from app.operations.examining import CONFLICT_TRIES
 from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
 from app.queue import enqueue
+
+log = structlog.get_logger()
 
 
 def lease_name(operation_id: int) -> str:
@@ -19,6 +25,18 @@ def lease_name(operation_id: int) -> str:
 
 
 def apply(approver: User, operation: Operation) -> None:
+    """If the database fails midway, the recorded intent is there for `recovery`."""
+    try:
+        _attempt(approver, operation)
+        finish(operation, in_doubt=any(change.result is Result.UNKNOWN for change in operation.changes))
+    except StaleDataError:  # this process stalled for so long that it was taken for dead
+        session.rollback()
+        failed = update(Operation).filter_by(id=operation.id, status=Status.APPLY_FAILED)
+        session.execute(failed.values(due_at=now()))  # its last write may have come after recovery looked
+        session.commit()
+
+
+def _attempt(approver: User, operation: Operation) -> None:
     try:
         if operation.applies:
             _apply_all(connect(operation.cluster, approver), operation)
@@ -26,20 +44,6 @@ def apply(approver: User, operation: Operation) -> None:
             _check_repo_only(operation)
     except Failure as failure:
         operation.problem = failure.message
-    _finish(approver, operation)
-
-
-def recover(operation_id: int) -> None:
-    """After a crash. Nothing is written again: the cluster is read to learn what happened."""
-    with leases.held(lease_name(operation_id)) as held:
-        operation = session.get(Operation, operation_id)
-        if not held or operation is None or operation.status is not Status.APPLYING:
-            return
-        for change in operation.changes:
-            if change.result is Result.SENDING:
-                change.result = _result_by_reading(change, if_old=Result.NOT_APPLIED)
-        operation.problem = Message("interrupted")
-        _finish(operation.approver, operation)
 
 
 def _apply_all(kube: Kube, operation: Operation) -> None:
@@ -49,9 +53,9 @@ def _apply_all(kube: Kube, operation: Operation) -> None:
             _apply_one(kube, change, obj)
             change.result = Result.APPLIED
         except Failure as failure:
-            may_have_landed = isinstance(failure, Unreachable) and failure.sent
-            # A write that timed out may still land, so the old value proves nothing yet.
-            change.result = _result_by_reading(change, if_old=Result.UNKNOWN) if may_have_landed else Result.NOT_APPLIED
+            change.result = Result.NOT_APPLIED
+            if isinstance(failure, Unreachable) and failure.sent:  # it may yet land, so the old value proves nothing
+                change.result = result_by_reading(change, if_old=Result.UNKNOWN)
             if change.result is not Result.APPLIED:
                 change.problem = failure.message
                 raise
@@ -60,6 +64,7 @@ def _apply_all(kube: Kube, operation: Operation) -> None:
 def _apply_one(kube: Kube, change: PlannedChange, obj: Obj | None) -> None:
     for tries_left in reversed(range(CONFLICT_TRIES)):
         change.result, change.changed_at = Result.SENDING, now()
+        flag_modified(change.operation, "status")  # fails the commit if recovery has taken the operation over
         session.commit()
         try:
             live.write(kube, change, obj)
@@ -77,10 +82,13 @@ def _read_unmoved(kube: Kube, change: PlannedChange) -> Obj | None:
     return obj
 
 
-def _result_by_reading(change: PlannedChange, if_old: Result) -> Result:
+def result_by_reading(change: PlannedChange, if_old: Result = Result.NOT_APPLIED) -> Result:
     try:
         position = live.position(change, live.read(connect(change.operation.cluster), change))
     except Failure:
+        return Result.UNKNOWN
+    except Exception:  # the operation must end even so
+        log.exception("reading a change's result failed")
         return Result.UNKNOWN
     return {"new": Result.APPLIED, "old": if_old, "other": Result.UNKNOWN}[position]
 
@@ -100,7 +108,8 @@ def _check_repo_only(operation: Operation) -> None:
         change.result = Result.APPLIED
 
 
-def _finish(approver: User | None, operation: Operation) -> None:
+def finish(operation: Operation, *, in_doubt: bool = False) -> None:
+    """`in_doubt` has the cluster read again later."""
     for change in operation.changes:
         change.result = change.result or Result.NOT_APPLIED
         change.unreflected = change.result is not Result.NOT_APPLIED and not change.aside
@@ -110,18 +119,20 @@ def _finish(approver: User | None, operation: Operation) -> None:
     if results == {Result.NOT_APPLIED} and operation.problem and operation.problem.code == "stale":
         service.make_stale(operation, operation.problem)
     elif results == {Result.APPLIED}:
-        _record(approver, "operation.applied", operation)
+        _record("operation.applied", operation)
         _go_on_to_the_repo(operation)
     else:
         operation.status = Status.APPLY_FAILED
-        _record(approver, "operation.apply_failed", operation)
+        _record("operation.apply_failed", operation)
         outcomes.record(operation, _after_failure(operation, nothing_applied=results == {Result.NOT_APPLIED}))
+        operation.due_at = now() if in_doubt else None
     session.commit()
 
 
-def _record(approver: User | None, action: str, operation: Operation) -> None:
+def _record(action: str, operation: Operation) -> None:
     if operation.applies:
-        service.record(approver, action, operation, results={str(c.identity): c.result for c in operation.changes})
+        results = {str(change.identity): change.result for change in operation.changes}
+        service.record(operation.approver, action, operation, results=results)
 
 
 def _go_on_to_the_repo(operation: Operation) -> None:

@@ -3,6 +3,7 @@
 import base64
 from typing import Any
 
+from app import bounds
 from app.engine.objects import Identity, Obj, Schema, applied, diff, is_secret, patched, without_bookkeeping
 from app.messages import Failure
 
@@ -11,13 +12,35 @@ def asked_for(start: Obj | None, requests: list[dict[str, Any]], schema: Schema)
     """`start` is the live object, or None before a creation. The answer is None after a deletion."""
     obj = start
     for request in requests:
-        obj = _step(obj, request, schema)
+        for part in request.values():
+            _require_within_bounds(part)
+        _require_few_copies(request.get("patch"))
+        try:
+            obj = _step(obj, request, schema)
+        except RecursionError:  # a JSON patch can hang one deep part below another
+            raise _too_large() from None
+        _require_within_bounds(obj)
     return obj
+
+
+def _require_within_bounds(value: Any) -> None:
+    if bounds.is_too_large(value) or bounds.is_too_deep(value):
+        raise _too_large()
+
+
+def _too_large() -> Failure:
+    return Failure("bad_patch.too_large", values=bounds.MAX_VALUES, items=bounds.MAX_ITEMS, depth=bounds.MAX_DEPTH)
+
+
+def _require_few_copies(patch: Any) -> None:
+    steps = patch if isinstance(patch, list) else []
+    if sum(isinstance(step, dict) and step.get("op") == "copy" for step in steps) > bounds.MAX_COPIES:
+        raise Failure("bad_patch.copies", limit=bounds.MAX_COPIES)
 
 
 def _step(obj: Obj | None, request: dict[str, Any], schema: Schema) -> Obj | None:
     if request["verb"] == "create":
-        return _as_stored(without_bookkeeping(request["object"]))
+        return as_stored(without_bookkeeping(request["object"]))
     if request["verb"] == "delete" or obj is None:
         return None
     if request["verb"] == "edit":
@@ -26,7 +49,7 @@ def _step(obj: Obj | None, request: dict[str, Any], schema: Schema) -> Obj | Non
     else:
         result = patched(obj, request["patch"], request["patch_type"], schema)
     _require_same_object(obj, result)
-    return _as_stored(result)
+    return as_stored(result)
 
 
 def _require_same_object(before: Obj, after: Obj) -> None:
@@ -35,7 +58,7 @@ def _require_same_object(before: Obj, after: Obj) -> None:
         raise Failure("bad_patch.renames")
 
 
-def _as_stored(obj: Obj) -> Obj:
+def as_stored(obj: Obj) -> Obj:
     """The server folds a Secret's `stringData` into `data`, so a change is told in those terms."""
     plain, data = obj.get("stringData"), obj.get("data") or {}
     if not (is_secret(obj) and isinstance(plain, dict) and isinstance(data, dict)):

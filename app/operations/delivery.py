@@ -3,10 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import structlog
+from sqlalchemy.exc import SQLAlchemyError
+
 from app.adapters.cluster import ClusterError
 from app.adapters.git import GitError, LostRace, Mirror, Protected
 from app.clusters.connection import connect
-from app.db import session
+from app.db import now, session
 from app.engine.reflection import Reflection, State
 from app.messages import Failure, Message, message
 from app.operations import commits, history, live, outcomes, proposals
@@ -15,6 +18,9 @@ from app.operations.redo import redo
 from app.repos.models import Repo
 
 RACES = 5
+UNCONFIRMED = "unreachable.unconfirmed"
+
+log = structlog.get_logger()
 
 
 def branch_for(operation: Operation, repo: Repo) -> str:
@@ -42,15 +48,35 @@ def deliver(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> 
 
 
 def give_up(operation: Operation, reason: Message) -> None:
-    """Joins the caller's transaction."""
-    approved = operation.forecast or outcomes.without_repo_work(operation, State.REFLECTED)
+    """Joins the caller's transaction. If a commit was sent, `doubts` goes on looking for it."""
+    approved, was_sent = operation.forecast or outcomes.without_repo_work(operation, State.REFLECTED), operation.commit
     outcomes.record(operation, outcomes.not_written(approved, reason))
+    operation.due_at = now() if was_sent else None
+
+
+def confirm(mirror: Mirror, repo: Repo, operation: Operation) -> bool:
+    """Records an operation that was given up as written after all, if its commit has arrived."""
+    for branch in sorted(mirror.remote_heads(repo.branch, str(operation.branch)), key=lambda name: name != repo.branch):
+        head = mirror.fetch(branch)
+        if step := _landed(mirror, operation, head):
+            _record(step, repo, branch, head)
+            return True
+    return False
+
+
+def rule_out(operation: Operation) -> None:
+    """Its commit did not arrive, and no longer can."""
+    reason, operation.due_at = operation.outcome and operation.outcome.reason, None
+    if reason and reason.key.startswith(UNCONFIRMED):
+        give_up(operation, replace(reason, key=reason.key.partition("/")[2]))
 
 
 def _race(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
-    for _ in range(RACES - 1):
+    for lost in range(RACES - 1):
         with suppress(LostRace):
             return _push(mirror, repo, branch, batch)
+        if lost:  # a busy rival leaves no time for a long stack of commits
+            batch = batch[: max(1, len(batch) // 4)]
     return _push(mirror, repo, branch, batch)
 
 
@@ -65,39 +91,37 @@ class _Step:
 def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
     on_proposal = branch != repo.branch and branch in mirror.remote_heads(branch)
     head = tip = mirror.fetch(branch if on_proposal else repo.branch)
+    sent_before = {operation: (operation.commit, operation.branch) for operation in batch}
     steps = []
     for operation in batch:
-        step = _landed_before(mirror, operation, head) or _commit(mirror, repo, operation, tip)
+        landed = _landed(mirror, operation, head) if operation.commit else None
+        step = landed or _commit(mirror, repo, operation, tip)
         if step.written and step.written.edits and step.commit:
             tip, operation.commit, operation.branch = step.commit, step.commit, branch
         steps.append(step)
     if tip != head:
         session.commit()  # the intent, so that after a crash the commits are looked for
-        _send(mirror, tip, branch, [step.operation for step in steps if step.written and step.written.edits])
+        _send(mirror, tip, branch, sent_before)
         repo.last_push_refused &= branch != repo.branch
     for step in steps:
         _record(step, repo, branch if on_proposal or tip != head else repo.branch, tip)
     session.commit()
 
 
-def _send(mirror: Mirror, tip: str, branch: str, operations: list[Operation]) -> None:
+def _send(mirror: Mirror, tip: str, branch: str, before: dict[Operation, tuple[str | None, str | None]]) -> None:
     try:
         mirror.push(tip, branch)
     except GitError as error:
-        if error.message.code != "unreachable":  # the remote said no, so nothing landed
-            for operation in operations:
-                operation.commit = None
+        if error.message.code != "unreachable":  # the remote said no to this push; an earlier one may still land
+            for operation, sent in before.items():
+                operation.commit, operation.branch = sent
             session.commit()
         raise
 
 
-def _landed_before(mirror: Mirror, operation: Operation, head: str) -> _Step | None:
+def _landed(mirror: Mirror, operation: Operation, head: str) -> _Step | None:
     """The trailer makes a repeat harmless."""
-    if (
-        operation.forecast
-        and (operation.commit or operation.attempts)
-        and (sha := commits.find(mirror, operation, head))
-    ):
+    if operation.forecast and (sha := commits.find(mirror, operation, head)):
         return _Step(operation, replace(outcomes.now_on_the_branch(operation.forecast, None), notes=[]), sha)
     return None
 
@@ -111,6 +135,11 @@ def _commit(mirror: Mirror, repo: Repo, operation: Operation, parent: str) -> _S
         raise
     except Failure as failure:
         return _Step(operation, failure=failure.message)
+    except SQLAlchemyError:
+        raise
+    except Exception:  # a fault that one edit brings out must not cost the others their commits
+        log.exception("making an edit again failed", operation=operation.id)
+        return _Step(operation, failure=Message("render_failed.fault"))
     if not written.edits:
         return _Step(operation, written)
     changes = [c for c, row in zip(operation.changes, written.rows, strict=True) if outcomes.is_written(row)]

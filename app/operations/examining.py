@@ -16,7 +16,7 @@ def examine(actor: User, operation: Operation) -> None:
     """Whatever goes wrong becomes the change's `problem`."""
     unreachable: Unreachable | None = None
     for change in operation.changes:
-        change.problem = change.warning = change.before = change.after = change.expected = None
+        change.problem = change.warning = change.before = change.after = change.expected = change.changed_at = None
         change.paths = [""]
         try:
             if unreachable:  # waiting once is enough
@@ -49,7 +49,7 @@ def _work_out(kube: Kube, change: PlannedChange) -> Obj | None:
         raise Failure("already_exists" if found else "not_found", object=change.identity)
     schema = kube.schema(kube.kind(change.api_version, change.kind))
     change.schema = schema.to_json()
-    change.before = found and live.trimmed(found)
+    change.before = found  # with its managed fields, by which a revert tells the server's doing from a person's
     change.after = asked_for(found, change.requests or [], schema)
     if change.verb == "update" and change.after:
         change.after = live.trimmed(change.after)

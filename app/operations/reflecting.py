@@ -1,10 +1,12 @@
 """Takes a repo's applied operations to git, in the order applied, under one lock for the remote and branch."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import takewhile
 
 import structlog
 from sqlalchemy import select
+from sqlalchemy.orm import selectinload
+from sqlalchemy.orm.exc import StaleDataError
 
 from app.adapters.git import GitError
 from app.db import now, session
@@ -32,7 +34,10 @@ def reflect_waiting(repo_id: int) -> None:
         with leases.held(lease_name(repo) if repo else f"reflect:{repo_id}") as held:
             if not held:
                 return
-            _reflect_next(repo, _waiting(repo_id))
+            if held.is_hopeless:
+                _set_back(_waiting(repo_id)[:1], Message("render_failed.deaths"), may_pass=False)
+            else:  # after two deaths one at a time, so that only the operation at fault is given up
+                _reflect_next(repo, _waiting(repo_id), most=1 if held.deaths > 1 else BATCH)
 
 
 def _waiting(repo_id: int) -> list[Operation]:
@@ -40,7 +45,8 @@ def _waiting(repo_id: int) -> list[Operation]:
     session.expire_all()
     under_way = select(Operation).where(Operation.status.in_((Status.APPLYING, Status.REFLECTING)))
     ready, blocked = [], set[object]()
-    for operation in session.scalars(under_way.filter_by(repo_id=repo_id).order_by(Operation.approved_at)).all():
+    found = session.scalars(under_way.filter_by(repo_id=repo_id).options(selectinload(Operation.changes)))
+    for operation in sorted(found, key=_first_write):
         objects = {(operation.cluster_id, change.identity) for change in operation.changes}
         if operation.status is Status.APPLYING or objects & blocked:
             blocked |= objects
@@ -49,25 +55,39 @@ def _waiting(repo_id: int) -> list[Operation]:
     return ready
 
 
-def _reflect_next(repo: Repo | None, waiting: list[Operation]) -> None:
-    batch = waiting[:1]
+def _first_write(operation: Operation) -> datetime:
+    """Not the time of approval: of two approvals under way, the later one may write first."""
+    return min((change.changed_at for change in operation.changes if change.changed_at), default=now())
+
+
+def _reflect_next(repo: Repo | None, waiting: list[Operation], most: int) -> None:
     try:
         if repo is None:
             raise Failure("binding_changed")
         if waiting:
-            proposals.look_for_merges(repo)
-            branch = delivery.branch_for(waiting[0], repo)
-            batch += takewhile(lambda other: delivery.branch_for(other, repo) == branch, waiting[1:BATCH])
-            delivery.deliver(connection.mirror(repo), repo, branch, batch)
-    except GitError as error:
+            _deliver_next(repo, waiting, most)
+    except StaleDataError:  # this worker stalled for so long that another took over
         session.rollback()
-        _set_back(waiting if error.passing else batch, error.message, may_pass=error.passing)
     except Failure as failure:
-        _set_back(batch, failure.message, may_pass=False)
-    except Exception:  # an operation must end in a true state even so
-        log.exception("reflection failed", operations=[operation.id for operation in batch])
         session.rollback()
+        may_pass = isinstance(failure, GitError) and failure.passing
+        # A refusal that will not pass may be of the first operation alone, so the others get their own turn.
+        _set_back(waiting if may_pass else waiting[:1], failure.message, may_pass=may_pass)
+    except Exception:  # an operation must end in a true state even so
+        session.rollback()
+        log.exception("reflection failed")
         _set_back(waiting, Message("render_failed.fault"), may_pass=True)
+
+
+def _deliver_next(repo: Repo, waiting: list[Operation], most: int) -> None:
+    proposals.look_for_merges(repo)
+    branch = delivery.branch_for(waiting[0], repo)
+    batch = [waiting[0], *takewhile(lambda other: delivery.branch_for(other, repo) == branch, waiting[1:most])]
+    delivery.deliver(connection.mirror(repo), repo, branch, batch)
+    for operation in waiting:
+        if operation.status is Status.REFLECTING:
+            operation.attempts = 0  # the queue moves, so its earlier waits do not count
+    session.commit()
 
 
 def _set_back(operations: list[Operation], reason: Message, *, may_pass: bool) -> None:
@@ -81,7 +101,5 @@ def _set_back(operations: list[Operation], reason: Message, *, may_pass: bool) -
             operation.attempts, operation.problem = operation.attempts + 1, reason
             service.record(None, "operation.reflection_postponed", operation, reason=reason.code)
         else:
-            delivery.give_up(
-                operation, reason.leading_to("unreachable.unconfirmed") if may_pass and operation.commit else reason
-            )
+            delivery.give_up(operation, reason.leading_to(delivery.UNCONFIRMED) if operation.commit else reason)
     session.commit()

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from app.adapters.git import GitError
 from app.db import now, session
 from app.leases import service as leases
-from app.operations import applying, forecast, proposals, reflecting, service
+from app.operations import applying, doubts, forecast, proposals, reflecting, service
 from app.operations.models import BUSY, Operation, Status
 from app.queue import ring
 from app.repos.models import Repo
@@ -21,6 +21,8 @@ def sweep() -> None:
     jobs = (_job_for(op, working) for op in session.scalars(select(Operation).where(Operation.status.in_(BUSY))).all())
     for name, its_id in dict.fromkeys(filter(None, jobs)):
         ring(f"jobs.operations.{name}", its_id)
+    for its_id in doubts.due():
+        ring("jobs.operations.look_again", its_id, background=True)
 
 
 def _job_for(operation: Operation, working: set[str]) -> tuple[str, int] | None:

@@ -27,6 +27,11 @@ PROBLEMS = {
         "An update cannot change apiVersion, kind, namespace or name. Create a new object and delete this one instead."
     ),
     "bad_patch.string_data": N_("Every value under stringData must be text. Put numbers and the like in quotes."),
+    "bad_patch.too_large": N_(
+        "An object or a patch may hold %(values)s values, %(items)s items in one list, and %(depth)s levels. "
+        "Make this one smaller."
+    ),
+    "bad_patch.copies": N_("A JSON patch may copy at most %(limit)s times. Write the values out instead."),
     "stale.age": N_("This plan is more than a day old. Plan it again."),
     "stale.credential": N_("The cluster's credential has changed since planning. Plan it again."),
     "stale.binding": N_("The cluster's binding has changed since planning. Plan it again."),
@@ -83,6 +88,10 @@ REASONS = {
         "The repo changed after planning, and the edit would now reach further than approved. Plan the repo half again."
     ),
     "unreachable.unconfirmed": N_("The commit was sent, but Yeke could not confirm that it arrived."),
+    "render_failed.deaths": N_(
+        "Yeke's worker died each time it worked on this, most likely for want of memory. "
+        "Give it more, or narrow the binding's path, and plan again."
+    ),
     "render_failed.fault": N_("Yeke met a fault of its own in the repo half, which its log describes."),
 }
 NOTES = {

@@ -16,7 +16,7 @@ from app.adapters.git import Access, GitError, Mirror, Person
 from app.adapters.git.address import Address
 from app.adapters.git.refusals import classify
 from app.audit.models import Event
-from app.db import engine
+from app.db import engine, session
 from app.repos import providers
 from app.repos.models import Repo
 from app.settings import settings
@@ -29,8 +29,7 @@ def mirror(repo: Repo) -> Mirror:
     """Raises GitError if the host key has changed, or is still to be pinned and the server does not answer."""
     if repo.host_key_changed:
         raise GitError("host_key_changed", server=repo.address.server)
-    remote = hashlib.sha256(repo.remote.encode()).hexdigest()[:12]
-    return _mirror(repo.id, _mirrors_folder() / f"{repo.id}-{remote}.git", access(repo))
+    return _mirror(repo.id, _folder_of(repo), access(repo))
 
 
 def committer(repo: Repo) -> Person:
@@ -71,10 +70,20 @@ def note_host_key(repo_id: int, pin: str | None, *, changed: bool) -> None:
     _record(repo_id, unnoted, {"host_key_changed": changed}, action)
 
 
-def remove_mirrors(repo_id: int) -> None:
-    for folder in _mirrors_folder().glob(f"{repo_id}-*.git"):
-        shutil.rmtree(folder, ignore_errors=True)
-        Path(f"{folder}.lock").unlink(missing_ok=True)
+def tidy_mirrors() -> None:
+    """Each host has its own. Those of deleted repos and earlier remotes go, and so do old proposal branches."""
+    folders = list(_mirrors_folder().glob("*.git"))  # first, so that a new repo's is not taken for a stray
+    repos = {_folder_of(repo): repo for repo in session.scalars(select(Repo))}
+    for folder in folders:
+        if repo := repos.get(folder):
+            Mirror(folder, Access(repo.remote)).forget_idle_branches(but=repo.branch)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
+            Path(f"{folder}.lock").unlink(missing_ok=True)
+
+
+def _folder_of(repo: Repo) -> Path:
+    return _mirrors_folder() / f"{repo.id}-{hashlib.sha256(repo.remote.encode()).hexdigest()[:12]}.git"
 
 
 def _mirrors_folder() -> Path:

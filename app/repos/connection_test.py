@@ -4,7 +4,7 @@ import secrets
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from app.accounts.models import User
 from app.adapters import ssh
@@ -12,8 +12,9 @@ from app.adapters.git import GitError
 from app.adapters.git.probe import Probe, probing
 from app.audit import service as audit
 from app.db import now, session
+from app.leases import service as leases
 from app.messages import message
-from app.queue import enqueue
+from app.queue import enqueue, ring
 from app.repos import connection
 from app.repos.models import ConnectionTest, Repo
 
@@ -27,9 +28,28 @@ def start(actor: User | None, repo: Repo) -> None:
 
 
 def run(repo_id: int, test_run: int) -> None:
-    repo = session.get(Repo, repo_id)
-    if repo is None or repo.test_run != test_run:
-        return
+    with leases.held(_lease_name(repo_id, test_run)) as held:
+        repo = session.get(Repo, repo_id)
+        if not held or repo is None or repo.test_run != test_run or repo.test.status != "running":
+            return
+        if held.is_hopeless:
+            _finish(repo, ConnectionTest(problems={"test": message("test_interrupted")}))
+        else:
+            _run(repo)
+
+
+def ring_for_lost_tests() -> None:
+    working = leases.live()
+    for repo in session.scalars(select(Repo).where(Repo.test_findings["status"].as_string() == "running")):
+        if repo.test_run and repo.test.status == "running" and _lease_name(repo.id, repo.test_run) not in working:
+            ring("jobs.repos.test_connection", repo.id, repo.test_run)
+
+
+def _lease_name(repo_id: int, test_run: int) -> str:
+    return f"test:{repo_id}:{test_run}"
+
+
+def _run(repo: Repo) -> None:
     test = ConnectionTest(status="running")
     try:
         _examine(repo, test)

@@ -76,7 +76,7 @@ def update(actor: User | None, repo: Repo, values: Mapping[str, Any]) -> None:
     repo.forget_test()
     _commit_under_its_name()
     if "remote" in changed:
-        connection.remove_mirrors(repo.id)
+        connection.tidy_mirrors()
 
 
 def delete(actor: User | None, repo: Repo) -> None:
@@ -91,7 +91,7 @@ def delete(actor: User | None, repo: Repo) -> None:
         raise Conflict(
             _("This repo cannot be deleted while clusters are bound to it. Unbind these: %(names)s.", names=clusters)
         ) from None
-    connection.remove_mirrors(repo.id)
+    connection.tidy_mirrors()
 
 
 def _check_token(remote: str, token: str | None) -> None:

@@ -5,6 +5,7 @@ import pkgutil
 import signal
 import threading
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -36,6 +37,14 @@ class Worker(SimpleWorker):
         super().__init__([jobs_from], connection=queue.redis(), serializer=JSONSerializer)
         self._busy = threading.Lock()
 
+    def serve(self) -> None:
+        """RQ quits when Redis goes away at any moment but that of waiting for a job."""
+        while not self._stop_requested:
+            with suppress(RedisError):
+                self.work(logging_level="WARNING")
+            time.sleep(1)
+            self.name = uuid.uuid4().hex  # Redis may still list the old one as alive
+
     def execute_job(self, job: Job, queue: Queue) -> None:
         with self._busy:
             if self._stop_requested:
@@ -63,7 +72,7 @@ def work() -> int:
     trust.set_up()
     _warm_up()
     workers = [Worker(each) for each in queue.queues() for _ in range(THREADS[each.name])]
-    threads = [threading.Thread(target=w.work, kwargs={"logging_level": "WARNING"}, daemon=True) for w in workers]
+    threads = [threading.Thread(target=worker.serve, daemon=True) for worker in workers]
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda heard, _frame: signals.append(heard))

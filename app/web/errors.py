@@ -3,9 +3,13 @@
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, jsonify, make_response, render_template, request, url_for
+import structlog
+from flask import Flask, Response, g, jsonify, make_response, render_template, request, url_for
 from flask_babel import gettext as _
+from flask_login import AnonymousUserMixin
 from flask_wtf.csrf import CSRFError
+from sqlalchemy.exc import IntegrityError, OperationalError
+from sqlalchemy.orm.exc import ObjectDeletedError, StaleDataError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from app.db import session
@@ -21,10 +25,31 @@ _SENTENCES = {
     500: N_("Yeke met a fault of its own, which its log describes. Reload to see how far the request got."),
 }
 
+log = structlog.get_logger()
+
 
 def set_up(app: Flask) -> None:
     app.register_error_handler(Problem, _problem)
     app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(OperationalError, _database_away)
+    for race in (IntegrityError, StaleDataError, ObjectDeletedError):
+        app.register_error_handler(race, _lost_race)
+
+
+def _lost_race(error: Exception) -> Response:
+    """Services check first, so the database refuses only what another request did in between."""
+    log.warning("a request lost a race", error=str(error))
+    return _reply(409, _("Someone else changed the same thing just now. Reload, and try again if need be."), {})
+
+
+def _database_away(error: OperationalError) -> Response:
+    log.error("the database failed", error=str(error.orig))
+    g._login_user = AnonymousUserMixin()  # or the user's language would be looked up in the database
+    detail = _(
+        "Yeke's database does not answer, or its disk is full. Once that is mended, reload to see how far the "
+        "request got: Yeke finishes or records what it had begun."
+    )
+    return _reply(503, detail, {})
 
 
 def _problem(problem: Problem) -> Response:
@@ -58,7 +83,7 @@ def _reply(status: int, detail: str, fields: dict[str, str]) -> Response:
         problem = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
         response = jsonify(problem | ({"errors": fields} if fields else {}))
         response.mimetype = "application/problem+json"
-    elif is_htmx():
+    elif is_htmx() or status == 503:  # a whole page would need the database
         response = Response(detail, mimetype="text/plain")  # yeke.js shows plain text above the page, unswapped
     else:
         response = make_response(render_template("error.html", status=status, detail=detail))

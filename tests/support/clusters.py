@@ -43,8 +43,10 @@ def trail(prefix):
 
 
 def whole_database():
+    """As it is stored, so without decrypting."""
     with db.engine().connect() as connection:
-        return "\n".join(connection.connection.iterdump())
+        rows = (connection.exec_driver_sql(f"SELECT * FROM {name}").all() for name in db.Base.metadata.tables)
+        return "\n".join(str(value) for table in rows for row in table for value in row)
 
 
 def config_map(name, namespace=None, **metadata):

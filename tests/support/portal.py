@@ -8,7 +8,7 @@ from flask.testing import FlaskClient
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from app import db, keys, queue, startup
+from app import db, queue, startup
 from app.accounts import service, tokens
 from app.accounts.forms import NewToken, NewUser
 from app.settings import settings
@@ -93,7 +93,7 @@ def _forget_settings():
     db.session.remove()
     if db.engine.cache_info().currsize:
         db.engine().dispose()
-    for remembered in (settings, db.engine, keys.cipher, queue.redis, queue.queues):
+    for remembered in (settings, db.engine, queue.redis, queue.queues):
         remembered.cache_clear()
 
 
@@ -102,8 +102,7 @@ def first_start(tmp_path_factory):
     """The app, and a data folder to copy, made once."""
     folder = tmp_path_factory.mktemp("first-start")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("YEKE_DATA_DIR", str(folder))
-        _forget_settings()
+        use_data(patch, folder)
         startup.prepare()
         for role in ROLES:
             _add_user(role, role)
@@ -113,9 +112,41 @@ def first_start(tmp_path_factory):
     return app, folder
 
 
+@pytest.fixture(scope="session")
+def first_start_on_postgresql(first_start, postgres):
+    """The address of a database to copy."""
+    url = postgres.create_database()
+    with pytest.MonkeyPatch.context() as patch:
+        use_data(patch, first_start[1], url)
+        startup.prepare()
+        for role in ROLES:
+            _add_user(role, role)
+        _forget_settings()
+    return url
+
+
+def use_data(monkeypatch, folder, database_url=""):
+    """Points this process, and the commands that it starts, at another data folder and database."""
+    monkeypatch.setenv("YEKE_DATA_DIR", str(folder))
+    monkeypatch.setenv("YEKE_DATABASE_URL", database_url)
+    _forget_settings()
+
+
 @pytest.fixture
-def portal(first_start, redis_url, tmp_path, monkeypatch):
+def database_url(database, request):
+    if database == "sqlite":
+        yield ""
+        return
+    postgres = request.getfixturevalue("postgres")
+    url = postgres.create_database(like=request.getfixturevalue("first_start_on_postgresql"))
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture
+def portal(first_start, database_url, redis_url, tmp_path, monkeypatch):
     app, folder = first_start
+    monkeypatch.setenv("YEKE_DATABASE_URL", database_url)
     monkeypatch.setenv("YEKE_DATA_DIR", str(shutil.copytree(folder, tmp_path / "data")))
     monkeypatch.setenv("YEKE_REDIS_URL", redis_url)
     _forget_settings()

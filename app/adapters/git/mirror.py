@@ -5,6 +5,7 @@ import hashlib
 import re
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -23,6 +24,7 @@ from app.engine.tree import Edits, Tree
 
 T = TypeVar("T")
 LISTINGS_KEPT = 8
+IDLE_BRANCH_SECONDS = 24 * 3600
 
 
 class Mirror:
@@ -117,6 +119,13 @@ class Mirror:
     def changed_paths(self, old: str, new: str) -> set[str]:
         names = self._local("diff-tree", "-r", "-z", "--name-only", "--no-renames", object_id(old), object_id(new))
         return set(names.split("\0")[:-1])
+
+    def forget_idle_branches(self, but: str) -> None:
+        """Those that nobody has asked for lately. Git's next tidying then drops their commits."""
+        with suppress(OSError):
+            for file in self._head_file(but).parent.iterdir():
+                if file != self._head_file(but) and time.time() - file.stat().st_mtime > IDLE_BRANCH_SECONDS:
+                    file.unlink()
 
     def _local(self, *args: str) -> str:
         return self._healing(lambda: self._git.run(*args))

@@ -1,0 +1,1 @@
+"""The whole database as one file, which either kind of database can take back."""

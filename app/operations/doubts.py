@@ -1,0 +1,55 @@
+"""An operation that ended with a write or a push in doubt is looked at again, ever more rarely, for up to a day."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import select, update
+
+from app.db import now, session
+from app.errors import Conflict
+from app.messages import Failure
+from app.operations import delivery, recovery, service
+from app.operations.models import Operation, Status
+from app.repos import connection
+from app.repos.models import Repo
+
+IN_FLIGHT = timedelta(minutes=2)  # for so long, what was sent may still land
+LOOK_FOR = timedelta(days=1)
+SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=2), timedelta(minutes=5)
+
+_ENDED = Operation.status.in_((Status.DONE, Status.APPLY_FAILED))
+
+
+def due() -> list[int]:
+    return list(session.scalars(select(Operation.id).where(_ENDED, Operation.due_at <= now())))
+
+
+def look_again(operation_id: int) -> None:
+    operation = session.scalar(select(Operation).where(Operation.id == operation_id, _ENDED, Operation.due_at <= now()))
+    if operation is None or operation.finished_at is None:
+        return
+    age = now() - operation.finished_at
+    pause = min(max(age / 2, SHORTEST_PAUSE), LONGEST_PAUSE)
+    if not _set_next_look(operation, now() + pause if age < LOOK_FOR else None):
+        return
+    try:
+        with service.committing():
+            look = _look_for_commit if operation.status is Status.DONE else recovery.look_again
+            look(operation, is_settled=age > IN_FLIGHT)
+    except (Conflict, Failure):  # the next look is set
+        session.rollback()
+
+
+def _set_next_look(operation: Operation, moment: datetime | None) -> bool:
+    """Before looking, so that one worker looks and a crash only postpones. The card's version stays."""
+    unclaimed = update(Operation).filter_by(id=operation.id, due_at=operation.due_at)
+    claimed = session.scalar(unclaimed.values(due_at=moment).returning(Operation.id))
+    session.commit()
+    return claimed is not None
+
+
+def _look_for_commit(operation: Operation, *, is_settled: bool) -> None:
+    repo = session.get(Repo, operation.repo_id)
+    if repo is None or repo.version != operation.basis["repo"]:  # the remote that it went to is out of reach
+        operation.due_at = None
+    elif not delivery.confirm(connection.mirror(repo), repo, operation) and is_settled:
+        delivery.rule_out(operation)

@@ -1,0 +1,51 @@
+"""Learns by reading what became of a write whose answer never came. Nothing is ever written again."""
+
+from sqlalchemy import Connection, select, update
+
+from app.clusters.connection import connect
+from app.db import now, session
+from app.leases import service as leases
+from app.messages import Message
+from app.operations import applying, history, live
+from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
+
+
+def recover(operation_id: int) -> None:
+    """After the applying process died."""
+    with leases.held(applying.lease_name(operation_id)) as held:
+        operation = session.get(Operation, operation_id)
+        if not held or operation is None or operation.status is not Status.APPLYING:
+            return
+        sent = [change for change in operation.changes if change.result is Result.SENDING]
+        for change in sent:
+            change.result = Result.UNKNOWN if held.is_hopeless else applying.result_by_reading(change)
+        operation.problem = Message("interrupted")
+        applying.finish(operation, in_doubt=any(change.result is not Result.APPLIED for change in sent))
+
+
+def look_again(operation: Operation, *, is_settled: bool) -> None:
+    """At a failed apply. Raises ClusterError. Until it `is_settled`, the old value proves nothing."""
+    kube, news = connect(operation.cluster), False
+    for change in operation.changes:
+        # What a later operation wrote says nothing about this one.
+        if change.changed_at is None or change.result is Result.APPLIED or history.later(change):
+            continue
+        position = live.position(change, live.read(kube, change))
+        if position == "new":
+            change.result, change.problem, news = Result.APPLIED, None, True
+        elif position == "old" and is_settled and change.result is Result.UNKNOWN:
+            change.result, news = Result.NOT_APPLIED, True
+    if news:
+        operation.status, operation.outcome, operation.finished_at = Status.APPLYING, None, None
+        applying.finish(operation)
+    elif is_settled:
+        operation.due_at = None
+
+
+def doubt_work_in_progress(connection: Connection) -> None:
+    """In a restored backup, any of it may have gone on after the backup was made."""
+    under_way = Operation.status.in_((Status.APPLYING, Status.REFLECTING))
+    connection.execute(update(Operation).where(under_way, Operation.commit.is_(None)).values(commit=Operation.base))
+    writing = select(Operation.id).filter_by(status=Status.APPLYING, purpose=Purpose.CHANGE)
+    unsent = update(PlannedChange).where(PlannedChange.operation_id.in_(writing), PlannedChange.result.is_(None))
+    connection.execute(unsent.values(result=Result.SENDING, changed_at=now()))

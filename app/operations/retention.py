@@ -1,0 +1,49 @@
+"""Clears the objects that plans hold. A card keeps its diffs, so it still opens."""
+
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, false, func, select
+from sqlalchemy.orm.attributes import flag_modified
+
+from app.db import now, session
+from app.engine.objects import masked, masked_pair
+from app.operations import service
+from app.operations.models import BUSY, Operation, PlannedChange, Status
+
+KEEP_OBJECTS = timedelta(days=30)  # for a revert; longer while a change is missing from the repo
+KEEP_SECRETS = timedelta(days=1)
+BATCH = 100
+
+_IS_SECRET = (PlannedChange.kind == "Secret") & (PlannedChange.api_version == "v1")
+
+
+def clear_old() -> None:
+    while changes := _due():
+        with service.committing():
+            for change in changes:
+                _clear(change)
+
+
+def _due() -> list[PlannedChange]:
+    needed = PlannedChange.unreflected | Operation.proposed
+    held = select(PlannedChange).join(Operation).where(PlannedChange.cleared == false(), Operation.status.not_in(BUSY))
+    old = (_IS_SECRET & _older_than(KEEP_SECRETS)) | (~needed & _older_than(KEEP_OBJECTS))
+    return list(session.scalars(held.where(old).limit(BATCH)))
+
+
+def _older_than(age: timedelta) -> ColumnElement[bool]:
+    return func.coalesce(Operation.finished_at, Operation.planned_at) < now() - age
+
+
+def _clear(change: PlannedChange) -> None:
+    operation = change.operation
+    if operation.status in (Status.PLANNED, Status.STALE, Status.INVALID):  # it cannot be planned again
+        operation.status = Status.DISCARDED
+        service.record(None, "operation.discarded", operation)
+    flag_modified(operation, "salt")  # so that its version guards against a replan at this moment
+    change.requests, change.cleared = None, True
+    if change.unreflected or operation.proposed:  # a Secret whose deletion must still reach the repo, say
+        change.before, change.after = masked_pair(change.before, change.after)
+        change.expected = change.expected and masked(change.expected)
+    else:
+        change.before = change.after = change.expected = change.schema = None

@@ -1,0 +1,1 @@
+"""Ties the database to its encryption key, and moves it to a new one."""
