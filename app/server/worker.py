@@ -57,7 +57,7 @@ class Worker(SimpleWorker):
 
     def finish(self) -> None:
         with self._busy, suppress(RedisError):
-            self.register_death()
+            self.register_death()  # type: ignore[no-untyped-call]
 
     def _install_signal_handlers(self) -> None:
         """The main thread hears the signals."""
