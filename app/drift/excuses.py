@@ -28,6 +28,8 @@ class Excuses:
         is_added = len(located(self.declared, path)) < len(path) or value_at(self.declared, path) in (None, [])
         if is_added and not any(_adds_drift(author, path) for author in self.ownership.authors(path)):
             return True
+        if isinstance(field.old, str) and field.new == f"{field.old}\n":  # kubectl ends a file's last line
+            return not any(_edits(author) for author in self.ownership.authors(path))
         return self._is_injected(path) or self._is_marking(path) or self._is_scaled(path) or self._is_random(path)
 
     def _is_injected(self, path: FieldPath) -> bool:

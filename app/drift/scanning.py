@@ -1,5 +1,6 @@
 """Lists the cluster kind by kind, and pairs each live object with its declarations."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from app.messages import Message
 
 FEW_NAMESPACES = 10  # for more, one list of the whole cluster is quicker than one for each
 _GENERATED = ("ConfigMap", "Secret")
+_HASH = re.compile(r"-[a-z0-9]{10}$")
 
 
 @dataclass
@@ -94,7 +96,7 @@ class Scan:
     def _listed(self, kind: Kind, namespace: str | None, targets: dict[Identity, Target]) -> Iterator[Pair]:
         """Empties `targets`. Only once the list has come to its end does an object count as missing."""
         homes = {identity.namespace for identity, target in targets.items() if target.declarations} - {""}
-        stems = {identity._replace(name=target.stem) for identity, target in targets.items() if target.stem}
+        stems = {_unhashed(identity) for identity, target in targets.items() if target.stem}
         kin: dict[Identity, Obj] = {}
         elsewhere: dict[str, str] = {}
         for live in self.kube.list_all(kind, namespace):
@@ -102,7 +104,8 @@ class Scan:
             if "deletionTimestamp" in metadata:
                 continue
             identity = Identity(kind.group, kind.kind, metadata.get("namespace", ""), metadata["name"])
-            if (stem := identity._replace(name=identity.name.rpartition("-")[0])) in stems:
+            is_declared = identity in targets and targets[identity].declarations
+            if (stem := _unhashed(identity)) in stems and not is_declared:
                 kin[stem] = max(kin.get(stem, live), live, key=lambda obj: obj["metadata"]["creationTimestamp"])
             if identity in targets:
                 yield Pair(kind, targets.pop(identity), live)
@@ -112,7 +115,7 @@ class Scan:
                     self.strays.append((identity, live))
         while targets:
             identity, target = targets.popitem()
-            if older := kin.get(identity._replace(name=target.stem)):
+            if target.stem and (older := kin.get(_unhashed(identity))):
                 yield self._under_its_older_hash(kind, target, older)
             else:
                 yield Pair(kind, target, None, elsewhere.get(identity.name, "") if target.is_unsettled else "")
@@ -122,3 +125,8 @@ class Scan:
         name = live["metadata"]["name"]
         self.renames[target.identity.namespace][target.identity.name] = name
         return Pair(kind, Target(target.identity._replace(name=name), target.declarations), live)
+
+
+def _unhashed(identity: Identity) -> Identity:
+    """Alike for two names that differ only in their generator's hash."""
+    return identity._replace(name=_HASH.sub("-", identity.name))

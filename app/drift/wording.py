@@ -17,6 +17,7 @@ WORDING = {
     "gap.kind": N_("Objects of the kind %(kind)s were not compared."),
     "gap.list": N_("Objects of the kind %(kind)s could not be listed."),
     "gap.object": N_("%(object)s could not be compared in full."),
+    "gap.fault": N_("%(object)s could not be compared. Check that it is a valid manifest; Yeke's log has the details."),
     "gap.twice": N_(
         "%(object)s is declared more than once (%(places)s), and matches none. Exclude all but one source."
     ),

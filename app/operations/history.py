@@ -27,9 +27,10 @@ def on_their_way(operation: Operation) -> list[PlannedChange]:
 
 
 def supersede_earlier(change: PlannedChange) -> None:
-    """An earlier change that this one wholly covers no longer needs anybody's attention."""
+    """An earlier change that this one reverts or wholly covers no longer needs anybody's attention."""
     for other in _on_same_object(change, PlannedChange.unreflected & (PlannedChange.changed_at <= change.changed_at)):
-        if all(any(covers(mine, theirs) for mine in change.paths) for theirs in other.paths):
+        is_origin = other.operation_id == change.operation.origin_id
+        if is_origin or all(any(covers(mine, theirs) for mine in change.paths) for theirs in other.paths):
             other.unreflected = False
 
 

@@ -128,3 +128,11 @@ webhooks:
     sideEffects: None
     clientConfig: {caBundle: Cg==, service: {namespace: NAMESPACE, name: unused}}
     rules: [{apiGroups: [unused.example.com], apiVersions: [v1], operations: [CREATE], resources: [unused]}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: unended
+data:
+  text: |
+    kubectl ends this line

@@ -13,7 +13,7 @@ from tests.support.demo import eventually
 from tests.support.drift import Drift, Kubectl, gaps, listed
 from tests.support.shop import WEB
 
-LOOKALIKES = Path(__file__).with_name("lookalikes.yaml").read_text()
+LOOKALIKES = Path(__file__).with_name("lookalikes.yaml").read_text().removesuffix("\n")
 APPLYING = ["apply", "apply --server-side"]
 CONTAINER = ("spec", "template", "spec", "containers", 0)
 DIFFERING = {
@@ -32,6 +32,7 @@ DIFFERING = {
     "allocations": [("spec", "clusterIP"), ("spec", "ports")],
     "labels": [("spec", "template", "metadata", "labels")],
     "admitted": [("spec", "tolerations"), ("spec", "volumes")],
+    "unended": [("data", "text")],
     "folded": [("stringData",)],
     "defaults": [("spec", "durable"), ("spec", "consumers")],
     "aggregated": [("rules",)],
