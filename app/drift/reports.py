@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 
 from sqlalchemy import Select, select, true
 from sqlalchemy.orm import contains_eager, selectinload, undefer_group
+from sqlalchemy.orm.interfaces import ORMOption
 
 from app.accounts.models import Role, User
 from app.clusters.models import Cluster
@@ -121,16 +122,17 @@ def _by_object(rows: list[Row]) -> dict[Identity, list[Row]]:
 
 
 def of(user: User | None, cluster: Cluster) -> Report:
-    return of_all(user, [cluster])[cluster.id]
+    """With the stored objects in the same query, since the next read may replace its rows at any moment."""
+    return of_all(user, [cluster], undefer_group("objects"))[cluster.id]
 
 
-def of_all(user: User | None, clusters: Sequence[Cluster]) -> dict[int, Report]:
-    """In the same few queries however many clusters there are. No stored object is loaded until it is shown."""
+def of_all(user: User | None, clusters: Sequence[Cluster], *loading: ORMOption) -> dict[int, Report]:
+    """In the same few queries however many clusters there are. Enough for counting."""
     granted = grants.of_user(user) if user and user.role is Role.OPERATOR else None
     reports = {cluster.id: Report(cluster, granted) for cluster in clusters}
     for record in session.scalars(select(DriftRead).where(DriftRead.cluster_id.in_(reports))):
         reports[record.cluster_id].record = record
-    for difference in session.scalars(select(Difference).where(Difference.cluster_id.in_(reports))):
+    for difference in session.scalars(select(Difference).options(*loading).where(Difference.cluster_id.in_(reports))):
         reports[difference.cluster_id].differences.append(difference)
     for each in session.scalars(select(Acknowledgement).where(Acknowledgement.cluster_id.in_(reports))):
         reports[each.cluster_id].acknowledgements.append(each)
@@ -142,8 +144,6 @@ def of_all(user: User | None, clusters: Sequence[Cluster]) -> dict[int, Report]:
 def with_objects(items: list[Item]) -> list[Item]:
     """Loads at once what showing these items would load row by row."""
     objects = undefer_group("objects")
-    seen = [item.seen.id for item in items if item.seen]
-    session.scalars(select(Difference).where(Difference.id.in_(seen)).options(objects)).all()
     causes = {item.change.operation_id for item in items if item.change}
     details = selectinload(Operation.approver), selectinload(Operation.changes)
     session.scalars(select(Operation).where(Operation.id.in_(causes)).options(*details)).all()
