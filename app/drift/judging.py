@@ -60,14 +60,14 @@ class Judge:
             reason = failure.message
             self.findings.add_gap(identity.namespace, reason if reason.code == "gap" else _unchecked(reason, identity))
             return
-        self._keep(identity, verdicts[0][0] if verdicts else None, pair.live, min(paths, key=len, default=[]))
+        self._keep(identity, [declared for declared, _ in verdicts], pair.live, min(paths, key=len, default=[]))
 
     def judge_strays(self) -> None:
         """Where kubectl is what deploys the repo, an object that it made may well come from another."""
         usual = {name for name, count in self._appliers.items() if 2 * count >= len(self.findings.seen)}
         for identity, live in self.scan.strays:
             if makers_by_hand(live) - usual and not self.repo.find(identity) and self._is_undeclared(identity, live):
-                self._keep(identity, None, live, [WHOLE])
+                self._keep(identity, [], live, [WHOLE])
 
     def _declared(self, found: Found, identity: Identity) -> Obj:
         obj: Obj = renamed(found.declared.obj, self.scan.renames[identity.namespace])
@@ -112,10 +112,15 @@ class Judge:
             return not missing.namesake(self.repo, identity) or identity in self.unreflected
         return False
 
-    def _keep(self, identity: Identity, declared: Obj | None, live: Obj | None, paths: list[FieldPath]) -> None:
+    def _keep(self, identity: Identity, declarations: list[Obj], live: Obj | None, paths: list[FieldPath]) -> None:
         self.findings.seen.add(identity)
         changes = self.unreflected.get(identity, [])
-        self.findings.settled += [change for change in changes if settling.is_in_the_repo(change, declared)]
+        declared = next(iter(declarations), None)
+        self.findings.settled += [
+            change
+            for change in changes
+            if all(settling.is_in_the_repo(change, d) for d in [declared, *declarations[1:]])
+        ]
         if paths or changes:
             undone = [change.id for change in changes if positions.is_undone(change, live)]
             shown, now = masked_pair(_comparable(declared, live), live)

@@ -98,10 +98,6 @@ def add(actor: User | None, user: User, new: NewGrant) -> Grant:
     return grant
 
 
-def grant_everything(actor: User | None, user: User) -> None:
-    add(actor, user, NewGrant(cluster=None, privileged=True))
-
-
 def revoke(actor: User, user: User, grant_id: int) -> None:
     grant = session.get(Grant, grant_id)
     if grant is None or grant.user_id != user.id:

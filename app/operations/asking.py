@@ -14,7 +14,7 @@ def asked_for(start: Obj | None, requests: list[dict[str, Any]], schema: Schema)
     for request in requests:
         for part in request.values():
             _require_within_bounds(part)
-        _require_few_copies(request.get("patch"))
+        _require_harmless_steps(obj, request.get("patch"))
         try:
             obj = _step(obj, request, schema)
         except RecursionError:  # a JSON patch can hang one deep part below another
@@ -32,10 +32,12 @@ def _too_large() -> Failure:
     return Failure("bad_patch.too_large", values=bounds.MAX_VALUES, items=bounds.MAX_ITEMS, depth=bounds.MAX_DEPTH)
 
 
-def _require_few_copies(patch: Any) -> None:
-    steps = patch if isinstance(patch, list) else []
-    if sum(isinstance(step, dict) and step.get("op") == "copy" for step in steps) > bounds.MAX_COPIES:
+def _require_harmless_steps(obj: Obj | None, patch: Any) -> None:
+    steps = [step.get("op") for step in patch if isinstance(step, dict)] if isinstance(patch, list) else []
+    if steps.count("copy") > bounds.MAX_COPIES:
         raise Failure("bad_patch.copies", limit=bounds.MAX_COPIES)
+    if obj and is_secret(obj) and any(step in ("copy", "move", "test") for step in steps):
+        raise Failure("bad_patch.reads_secret")
 
 
 def _step(obj: Obj | None, request: dict[str, Any], schema: Schema) -> Obj | None:

@@ -15,6 +15,7 @@ from app.messages import Failure, Message, message
 from app.operations import commits, history, live, outcomes, proposals
 from app.operations.models import Operation
 from app.operations.redo import redo
+from app.repos import connection
 from app.repos.models import Repo
 
 RACES = 5
@@ -101,16 +102,17 @@ def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> No
         steps.append(step)
     if tip != head:
         session.commit()  # the intent, so that after a crash the commits are looked for
-        _send(mirror, tip, branch, sent_before)
+        if said := _send(mirror, tip, branch, sent_before):
+            connection.learn_provider(repo, said)
         repo.last_push_refused &= branch != repo.branch
     for step in steps:
         _record(step, repo, branch if on_proposal or tip != head else repo.branch, tip)
     session.commit()
 
 
-def _send(mirror: Mirror, tip: str, branch: str, before: dict[Operation, tuple[str | None, str | None]]) -> None:
+def _send(mirror: Mirror, tip: str, branch: str, before: dict[Operation, tuple[str | None, str | None]]) -> str:
     try:
-        mirror.push(tip, branch)
+        return mirror.push(tip, branch)
     except GitError as error:
         if error.message.code != "unreachable":  # the remote said no to this push; an earlier one may still land
             for operation, sent in before.items():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from app.engine import yamltext
-from app.engine.objects import Obj, masked_pair, without_bookkeeping
+from app.engine.objects import Obj, is_secret, masked_pair, without_bookkeeping
 from app.operations.models import PlannedChange
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
@@ -32,6 +32,8 @@ def of_change(change: PlannedChange) -> str:
     """Unified, of the object as YAML, with Secret values masked."""
     if change.after is None and change.verb != "delete":
         return ""  # it could not be worked out
+    if change.problem and is_secret(change.after or {}):
+        return ""  # a value may stand under a misspelt field, where no mask would find it
     before, after = map(_lines, masked_pair(change.before, change.after))
     return "".join(difflib.unified_diff(before, after, "a/object", "b/object", n=4))
 

@@ -44,10 +44,13 @@ def _examine(kube: Kube, operation: Operation, change: PlannedChange) -> None:
 
 
 def _work_out(kube: Kube, change: PlannedChange) -> Obj | None:
+    kind = kube.kind(change.api_version, change.kind)
+    if change.namespace and not kind.namespaced:  # asked for while the cluster was away; grants go by the namespace
+        raise Failure("cluster_scoped", kind=change.kind)
     found = live.read(kube, change)
     if (found is None) != (change.verb == "create"):
         raise Failure("already_exists" if found else "not_found", object=change.identity)
-    schema = kube.schema(kube.kind(change.api_version, change.kind))
+    schema = kube.schema(kind)
     change.schema = schema.to_json()
     change.before = found  # with its managed fields, by which a revert tells the server's doing from a person's
     change.after = asked_for(found, change.requests or [], schema)

@@ -137,7 +137,9 @@ class Operation(Base):
     def can_revert(self) -> bool:
         finished = self.applies and self.status in (Status.DONE, Status.APPLY_FAILED)
         is_whole = not any(change.cleared for change in self.changes)
-        return finished and is_whole and any(change.result is Result.APPLIED for change in self.changes)
+        return (
+            finished and is_whole and any(change.result is Result.APPLIED and change.paths for change in self.changes)
+        )
 
     @property
     def can_retry(self) -> bool:

@@ -57,7 +57,17 @@ def is_proposed(said: Row | Reflection) -> bool:
 
 def is_for_the_repo(forecast: Reflection) -> bool:
     """Whether there is an edit to commit, or an "already there" to check again."""
-    return bool(forecast.files) or is_written(forecast)
+    holds_nothing_back = forecast.reason is not None and forecast.reason.code == "not_declared"
+    return bool(forecast.files) or is_written(forecast) or (holds_nothing_back and any(map(is_written, forecast.rows)))
+
+
+def amended(
+    operation: Operation, outcome: Reflection, changes: list[PlannedChange], state: State, reason: Message
+) -> Reflection:
+    """The rows of these changes' objects get this state, and the others keep their own."""
+    objects = {change.identity for change in changes}
+    pairs = zip(operation.changes, outcome.rows, strict=True)
+    return replace(outcome, rows=[row(c, state, reason) if c.identity in objects else its for c, its in pairs])
 
 
 def record(operation: Operation, outcome: Reflection, commit: str | None = None) -> None:
@@ -82,11 +92,9 @@ def _pass_on(retry: Operation, origin: Operation) -> None:
     if origin.outcome is None:
         return
     reason = message("retried", operation=retry.id)
-    retried = {change.identity for change in retry.changes if not change.aside}
-    pairs = zip(origin.changes, origin.outcome.rows, strict=True)
-    rows = [row(change, State.REFLECTED, reason) if change.identity in retried else its for change, its in pairs]
-    whole = all(change.aside or change.identity in retried for change in origin.changes)
+    retried = [change for change in retry.changes if not change.aside]
+    outcome = amended(origin, origin.outcome, retried, State.REFLECTED, reason)
+    if all(change.aside or is_written(its) for change, its in zip(origin.changes, outcome.rows, strict=True)):
+        outcome = Reflection(State.REFLECTED, reason, outcome.rows)
     origin.branch = retry.branch
-    record(
-        origin, Reflection(State.REFLECTED, reason, rows) if whole else replace(origin.outcome, rows=rows), retry.commit
-    )
+    record(origin, outcome, retry.commit)

@@ -31,6 +31,7 @@ def new_operation(actor: User, cluster: Cluster, purpose: Purpose = Purpose.CHAN
     )
 
 
+@service.despite_the_forecast
 def add(actor: User, operation: Operation, more: MoreChanges, *, keep_refused: bool = True) -> Operation:
     """A form passes `keep_refused=False`, to show the server's refusal beside what was typed."""
     _require_open(actor, operation)
@@ -49,6 +50,7 @@ def add(actor: User, operation: Operation, more: MoreChanges, *, keep_refused: b
     return store(actor, operation)
 
 
+@service.despite_the_forecast
 def take_out(actor: User, operation: Operation, change_id: int) -> Operation:
     _require_open(actor, operation)
     change = next((change for change in operation.changes if change.id == change_id), None)
@@ -57,9 +59,10 @@ def take_out(actor: User, operation: Operation, change_id: int) -> Operation:
     if len(operation.changes) == 1:
         raise Conflict(_("This is the plan's only change. Discard the plan instead."))
     operation.changes.remove(change)
-    return replan(actor, operation, Replan())
+    return _plan_again(actor, operation)
 
 
+@service.despite_the_forecast
 def replan(actor: User, operation: Operation, wish: Replan) -> Operation:
     _require_open(actor, operation)
     if wish.reflect is not None and operation.applies:
@@ -68,6 +71,10 @@ def replan(actor: User, operation: Operation, wish: Replan) -> Operation:
         operation.remove_overlay = wish.remove_overlay
     if wish.reason is not None:
         operation.reason = wish.reason
+    return _plan_again(actor, operation)
+
+
+def _plan_again(actor: User, operation: Operation) -> Operation:
     if operation.applies:
         examining.examine(actor, operation)
     return store(actor, operation)

@@ -1,5 +1,7 @@
 """Cards whose apply is empty: they bring the repo up to what the cluster already has."""
 
+from dataclasses import replace
+
 from flask_babel import gettext as _
 
 from app.accounts.models import User
@@ -20,8 +22,9 @@ def retry(actor: User, origin: Operation) -> Operation:
         raise Conflict(_("This operation has no applied change that is missing from the repo."))
     missing = [change for change in origin.changes if change.unreflected and change.result is Result.APPLIED]
     if reason := superseded(missing):
+        outcome = outcomes.amended(origin, origin.outcome, missing, State.WRITE_FAILED, reason)
         with service.committing():
-            outcomes.record(origin, outcomes.without_repo_work(origin, State.WRITE_FAILED, reason))
+            outcomes.record(origin, replace(outcome, state=State.WRITE_FAILED, reason=reason), origin.commit)
         raise Conflict(say(reason))
     operation = planning.new_operation(actor, origin.cluster, Purpose.RETRY, origin.reason)
     operation.origin, operation.box_choice = origin, True

@@ -1,7 +1,9 @@
 """Finding an operation, and what every action on one must check."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
 from flask_babel import gettext as _
 from sqlalchemy.orm.exc import StaleDataError
@@ -14,6 +16,9 @@ from app.grants import service as grants
 from app.messages import Message
 from app.operations import basis
 from app.operations.models import AWAITING, Operation, Status
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def get(operation_id: int, user: User) -> Operation:
@@ -40,9 +45,30 @@ def notice_if_stale(operation: Operation) -> None:
 
 def make_stale(operation: Operation, why: Message) -> None:
     operation.status, operation.problem = Status.STALE, why
+    operation.approver = operation.approved_at = operation.approved_digest = None  # an approval came to nothing
     record(None, "operation.stale", operation, why=why.key.partition(".")[2])
 
 
+def despite_the_forecast(
+    action: Callable[Concatenate[User, Operation, P], T],
+) -> Callable[Concatenate[User, Operation, P], T]:
+    """The repo half may arrive while a person changes the plan. That is nobody else's change, so the action goes on."""
+
+    @wraps(action)
+    def act(actor: User, operation: Operation, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        plan = operation.salt if operation.status is Status.PLANNING else None
+        try:
+            return action(actor, operation, *args, **kwargs)
+        except Conflict:
+            session.rollback()
+            if plan is None or operation.salt != plan or operation.status not in (Status.PLANNED, Status.INVALID):
+                raise
+        return action(actor, operation, *args, **kwargs)
+
+    return act
+
+
+@despite_the_forecast
 def discard(actor: User, operation: Operation) -> None:
     require_write(actor, operation)
     if not operation.can_replan:

@@ -21,6 +21,7 @@ TITLES = {
 PROBLEMS = {
     "not_found": N_("The cluster has no %(object)s. Check the name and the namespace."),
     "already_exists": N_("The cluster has %(object)s already. Edit that object instead."),
+    "cluster_scoped": N_("A %(kind)s lives in no namespace. Ask for this change again without one."),
     "changes_nothing": N_("This changes nothing: the cluster is like this already."),
     "nothing_to_commit": N_("There is nothing that Yeke could commit, so there is nothing to approve."),
     "bad_patch.renames": N_(
@@ -30,6 +31,9 @@ PROBLEMS = {
     "bad_patch.too_large": N_(
         "An object or a patch may hold %(values)s values, %(items)s items in one list, and %(depth)s levels. "
         "Make this one smaller."
+    ),
+    "bad_patch.reads_secret": N_(
+        "A JSON patch to a Secret can only add, replace and remove, since other steps could show its values."
     ),
     "bad_patch.copies": N_("A JSON patch may copy at most %(limit)s times. Write the values out instead."),
     "stale.age": N_("This plan is more than a day old. Plan it again."),

@@ -49,6 +49,13 @@ def commit_url(repo: Repo, sha: str) -> str | None:
     return providers.page_url(repo, "commit", sha=sha)
 
 
+def learn_provider(repo: Repo, said: str) -> None:
+    """Most hosts of an intranet do not tell their provider by their name, and a proposal needs its link."""
+    if providers.provider_of(repo) is None and (hint := providers.hinted_at(repo, said)):
+        found = {"provider": hint[0], "web_url": repo.web_url or hint[1]}
+        _record(repo.id, Repo.provider.is_(None) & (Repo.remote == repo.remote), found, "repo.changed", **found)
+
+
 def access(repo: Repo) -> Access:
     """The first connection pins the key that the server offers."""
     if not repo.address.is_ssh:

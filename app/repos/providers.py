@@ -56,6 +56,20 @@ WEB_PATHS = {  # where a repo's page is not at its remote's path
     Provider.BITBUCKET_DATA_CENTER: (r"(?:scm/)?([^/]+)/([^/]+)$", r"projects/\1/repos/\2"),
     Provider.AZURE_DEVOPS: (r"^v3/(.+)/([^/]+)$", r"\1/_git/\2"),
 }
+HINTS = {  # below the repo's page, in the link to a pull request that a server sends after a push
+    Provider.GITEA: "compare/|pulls/",
+    Provider.GITHUB: "pull/new/",
+    Provider.GITLAB: "-/merge_requests/",
+}
+
+
+def hinted_at(repo: Repo, said: str) -> tuple[Provider, str] | None:
+    """The provider and its front page, from what the server said after a push."""
+    for provider, page in HINTS.items():
+        site = r"https?://[\w.-]+(?::\d+)?(?:/[\w.~%/-]*)?"
+        if found := re.search(rf"\s({site})/{re.escape(repo.address.path)}/(?:{page})", said, re.IGNORECASE):
+            return provider, found[1]
+    return None
 
 
 def provider_of(repo: Repo) -> Provider | None:

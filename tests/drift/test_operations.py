@@ -44,6 +44,8 @@ def test_it_goes_at_the_next_read_once_someone_put_it_into_the_repo_by_hand(drif
     bound.repo.commit({"apps/web.yaml": WEB.replace("replicas: 2", "replicas: 3")})
     assert causes(drift.read()) == [("settings", ["data.colour"], operation)]
     assert [event.operation for event in trail("drift.found_in_repo")] == [operation]
+    bound.repo.commit({"apps/a-copy.yaml": SETTINGS.replace("blue", "red")})  # the other declaration still says blue
+    assert causes(drift.read()) == [("settings", ["data.colour"], operation)]
 
 
 def test_a_later_operation_takes_over_the_fields_that_it_changed(drift, bound):

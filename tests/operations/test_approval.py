@@ -61,6 +61,7 @@ def test_a_moved_field_stops_every_change_and_other_movement_stops_none(shop):
     shop.patch_by_hand({"spec": {"replicas": 5}})
     assert shop.approve(plan).status_code == 409
     assert (shop.get(plan)["status"], shop.live("ConfigMap", "settings")["data"]) == ("stale", {"colour": "blue"})
+    assert (shop.get(plan)["digest"], shop.get(plan)["approved_by"]) == (None, None)
     again = shop.replan(plan)
     shop.patch_by_hand({"spec": {"minReadySeconds": 7}})
     assert shop.finish(again)["status"] == "done"

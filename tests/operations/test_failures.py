@@ -35,6 +35,12 @@ def test_if_one_change_fails_the_card_says_which_were_applied_and_nothing_is_com
     assert (bound.replicas(), len(bound.repo.commits())) == (3, 1)
 
 
+def test_a_failed_apply_that_changed_no_field_has_nothing_to_revert(shop):
+    plan = shop.plan(shop.scale(2), shop.colour("red"))
+    shop.patch_by_hand({"immutable": True}, "ConfigMap", "settings")
+    assert shop.act(shop.finish(plan), "revert").status_code == 409
+
+
 @pytest.mark.parametrize(
     ("written", "by_hand", "status", "result"),
     [

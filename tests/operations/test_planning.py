@@ -87,6 +87,11 @@ def test_an_unreachable_cluster_gives_a_sentence(shop):
     assert plan["status"] == "invalid"
     assert "could not connect to the cluster" in plan["error"]
 
+    # Nobody could tell that this kind is cluster-scoped, so a grant for the stated namespace let it in.
+    misplaced = shop.plan(shop.update({"metadata": {"labels": {"a": "b"}}}, "Namespace", shop.namespace))
+    created(shop.admin.patch(f"/clusters/{shop.cluster}", json={"kubeconfig": shop.kube.kubeconfig}))
+    assert (shop.replan(plan)["status"], shop.replan(misplaced)["status"]) == ("planned", "invalid")
+
 
 @pytest.mark.parametrize(("namespaces", "status"), [(["elsewhere"], 403), (None, 201)])
 def test_grants_decide_who_may_plan_and_read(shop, namespaces, status):

@@ -17,6 +17,7 @@ def test_a_protected_branch_gets_a_proposal_and_its_squash_counts_as_merged(boun
         scaled(3),
     )
     assert "can undo it until someone merges" in done["reflection"]["message"]
+    assert done["reflection"]["pull_request_url"].endswith(f"/compare/main...{branch}")  # no provider was stated
     assert note_codes(bound.plan(bound.colour("red"))) == ["last_push_refused"]
     bound.sweep()
     assert [each["id"] for each in bound.api.get("/operations?show=proposed").json["items"]] == [done["id"]]
@@ -49,16 +50,24 @@ def test_a_later_plan_builds_on_the_open_proposal_and_both_are_merged_together(b
     ]
 
 
-def test_going_back_to_the_tracked_value_corrects_the_open_proposal(bound):
+def test_going_back_to_the_tracked_value_corrects_the_open_proposal_and_is_no_merge(bound):
     bound.bind(delivery="proposal")
-    branch = bound.run(bound.scale(3))["reflection"]["branch"]
-    bound.run(bound.scale(2))
-    assert bound.repo.read("apps/web.yaml", branch) == WEB
+    first, back = bound.run(bound.scale(3)), bound.run(bound.scale(2))
+    assert bound.repo.read("apps/web.yaml", first["reflection"]["branch"]) == WEB
+    bound.sweep()
+    assert [state(bound.get(each)) for each in (first, back)] == [
+        ("write_failed", "superseded"),
+        ("reflected", "already_in_repo"),
+    ]
 
 
-def test_a_merge_of_another_value_is_not_this_change(bound):
+def test_neither_another_value_nor_a_binding_that_looks_away_is_a_merge(bound):
     bound.bind(delivery="proposal")
-    done = bound.run(bound.scale(3))
+    done, deleted = bound.run(bound.scale(3)), bound.run(bound.delete("ConfigMap", "settings"))
+    bound.bind(delivery="proposal", path="apps/other")
+    bound.sweep()
+    assert state(bound.get(deleted)) == ("write_failed", "binding_changed")
+    bound.bind(delivery="proposal")
     bound.repo.commit({"apps/web.yaml": scaled(9)})
     bound.sweep()
     assert state(bound.get(done)) == PROPOSED

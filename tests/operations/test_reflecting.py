@@ -43,7 +43,7 @@ def test_only_the_operators_change_is_written_never_drift_or_defaults(bound):
 
 def test_a_mixed_plan_is_one_commit_with_a_row_for_each_object(bound):
     bound.deploy(SETTINGS.replace("settings", "by-hand"))
-    undeclared = bound.update({"data": {"colour": "red"}}, "ConfigMap", "by-hand")
+    undeclared = bound.update({"data": {"colour": "red", "size": "big"}}, "ConfigMap", "by-hand")
     done = bound.run(
         bound.scale(3), undeclared, bound.create("ConfigMap", "extra"), bound.delete("ConfigMap", "settings")
     )
@@ -55,6 +55,18 @@ def test_a_mixed_plan_is_one_commit_with_a_row_for_each_object(bound):
         "reflected",
     ]
     assert (len(bound.repo.commits()), bound.repo.paths()) == (2, ["apps/extra.yaml", "apps/web.yaml"])
+
+    bound.run(undeclared | {"patch": {"data": {"colour": "green"}}}, reflect=False)
+    assert bound.act(done, "retry").status_code == 409
+    after = bound.get(done)["reflection"]
+    assert [row["reason"] for row in after["objects"]] == [None, "superseded", None, None]
+    assert after["commit"] == done["reflection"]["commit"]
+
+    bound.repo.commit({"apps/web.yaml": WEB})
+    plan = bound.plan(bound.scale(2), undeclared)
+    assert [row["reason"] for row in plan["reflection"]["objects"]] == ["already_in_repo", "not_declared"]
+    bound.repo.commit({"apps/web.yaml": WEB.replace("replicas: 2", "replicas: 9")})
+    assert state(bound.finish(plan)) == ("write_failed", "repo_moved")
 
 
 def test_one_counterpart_that_cannot_be_written_holds_back_the_commit_but_not_the_apply(bound):

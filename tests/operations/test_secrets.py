@@ -39,6 +39,10 @@ def test_no_page_reply_log_audit_row_or_commit_holds_a_secret(bound, caplog, cap
     ]
     assert [operations[n]["status"] for n in (2, 3)] == ["invalid", "invalid"]
 
+    copied = [{"op": "copy", "from": "/data", "path": "/metadata/annotations"}]
+    misspelt = bound.create("Secret", "third", stringdata={"password": ADDED})
+    for change in (bound.update(copied, "Secret", "other", patch_type="json"), misspelt):
+        shown.append(bound.ask(change, reflect=False).text)
     shown += [str(operations), *(pages.get(f"/operations/{operation['id']}").text for operation in operations)]
     for rule in bound.portal.app.url_map.iter_rules():
         if "GET" in rule.methods and all(name.endswith("_id") for name in rule.arguments):

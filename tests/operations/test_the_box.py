@@ -1,8 +1,10 @@
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from app.adapters import ssh
+from app.operations import service
 from app.queue import queues
 from tests.support.clusters import created
 from tests.support.demo import eventually
@@ -69,6 +71,24 @@ def test_updates_only_unticks_plans_that_create_or_delete_within_the_binding(bou
     assert [shop.ask(*changes).json["reflect"] for changes in plans] == [True, False]
     shop.bind(kinds=["Deployment"])
     assert shop.ask(*plans[1]).json["reflect"] is True
+
+
+def test_the_repo_halfs_arrival_does_not_refuse_a_change_to_the_plan(bound_to_nowhere, monkeypatch):
+    shop, real = bound_to_nowhere, service.require_write
+
+    def as_the_repo_half_arrives(*arguments):
+        with ThreadPoolExecutor(1) as worker:
+            worker.submit(shop.portal.work).result()
+        real(*arguments)
+
+    plan = created(shop.ask(shop.scale(3)))
+    path = f"/operations/{plan['id']}"
+    monkeypatch.setattr(service, "require_write", as_the_repo_half_arrives)
+    first, second = created(shop.api.post(f"{path}/changes", json={"changes": [shop.colour("red")]}))["changes"]
+    assert created(shop.api.delete(f"{path}/changes/{first['id']}"))["changes"] == [second]
+    assert state(created(shop.api.patch(path, json={"reflect": False}))) == ("not_applicable", "off_by_operator")
+    created(shop.api.patch(path, json={"reflect": True}))
+    assert created(shop.act(plan, "discard"))["status"] == "discarded"
 
 
 def test_ticking_replans(bound):

@@ -2,7 +2,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from kubernetes.client.rest import RESTClientObject
 
@@ -12,15 +12,9 @@ from app.adapters.cluster.errors import ClusterError, Refused
 from app.adapters.cluster.transport import Request, Transport
 from app.engine.objects import Obj
 
-PatchType = Literal["merge", "strategic", "json"]
-
 FIELD_MANAGER = "yeke"
 CHUNK = 500
-_PATCH_TYPES = {
-    "merge": "application/merge-patch+json",
-    "strategic": "application/strategic-merge-patch+json",
-    "json": "application/json-patch+json",
-}
+_MERGE_PATCH = "application/merge-patch+json"
 _AS_TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1,application/json"
 
 
@@ -101,36 +95,20 @@ class Kube:
             page = read(kind, namespace, CHUNK, page.token)
             yield from page.items
 
-    def patch(
-        self,
-        kind: Kind,
-        namespace: str | None,
-        name: str,
-        merge_patch: object,
-        dry_run: bool = False,
-        patch_type: PatchType = "merge",
-    ) -> Obj:
+    def patch(self, kind: Kind, namespace: str | None, name: str, merge_patch: object, dry_run: bool = False) -> Obj:
         """A `metadata.resourceVersion` in the patch is a precondition: Refused with status 409 if it is stale."""
         path = _path_of_one(kind, namespace, name)
-        return self._write(
-            kind, Request("PATCH", path, body=merge_patch, content_type=_PATCH_TYPES[patch_type]), dry_run
-        )
+        return self._write(kind, Request("PATCH", path, body=merge_patch, content_type=_MERGE_PATCH), dry_run)
 
     def create(self, kind: Kind, obj: Obj, dry_run: bool = False) -> Obj:
         path = _path_of_one(kind, obj.get("metadata", {}).get("namespace"), None)
         return self._write(kind, Request("POST", path, body=obj), dry_run)
 
     def delete(
-        self,
-        kind: Kind,
-        namespace: str | None,
-        name: str,
-        uid: str | None = None,
-        resource_version: str | None = None,
-        dry_run: bool = False,
+        self, kind: Kind, namespace: str | None, name: str, uid: str | None = None, dry_run: bool = False
     ) -> None:
         options = {
-            "preconditions": {"uid": uid, "resourceVersion": resource_version},
+            "preconditions": {"uid": uid},
             "propagationPolicy": "Background",  # as kubectl does; a Job's pods would otherwise stay
             "dryRun": ["All"] if dry_run else [],  # here, since the server ignores the query of a DELETE with a body
         }
@@ -139,7 +117,7 @@ class Kube:
     def would_store(self, kind: Kind, namespace: str | None, name: str, merge_patch: object) -> Obj:
         """A dry run that drops unknown fields, as the server does for a reconciler, where `patch` refuses them."""
         path = _path_of_one(kind, namespace, name)
-        request = Request("PATCH", path, {"fieldValidation": "Ignore"}, merge_patch, _PATCH_TYPES["merge"])
+        request = Request("PATCH", path, {"fieldValidation": "Ignore"}, merge_patch, _MERGE_PATCH)
         return self._write(kind, request, dry_run=True)
 
     def _list(self, kind: Kind, request: Request) -> dict[str, Any]:

@@ -89,10 +89,10 @@ class Mirror:
         self._remember(sha, commits.edited(listing, self.tree(parent), edits))
         return sha
 
-    def push(self, sha: str, branch: str) -> None:
-        """Never forced. Raises LostRace or Protected where the refusal is one of those."""
+    def push(self, sha: str, branch: str) -> str:
+        """Never forced. Returns what the server said. Raises LostRace or Protected for those refusals."""
         try:
-            self._healing(lambda: self._remote.push(sha, branch))
+            said = self._healing(lambda: self._remote.push(sha, branch))
         except GitError:
             if not self._has(sha):
                 raise LocalFault(f"commit {sha} was lost") from None
@@ -100,6 +100,7 @@ class Mirror:
         with suppress(LocalFault, OSError), self._locked():  # the push stands, whatever happens to the mirror
             self._git.run("update-ref", self._writable_ref(branch), sha)
             self._tidy_now_and_then(sha)
+        return said
 
     def find_trailer(self, head: str, since: str | None, key: str, value: str) -> str | None:
         """The oldest commit after `since` with that trailer. An unknown `since` means all of history."""
@@ -115,10 +116,6 @@ class Mirror:
         """A commit counts as its own ancestor."""
         self._local("cat-file", "-e", object_id(descendant))
         return self._has(ancestor) and not self._local("rev-list", "-1", ancestor, f"^{descendant}")
-
-    def changed_paths(self, old: str, new: str) -> set[str]:
-        names = self._local("diff-tree", "-r", "-z", "--name-only", "--no-renames", object_id(old), object_id(new))
-        return set(names.split("\0")[:-1])
 
     def forget_idle_branches(self, but: str) -> None:
         """Those that nobody has asked for lately. Git's next tidying then drops their commits."""

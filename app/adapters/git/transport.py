@@ -68,8 +68,8 @@ class Transport:
         flags = ["--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", *options]
         self._run("fetch", flags, [f"+{full_ref(branch)}:{into}"], branch)
 
-    def push(self, sha: str, branch: str) -> None:
-        self._run("push", ["--porcelain", "--progress"], [f"{object_id(sha)}:{full_ref(branch)}"], branch)
+    def push(self, sha: str, branch: str) -> str:
+        return self._run("push", ["--porcelain", "--progress"], [f"{object_id(sha)}:{full_ref(branch)}"], branch)
 
     def check_write_access(self) -> None:
         """The server checks the key before it hears what is to be pushed, and a dry run then sends nothing."""
@@ -105,7 +105,7 @@ class Transport:
             # Over HTTPS, providers refuse a push by a reader in words that could also be about a key, or about reading.
             is_reader = verb == "push" and error.message.key in ("key_refused.forbidden", "key_read_only")
             raise GitError("key_read_only.token") if is_reader and not self._address.is_ssh else error
-        return result.out.decode(errors="replace")
+        return (result.err if verb == "push" else result.out).decode(errors="replace")
 
     @contextmanager
     def _ssh(self) -> Iterator[dict[str, Any]]:

@@ -61,7 +61,6 @@ def test_stale_preconditions_stop_a_write(kube, maps, namespace):
     kube.patch(maps, namespace, "web", {"data": {"a": "2"}})
     for write in (
         lambda: kube.patch(maps, namespace, "web", {"metadata": {"resourceVersion": stale}, "data": {"a": "3"}}),
-        lambda: kube.delete(maps, namespace, "web", resource_version=stale),
         lambda: kube.delete(maps, namespace, "web", uid="another"),
     ):
         with pytest.raises(Refused) as caught:
