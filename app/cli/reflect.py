@@ -75,8 +75,11 @@ def command(
 
 
 def _objects(file: BinaryIO | None, option: str) -> dict[Identity, Obj]:
+    content = file.read() if file else b""
+    if file and not content.strip() and option == "--before":  # a creation would overwrite the whole declaration
+        raise _Unusable("--before is empty. Check the file, or leave the option out to create.")
     try:
-        objects = read_objects(file.read()) if file else []
+        objects = read_objects(content)
     except Failure as failure:
         raise _Unusable(f"{option}: {say(failure.message)}") from None
     if file and not objects and option == "--after":  # likely a command that failed, and not a wish to delete all

@@ -12,6 +12,7 @@ from app.engine.layout import Declared, Source
 from app.engine.layouts import layout_named
 from app.engine.objects import (
     ABSENT,
+    MASK,
     Change,
     FieldChange,
     Identity,
@@ -25,6 +26,7 @@ from app.engine.objects import (
     value_at,
 )  # fmt: skip
 from app.engine.objects.defaults import as_manifest, as_typed
+from app.engine.objects.masking import held_by_secrets, shares_text
 from app.engine.reflection import Row
 from app.engine.survey import Found, Survey
 from app.messages import Failure, Message, message
@@ -49,7 +51,7 @@ class Aiming:
             return Goal(change, found.declared.identity, [found.source], None)
         if is_secret(change.obj):
             raise Failure("secret.update", object=identity, file=found.declared.file)
-        fields = self._changed(change, found.declared) if change.before else self._created(change, found)
+        fields = self._changed(change, found) if change.before else self._created(change, found)
         row.replaced = {show_path(f.path): _stored(value_at(found.declared.obj, f.path)) for f in fields}
         wanted = _wanted(change, found.declared, fields)
         return Goal(change, found.declared.identity, [found.source], wanted, [f.path for f in fields])
@@ -73,15 +75,21 @@ class Aiming:
             raise Failure("ambiguous", object=identity, places=places)
         return found[0] if found else None
 
-    def _changed(self, change: Change, declared: Declared) -> list[FieldChange]:
+    def _changed(self, change: Change, found: Found) -> list[FieldChange]:
         for changed in change.fields:
-            obstacles.check_field(change, changed, declared)
-            if obstacles.conflicts(change, changed, declared):
-                held = value_at(declared.obj, changed.path)
-                key = "conflicting_declaration.absent" if held is ABSENT else "conflicting_declaration.value"
-                params = {"object": declared.identity, "field": show_path(changed.path), "value": _shown(_stored(held))}
-                self.notes.append(message(key, **params))
+            obstacles.check_field(change, changed, found.declared)
+            differs = obstacles.conflicts(change, changed, found.declared)
+            if differs and not self.survey.is_volatile(found, changed.path):
+                self.notes.append(self._conflict(found, changed))
         return [replace(f, new=as_typed(f.new), replaces=as_typed(f.replaces)) for f in change.fields]
+
+    def _conflict(self, found: Found, changed: FieldChange) -> Message:
+        """A value or a replacement may feed both this field and a Secret."""
+        held = value_at(found.declared.obj, changed.path)
+        secrets = held_by_secrets(declared.obj for declared in self.survey.render_of(found.source).objects)
+        key = "conflicting_declaration.absent" if held is ABSENT else "conflicting_declaration.value"
+        value = MASK if found.source.layout != "plain" and shares_text(held, secrets) else _shown(_stored(held))
+        return message(key, object=found.declared.identity, field=show_path(changed.path), value=value)
 
     def _created(self, change: Change, found: Found) -> list[FieldChange]:
         """The declaration becomes the new object, but keeps what its source stamps on every object."""

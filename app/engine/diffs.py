@@ -3,18 +3,19 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from app.engine import yamltext
 from app.engine.layout import Source
 from app.engine.layouts import layout_named
-from app.engine.objects import MASK, is_secret
+from app.engine.objects import MASK, Obj, is_secret
 from app.engine.objects.masking import secret_paths
-from app.engine.objects.reading import members
+from app.engine.objects.reading import Inner, members
 from app.engine.workspace import Workspace
 from app.messages import Failure
 
 CONTEXT = 3
-_COMMENT = re.compile(r"(?<!\S)# *([^\r\n]+)")
+_COMMENT = re.compile(r"(?<![^\s\ufeff])# *([^\r\n]+)")
 _NEXT_DOCUMENT = re.compile(r"^---", re.MULTILINE)
 Opcode = tuple[str, int, int, int, int]
 
@@ -87,11 +88,28 @@ def _manifest_spans(workspace: Workspace, path: str, text: str) -> Iterator[tupl
     except Failure:
         return
     for number, document in enumerate(documents):
-        for inner, member in ((inner, member) for inner, member in members(document) if isinstance(member, dict)):
+        for inner, member in (found for listed in members(document) for found in _with_wrapped_secrets(*listed)):
             for part in {secret if secret[0] == "metadata" else secret[:1] for secret in secret_paths(member)}:
                 yield from yamltext.value_spans(text, number, (*inner, *part))
             if is_secret(member):
-                yield from comments_among(text, yamltext.value_spans(text, number, inner))
+                values = yamltext.value_spans(text, number, inner)
+                yield from comments_among(text, [(_start_of_comments_above(text, values), 0), *values])
+
+
+def _with_wrapped_secrets(inner: Inner, value: Any, is_member: bool = True) -> Iterator[tuple[Inner, Obj]]:
+    """A template, a policy or a release's values may hold a whole Secret."""
+    if isinstance(value, dict) and (is_member or (is_secret(value) and next(secret_paths(value), None))):
+        yield inner, value
+    children = enumerate(value) if isinstance(value, list) else value.items() if isinstance(value, dict) else ()
+    for step, child in children:
+        yield from _with_wrapped_secrets((*inner, step), child, is_member=False)
+
+
+def _start_of_comments_above(text: str, values: list[tuple[int, int]]) -> int:
+    lines = lines_of(text[: text.rfind("\n", 0, values[0][0]) + 1])
+    while lines and lines[-1].lstrip("\ufeff \t\r\n")[:1] in ("#", ""):
+        lines.pop()
+    return sum(map(len, lines))
 
 
 def comments_among(text: str, values: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:

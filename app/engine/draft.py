@@ -11,7 +11,7 @@ from app.engine.yamltext import Path
 from app.messages import Failure
 
 # SOPS signs the whole file, so that even an edit to a value in the clear breaks it.
-_SOPS_SIGNATURE = re.compile(r"""(?:\b|sops_)mac["']?\s*[:=]\s*["']?ENC\[""")
+_SOPS_SIGNATURE = re.compile(r"""(?:\b|sops_)mac["']?\s*[:=]\s*["']?ENC\[|^sops:""", re.MULTILINE)
 
 
 class Draft:

@@ -20,11 +20,13 @@ def check_could_look(survey: Survey, identity: Identity, change: Change) -> None
         if note.code == "unreadable_file" and _mentions(survey.workspace, note.params.get("file", "."), identity):
             code = "limit" if note.key.endswith("too_large") else "render_failed"
             raise Failure(f"{code}.skipped", object=identity, file=note.params["file"])
+        if note.key.startswith("unreadable_file.parent") and _may_be_renamed(survey, identity):
+            raise Failure("render_failed.skipped", object=identity, file=note.params["file"])
     for _, declared in survey.renders.by_kind.get(identity.kind, ()) if change.before else ():
         if obstacles.may_stand_for(declared.identity, identity):
             raise Failure("placeholder.identity", object=identity, file=declared.file)
-    for _, declared in survey.objects if is_secret(change.obj) else ():
-        if declared.identity.name.startswith("ENC["):  # by default SOPS encrypts every value, the name included
+    for _, declared in survey.objects:
+        if obstacles.may_hide(declared, change.obj):
             raise Failure("encrypted.identity", object=identity, file=declared.file)
 
 
@@ -44,6 +46,12 @@ def under_a_newer_hash(survey: Survey, identity: Identity, change: Change) -> Fo
         if is_kin and same_length and all(same(value_at(declared.obj, f.path), f.new) for f in change.fields):
             return found
     return None
+
+
+def _may_be_renamed(survey: Survey, identity: Identity) -> bool:
+    """Whether another namespace, prefix or suffix would make a declaration this object's."""
+    kindred = (declared for _, declared in survey.renders.by_kind.get(identity.kind, ()))
+    return any((declared.stem or declared.identity.name) in identity.name for declared in kindred)
 
 
 def _mentions(workspace: Workspace, file: str, identity: Identity) -> bool:

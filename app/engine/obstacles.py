@@ -15,6 +15,7 @@ from app.engine.objects import (
     Obj,
     Schema,
     differences,
+    is_secret,
     located,
     same,
     show_path,
@@ -65,6 +66,14 @@ def conflicts(change: Change, field: FieldChange, declared: Declared) -> bool:
 def may_stand_for(declared: Identity, live: Identity) -> bool:
     """Whether a declaration whose name or namespace holds a placeholder could be this object's."""
     return all(a == b or _is_filled_in(a, b) for a, b in zip(declared, live, strict=True))
+
+
+def may_hide(declared: Declared, live: Obj) -> bool:
+    """By default SOPS encrypts every value, the name included. Only the keys are left to tell the object by."""
+    kind = declared.identity.kind
+    if not declared.identity.name.startswith("ENC[") or not (kind.startswith("ENC[") or kind == live["kind"]):
+        return False
+    return is_secret(live) or _shape(declared.obj | {"sops": None}) <= _shape(live | {"sops": None})
 
 
 def covers(live: Any, declared: Any, schema: Schema, path: FieldPath) -> bool:

@@ -56,6 +56,8 @@ REFERENCES = (
     Reference("Gateway", "spec", "GatewayClass", "gatewayClassName"),
     Reference("Gateway", "spec.listeners.tls.certificateRefs", "Secret"),
     Reference("Route", "spec.to|alternateBackends", "Service"),
+    Reference("IngressRoute IngressRouteTCP IngressRouteUDP HTTPProxy", "spec.routes.services", "Service"),
+    Reference("VirtualService", "spec.http|tcp|tls.route.destination", "Service", "host"),
     Reference("RoleBinding ClusterRoleBinding", "roleRef|subjects", ""),
     Reference("ServiceAccount", "secrets|imagePullSecrets", "Secret"),
     Reference("HorizontalPodAutoscaler ScaledObject", "spec.scaleTargetRef", "Deployment"),

@@ -127,6 +127,8 @@ def _decline(row: Row, reason: Message) -> None:
     row.reason = reason.leading_to("render_failed") if reason.code == "unreadable_file" else reason
     row.state = _STATES.get(reason.key) or _STATES.get(reason.code, State.WRITE_FAILED)
     row.inputs = []
+    if reason.code == "secret":
+        row.replaced = {}
 
 
 def _blocker(rows: list[Row]) -> Row | None:

@@ -66,6 +66,7 @@ def test_json_is_the_reflection_object_and_the_status_tells_the_state(repo):
         (["--before", "nowhere"], "nowhere"),
         (["--before", "bad"], "not valid YAML"),
         (["--before", "before.yaml", "--after", "empty"], "holds no objects"),
+        (["--before", "empty", "--after", "after.yaml"], "--before is empty"),
         (["--before", "before.yaml", "--after", "bare.yaml"], "namespace in only one file"),
         ([*UPDATE, "--scope", ".."], "not inside the repo"),
         ([*UPDATE, "--scope", "/apps"], "not inside the repo"),

@@ -44,6 +44,21 @@ def test_secret_values_are_hidden_in_removed_lines_and_in_context(body):
     assert b"hunter2" in run(files, DARKEN).edits["all.yaml"]
 
 
+@pytest.mark.parametrize("start", ["", "\ufeff", "---\n", config("other") + "---\n"])
+def test_comments_above_a_secret_are_hidden(start):
+    secret = manifest("Secret", "login", body="data: {word: eA==}\n")
+    diff = run({"a.yaml": f"{start}# echo hunter2 | base64\n\n{secret}"}, delete(obj(secret))).diff
+    assert "# ********" in diff
+    assert "hunter2" not in diff
+
+
+def test_a_secret_inside_another_object_is_hidden_and_a_reference_to_one_is_not():
+    body = "objects:\n- {kind: Secret, name: a} # seen\n- {kind: Secret, stringData: {word: hunter2}}\nmessage: a\n"
+    template = manifest("Template", "t", body=body)
+    diff = run({"a.yaml": template}, update(obj(template), {"message": "b"})).diff
+    assert "name: a} # seen\n - {kind: Secret, stringData: {word: ********}}\n-message: a\n+message: b\n" in diff
+
+
 def test_a_layout_can_hide_more(monkeypatch):
     def secret_spans(_, workspace, source, path):
         return [(start := workspace.text(path).index("theme: ") + 7, workspace.text(path).index("\n", start))]

@@ -15,6 +15,8 @@ REFERRERS = [
     ("PersistentVolumeClaim", "Pod", "spec: {volumes: [{persistentVolumeClaim: {claimName: x}}]}"),
     ("Service", "Ingress", "spec: {rules: [{http: {paths: [{backend: {service: {name: x}}}]}}]}"),
     ("Service", "GRPCRoute", "spec: {rules: [{backendRefs: [{name: x}]}]}"),
+    ("Service", "IngressRoute", "spec: {routes: [{services: [{name: x}]}]}"),
+    ("Service", "VirtualService", "spec: {http: [{route: [{destination: {host: x}}]}]}"),
     ("Gateway", "HTTPRoute", "spec: {parentRefs: [{name: x}]}"),
     ("Role", "RoleBinding", "roleRef: {kind: Role, name: x}"),
     ("ServiceAccount", "RoleBinding", "subjects: [{kind: ServiceAccount, name: x}]"),

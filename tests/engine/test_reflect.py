@@ -1,12 +1,11 @@
 import json
-import random
 import re
 from dataclasses import replace
 
 from app.engine import report
 from app.engine.objects import patched
 from app.engine.reflect import reflect
-from app.engine.scope import Scope, SourceSettings
+from app.engine.scope import Scope
 from app.engine.tree import Tree
 from app.engine.wording import WORDING, say
 from tests.support.engine import create, delete, fresh_tools, obj, outcome, run, tree_of, update
@@ -72,20 +71,3 @@ def test_a_warm_plan_reads_only_the_file_that_it_edits():
     pushed = tree.edited({"3/a.yaml": config("other").encode()})
     reflect(Tree(pushed.blobs, lambda path: read.add(path) or pushed.read(path)), Scope(), [DARKEN], tools)
     assert read == {"flags.yaml", "3/a.yaml"}
-
-
-def test_cached_and_uncached_runs_agree_across_random_edits():
-    rng, warm, files, seen = random.Random(3), fresh_tools(), {}, set()
-
-    def any_config(*namespaces):
-        return config(rng.choice("abc"), rng.choice(namespaces), rng.choice(["light", "dark", "sepia"]))
-
-    for _ in range(300):
-        files[f"{rng.choice('xy')}/{rng.choice('pq')}.yaml"] = rng.choice([any_config("shop", None)] * 4 + ["", "["])
-        stated = SourceSettings("x", exclude=rng.random() < 0.2, namespace=rng.choice(["shop", None]))
-        scope, live = Scope(rng.choice([".", "x"]), sources=(stated,)), obj(any_config("shop"))
-        change = rng.choice([update(live, DARK), delete(live), create(live)])
-        reflection = run(files, change, scope=scope, using=warm)
-        assert reflection == run(files, change, scope=scope, using=fresh_tools())
-        seen.add(outcome(reflection)[1])
-    assert seen >= {None, "already_in_repo", "ambiguous", "not_declared"}

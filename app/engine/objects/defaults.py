@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from app.engine.objects.apply import applied
+from app.engine.objects.change import FieldChange
 from app.engine.objects.identity import Obj, without_bookkeeping
 from app.engine.objects.paths import ABSENT, FieldPath, value_at
 
@@ -22,6 +24,21 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}},
     },
 }  # fmt: skip
+_BOUND = "pv.kubernetes.io/bound-by-controller"
+_CLAIM_ANNOTATIONS = (
+    _BOUND, "pv.kubernetes.io/bind-completed", "volume.kubernetes.io/selected-node",
+    "volume.kubernetes.io/storage-provisioner", "volume.beta.kubernetes.io/storage-provisioner",
+)  # fmt: skip
+_JOB_LABELS = ("controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name")
+# What the server or its controllers put on an object of that kind.
+_MARKS: dict[str, tuple[FieldPath, ...]] = {
+    "Namespace": (("metadata", "labels", "kubernetes.io/metadata.name"), ("spec", "finalizers")),
+    "PersistentVolumeClaim": tuple(("metadata", "annotations", key) for key in _CLAIM_ANNOTATIONS),
+    "Job": (
+        ("spec", "selector"),
+        *((*holder, "metadata", "labels", key) for holder in ((), ("spec", "template")) for key in _JOB_LABELS),
+    ),
+}
 _FIRST = ("apiVersion", "kind", "metadata", "name", "namespace")
 
 
@@ -30,6 +47,7 @@ def as_manifest(obj: Obj) -> Obj:
     manifest = without_bookkeeping(obj)
     if "uid" in obj["metadata"] and "." not in obj["apiVersion"]:
         manifest |= {"spec": _without_addresses(_stripped(obj["spec"], "spec"))} if obj.get("spec") else {}
+        manifest = _without_marks(manifest)
     return _in_order(manifest | {"metadata": _in_order(manifest["metadata"])})
 
 
@@ -68,6 +86,19 @@ def _without_addresses(spec: Any) -> Any:
         return spec
     allocated = {"clusterIPs", "ipFamilies"} | (set() if spec["clusterIP"] == "None" else {"clusterIP"})
     return {key: value for key, value in spec.items() if key not in allocated}
+
+
+def _without_marks(manifest: Obj) -> Obj:
+    """A Job with another's uid in its selector is refused, and a claim that names a lost volume never binds."""
+    marks = _MARKS.get(manifest["kind"], ())
+    if value_at(manifest, ("spec", "manualSelector")) is True:
+        return manifest
+    if value_at(manifest, ("metadata", "annotations", _BOUND)) is not ABSENT:
+        marks += (("spec", "volumeName"),)
+    if value_at(manifest, ("metadata", "finalizers")) == ["kubernetes.io/pvc-protection"]:
+        marks += (("metadata", "finalizers"),)
+    bare = applied(manifest, (FieldChange(path, value_at(manifest, path), ABSENT) for path in marks))
+    return {key: value for key, value in bare.items() if key != "spec" or value}
 
 
 def _in_order(entries: Obj) -> Obj:

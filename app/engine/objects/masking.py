@@ -1,7 +1,10 @@
 """Hides Secret values. Not even a hash is shown, since a short value could be guessed from it."""
 
+import base64
+import contextlib
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from app.engine.objects.identity import LAST_APPLIED, Obj
 from app.engine.objects.paths import ABSENT, value_at
@@ -9,6 +12,7 @@ from app.engine.objects.paths import ABSENT, value_at
 MASK = "********"
 CHANGED_MASK = "******** (changed)"
 _LONGEST_SHOWN = 63  # of a Secret's annotations: kapp, Fleet and others keep a copy of the whole object in one
+_SHORTEST = 4  # a shorter text turns up in a Secret by chance
 
 
 def is_secret(obj: Obj) -> bool:
@@ -25,6 +29,29 @@ def secret_paths(obj: Obj) -> Iterator[tuple[str, ...]]:
             yield from ((part, key) for key in obj[part])
         elif obj.get(part):
             yield (part,)
+
+
+def held_by_secrets(objects: Iterable[Obj]) -> list[str]:
+    """The Secrets' values, as they are written and decoded."""
+    texts = list(_texts([[obj.get("data"), obj.get("stringData")] for obj in objects if is_secret(obj)]))
+    for text in tuple(texts):
+        with contextlib.suppress(ValueError):
+            texts.append(base64.b64decode(text).decode(errors="replace"))
+    return texts
+
+
+def shares_text(value: Any, secrets: Iterable[str]) -> bool:
+    """Whether a text in the value is part of one of the secrets, or has one as a part."""
+    pairs = [sorted((text.strip(), secret.strip()), key=len) for secret in secrets for text in _texts(value)]
+    return any(len(short) >= _SHORTEST and short in long for short, long in pairs)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _texts(child)
+    elif value not in (None, ABSENT):
+        yield str(value)
 
 
 def masked(obj: Obj) -> Obj:

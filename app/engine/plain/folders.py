@@ -1,5 +1,6 @@
 """Each folder that holds manifests is a source. Settings stated for a folder also count for those below it."""
 
+import re
 from collections.abc import Set
 from functools import cache, partial
 
@@ -11,6 +12,7 @@ from app.messages import Failure, Message, message
 
 SUFFIXES = (".yaml", ".yml", ".json")
 MAX_BYTES = 64 * 2**20
+_MANIFEST_KEY = re.compile(r'apiVersion|"kind"')
 
 
 def discover(workspace: Workspace, claimed: Set[str]) -> Discovery:
@@ -56,7 +58,7 @@ def _folders(workspace: Workspace, claimed: Set[str]) -> list[tuple[SourceSettin
 def _holds_objects(workspace: Workspace, file: str, unreadable: list[Message]) -> bool:
     def look() -> bool:
         # Lock files, dashboards and editors' settings are not worth parsing, or a note.
-        is_other_json = file.lower().endswith(".json") and "apiVersion" not in workspace.text(file)
+        is_other_json = file.lower().endswith(".json") and not _MANIFEST_KEY.search(workspace.text(file))
         return not is_other_json and any(next(objects_in(document), None) for document in workspace.documents(file))
 
     try:

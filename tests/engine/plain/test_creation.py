@@ -1,5 +1,6 @@
 import pytest
 
+from app.engine import yamltext
 from app.engine.objects import patched
 from app.engine.scope import Scope, SourceSettings
 from app.engine.wording import say
@@ -69,6 +70,31 @@ def test_an_object_copied_from_a_cluster_loses_what_the_server_added():
     spec = {"clusterIP": "10.0.0.9", "sessionAffinity": "None", "ports": [{"port": 80, "protocol": "TCP"}]}
     served = patched(obj(typed), {"metadata": {"uid": "1", "resourceVersion": "7"}, "spec": spec, "status": {}})
     assert obj(written(run({}, create(served)))["web-service.yaml"]) == obj(typed)
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "added"),
+    [
+        ("Namespace", "", "metadata: {labels: {kubernetes.io/metadata.name: a}}\nspec: {finalizers: [kubernetes]}"),
+        (
+            "PersistentVolumeClaim",
+            "spec: {storageClassName: fast}",
+            "metadata:\n  finalizers: [kubernetes.io/pvc-protection]\n"
+            "  annotations: {pv.kubernetes.io/bound-by-controller: 'yes'}\nspec: {volumeName: pvc-1}",
+        ),
+        ("PersistentVolumeClaim", "spec: {volumeName: chosen}", "status: {phase: Bound}"),
+        (
+            "Job",
+            "spec: {template: {metadata: {labels: {app: a}}}}",
+            "spec: {selector: {matchLabels: {controller-uid: u}}, template: {metadata: {labels: {controller-uid: u}}}}",
+        ),
+    ],
+)
+def test_it_also_loses_what_ties_it_to_that_cluster(kind, typed, added):
+    wanted = obj(manifest(kind, "a", None, typed))
+    served = patched(patched(wanted, yamltext.load_all(added)[0]), {"metadata": {"uid": "u"}})
+    (content,) = written(run({}, create(served))).values()
+    assert obj(content) == wanted
 
 
 def test_an_object_that_is_already_declared_is_updated():

@@ -53,6 +53,11 @@ def test_an_object_in_an_unreadable_file_is_not_called_undeclared():
     assert outcome(run({"a.yaml": config("flags-2") + "b: ["}, DARKEN)) == ("no_counterpart", "not_declared")
 
 
+def test_a_json_manifest_that_breaks_off_before_its_version_is_unreadable():
+    files = {"a.json": '{"kind": "ConfigMap", "metadata": {"name": "flags"'}
+    assert outcome(run(files, DARKEN)) == ("write_failed", "render_failed")
+
+
 def test_many_unreadable_files_are_summed_up():
     reflection = run({"a.yaml": config()} | {f"t/{n}.yaml": "a: [" for n in range(60)}, DARKEN)
     assert len(reflection.notes) == 51

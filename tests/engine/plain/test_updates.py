@@ -116,6 +116,7 @@ def test_a_shell_variable_that_reaches_the_cluster_is_no_placeholder():
         (config(theme="&t light"), "anchor"),
         (config().replace("data:", "data: !!map"), "tag"),
         (config() + "sops:\n  mac: ENC[AES256_GCM,data:AAAA]\n", "encrypted"),
+        (config() + "  word: ENC[AES256_GCM,data:AAAA]\nsops:\n  version: 3.9.0\n", "encrypted"),
     ],
 )
 def test_unsafe_places_are_refused(declared, reason):
@@ -124,9 +125,16 @@ def test_unsafe_places_are_refused(declared, reason):
 
 
 def test_a_secret_whose_name_is_encrypted_is_not_called_undeclared():
-    files = {"a.yaml": manifest('"ENC[a]"', '"ENC[b]"', None, "sops:\n  mac: ENC[c]\n", api='"ENC[d]"')}
+    files = {"a.yaml": manifest('"ENC[a]"', '"ENC[b]"', None, "type: x\nsops:\n  mac: ENC[c]\n", api='"ENC[d]"')}
     assert outcome(run(files, delete(obj(manifest("Secret", "login"))))) == ("write_failed", "encrypted")
     assert outcome(run(files, delete(obj(config())))) == ("no_counterpart", "not_declared")
+
+
+def test_any_object_may_be_the_encrypted_one_that_has_its_keys():
+    hidden = 'data: {theme: "ENC[e]"}\nsops:\n  mac: ENC[c]\n'
+    files = {"a.yaml": manifest('"ENC[a]"', '"ENC[b]"', None, hidden, api='"ENC[d]"')}
+    assert outcome(run(files, update(obj(config()), DARK))) == ("write_failed", "encrypted")
+    assert outcome(run(files, delete(obj(WEB)))) == ("no_counterpart", "not_declared")
 
 
 def test_a_declaration_without_a_namespace_lives_in_its_sources_default():
