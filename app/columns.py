@@ -14,6 +14,11 @@ from app.messages import Message
 Json = JSON(none_as_null=True)
 
 
+def showable(value: Any) -> Any:
+    """A JSON value as it is stored. A repo's path need not be UTF-8, and no page or reply could carry such bytes."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+
+
 def one_of(choices: type[StrEnum]) -> Enum:
     """Stored as plain text, so that a new choice needs no migration."""
     return Enum(choices, native_enum=False, length=32, values_callable=lambda members: [m.value for m in members])

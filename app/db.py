@@ -1,5 +1,6 @@
 """The database: one session per thread, which services commit themselves."""
 
+import json
 import sqlite3
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
@@ -10,10 +11,14 @@ from sqlalchemy import Engine, MetaData, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Session, SessionTransaction, scoped_session
 
-from app.columns import Json, StoredMessage, UtcTime
+from app.columns import Json, StoredMessage, UtcTime, showable
 from app.messages import Message
 from app.settings import settings
 
+_OPTIONS: dict[str, Any] = {
+    "hide_parameters": True,  # a failed statement is logged, and may carry a credential
+    "json_serializer": lambda value: json.dumps(showable(value)),
+}
 # A server that vanishes must fail a request, not hold it for ever.
 _PATIENCE = {"connect_timeout": "5", "tcp_user_timeout": "20000", "keepalives_idle": "10", "keepalives_interval": "5"}
 _clock_error = timedelta()
@@ -40,10 +45,9 @@ class Base(DeclarativeBase):
 @cache
 def engine() -> Engine:
     url = settings().database_url or f"sqlite:///{settings().data_dir / 'yeke.db'}"
-    # Parameters are hidden because a failed statement is logged, and may carry a credential.
     if not url.startswith("sqlite"):
         return _postgresql(url)
-    sqlite = create_engine(url, hide_parameters=True, connect_args={"timeout": 30}, max_overflow=-1)
+    sqlite = create_engine(url, **_OPTIONS, connect_args={"timeout": 30}, max_overflow=-1)
     event.listen(sqlite, "connect", _set_up_sqlite)
     return sqlite
 
@@ -53,7 +57,7 @@ def _postgresql(url: str) -> Engine:
     if address.get_backend_name() not in ("postgres", "postgresql"):
         raise ArgumentError("Yeke runs on SQLite or PostgreSQL")
     address = address.set(drivername="postgresql+psycopg", query={**_PATIENCE, **address.query})
-    shared = create_engine(address, hide_parameters=True, pool_pre_ping=True, pool_recycle=600, max_overflow=30)
+    shared = create_engine(address, **_OPTIONS, pool_pre_ping=True, pool_recycle=600, max_overflow=30)
     event.listen(shared, "connect", _set_clock)
     return shared
 

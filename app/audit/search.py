@@ -59,7 +59,7 @@ def export(user: User, query: ExportQuery) -> Iterator[str]:
     events = session.scalars(_matching(user, query).order_by(Event.id).execution_options(yield_per=500))
     rows = ({name: getattr(event, name) for name in COLUMNS} | {"at": event.at.isoformat()} for event in events)
     if query.format == "jsonl":
-        yield from (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        yield from (json.dumps(row) + "\n" for row in rows)  # escaped, since some readers end a line at U+2028
     else:
         yield "\ufeff" + _csv_line(COLUMNS)  # without the mark, Excel misreads all but ASCII
         yield from (_csv_line(map(_cell, row.values())) for row in rows)

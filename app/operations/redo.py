@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from app.columns import showable
 from app.engine.objects import ABSENT, same, show_path, value_at
 from app.engine.reflection import Reflection, Row, State
 from app.engine.tree import Tree
@@ -24,7 +25,7 @@ def redo(operation: Operation, approved: Reflection, tree: Tree) -> Reflection:
     for (change, shown), found in zip(pairs, fresh.rows, strict=True):
         if found.reason is None and not _replaces_what_was_shown(change, shown, found):
             raise Failure("repo_moved.value", object=change.identity)
-    if not set(fresh.files) <= set(approved.files) or not _reach(fresh) <= _reach(approved):
+    if not set(showable(fresh.files)) <= set(approved.files) or not _reach(fresh) <= _reach(approved):
         raise Failure("repo_moved.files")
     written = outcomes.now_on_the_branch(approved, None if fresh.files else Message("already_in_repo"))
     return replace(written, diff=fresh.diff, files=fresh.files, edits=fresh.edits, notes=[])

@@ -8,16 +8,18 @@ from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 from sqlalchemy.orm.exc import StaleDataError
 
-from app.adapters.git import GitError
+from app.adapters.git import GitError, LostRace
 from app.db import now, session
 from app.leases import service as leases
 from app.messages import Failure, Message
 from app.operations import delivery, proposals, service
 from app.operations.models import Operation, Status
+from app.queue import ring
 from app.repos import connection
 from app.repos.models import Repo
 
 RETRY_AFTER = (2, 4, 8)  # seconds, for faults that may pass
+RACE_FOR = timedelta(minutes=5)  # after approval, lost races do not count as tries
 BATCH = 50
 
 log = structlog.get_logger()
@@ -28,16 +30,22 @@ def lease_name(repo: Repo) -> str:
 
 
 def reflect_waiting(repo_id: int) -> None:
-    """Looks again after letting go of the lock, for an operation whose own job found it taken."""
-    while any(operation.due_at and operation.due_at <= now() for operation in _waiting(repo_id)):
-        repo = session.get(Repo, repo_id)
-        with leases.held(lease_name(repo) if repo else f"reflect:{repo_id}") as held:
-            if not held:
-                return
-            if held.is_hopeless:
-                _set_back(_waiting(repo_id)[:1], Message("render_failed.deaths"), may_pass=False)
-            else:  # after two deaths one at a time, so that only the operation at fault is given up
-                _reflect_next(repo, _waiting(repo_id), most=1 if held.deaths > 1 else BATCH)
+    """One push, so that a busy repo holds up neither the job's time limit nor a worker that is told to stop."""
+    repo = session.get(Repo, repo_id)
+    with leases.held(lease_name(repo) if repo else f"reflect:{repo_id}") as held:
+        if not held:
+            return
+        waiting = _waiting(repo_id)
+        if held.is_hopeless:
+            _set_back(waiting[:1], Message("render_failed.deaths"), may_pass=False)
+        elif _is_due(waiting):  # after two deaths one at a time, so that only the operation at fault is given up
+            _reflect_next(repo, waiting, most=1 if held.deaths > 1 else BATCH)
+    if _is_due(_waiting(repo_id)):  # also an operation whose own job found the lock taken
+        ring("jobs.operations.reflect", repo_id)
+
+
+def _is_due(waiting: list[Operation]) -> bool:
+    return any(operation.due_at and operation.due_at <= now() for operation in waiting)
 
 
 def _waiting(repo_id: int) -> list[Operation]:
@@ -64,10 +72,12 @@ def _reflect_next(repo: Repo | None, waiting: list[Operation], most: int) -> Non
     try:
         if repo is None:
             raise Failure("binding_changed")
-        if waiting:
-            _deliver_next(repo, waiting, most)
+        _deliver_next(repo, waiting, most)
     except StaleDataError:  # this worker stalled for so long that another took over
         session.rollback()
+    except LostRace as race:
+        session.rollback()
+        _race_again(waiting, race.message)
     except Failure as failure:
         session.rollback()
         may_pass = isinstance(failure, GitError) and failure.passing
@@ -88,6 +98,16 @@ def _deliver_next(repo: Repo, waiting: list[Operation], most: int) -> None:
         if operation.status is Status.REFLECTING:
             operation.attempts = 0  # the queue moves, so its earlier waits do not count
     session.commit()
+
+
+def _race_again(waiting: list[Operation], reason: Message) -> None:
+    """Nothing is wrong with a branch that is merely busy. The first in the queue has waited longest."""
+    first = waiting[0]
+    if first.status is Status.REFLECTING and first.approved_at and now() - first.approved_at < RACE_FOR:
+        first.problem, first.due_at = reason, now()
+        session.commit()
+    else:
+        _set_back(waiting, reason, may_pass=True)
 
 
 def _set_back(operations: list[Operation], reason: Message, *, may_pass: bool) -> None:

@@ -38,6 +38,7 @@ def set_up(app: Flask) -> None:
 
 def _lost_race(error: Exception) -> Response:
     """Services check first, so the database refuses only what another request did in between."""
+    session.rollback()  # before the user's language is read
     log.warning("a request lost a race", error=str(error))
     return _reply(409, _("Someone else changed the same thing just now. Reload, and try again if need be."), {})
 
@@ -57,6 +58,7 @@ def _problem(problem: Problem) -> Response:
 
 
 def _http_error(error: HTTPException) -> Response:
+    session.rollback()
     status = error.code or 500
     if status == 401 and not is_api():
         return _to_login()

@@ -21,6 +21,7 @@ def move(tmp_path, monkeypatch, new_database):
 
     def move(kind="sqlite", key=None):
         monkeypatch.setenv("YEKE_ENCRYPTION_KEY", keys.known()[0] if key is None else key)
+        (tmp_path / "elsewhere").mkdir()
         use_data(monkeypatch, tmp_path / "elsewhere", new_database(kind))
 
     return move

@@ -25,7 +25,7 @@ def aged(shop, days, *operations):
 
 def held():
     columns = (PlannedChange.requests, PlannedChange.before, PlannedChange.after, PlannedChange.expected)
-    return str(db.session.execute(select(*columns)).all())
+    return str([tuple(row) for row in db.session.execute(select(*columns))])
 
 
 @pytest.mark.postgresql

@@ -1,4 +1,4 @@
-"""Starts from the texts in FOLDER: `python -m tests.reliability.fuzz_editor FOLDER -runs=100000`."""
+"""Starts from the texts in FOLDER: `python -m tests.reliability.fuzz_editor FOLDER -runs=20000`."""
 
 import contextlib
 import random

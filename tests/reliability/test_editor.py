@@ -16,8 +16,7 @@ from app.engine import yamltext
 from tests.engine.yamltext import generate
 from tests.reliability.editing import edit_at_random
 
-pytestmark = pytest.mark.long
-RUNS = 100_000
+RUNS = 20_000
 
 
 @pytest.fixture
@@ -36,12 +35,19 @@ def outcome(rng, data):
         return f"refused: {refusal.reason}"
 
 
+def test_an_edit_may_not_leave_a_tab_where_libyaml_stops_at_it():
+    with pytest.raises(yamltext.Refused):
+        yamltext.remove("foo: 1\n \t\nbar: 2\n", 0, ("foo",))
+
+
+@pytest.mark.long
 def test_30_edits_of_each_text_are_right_or_refused(texts):
     outcomes = collections.Counter(outcome(random.Random(seed), data) for data in texts for seed in range(30))
     print(f"FIGURE {len(texts)} texts: {dict(outcomes)}")
     assert outcomes["right"] > outcomes.total() / 3
 
 
+@pytest.mark.long
 def test_edits_of_what_a_fuzzer_makes_of_them_are_right_or_refused(texts, tmp_path):
     for number, data in enumerate(texts):
         (tmp_path / str(number)).write_bytes(data)

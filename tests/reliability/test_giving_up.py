@@ -1,9 +1,11 @@
 """Work that cannot be done ends, and takes no other work with it."""
 
+from datetime import timedelta
+
 import pytest
 
 from app import db
-from app.adapters.git import GitError, Mirror
+from app.adapters.git import GitError, LostRace, Mirror
 from app.leases import service as leases
 from app.leases.models import Lease
 from app.operations import delivery, forecast, reflecting
@@ -60,6 +62,22 @@ def test_of_two_waiting_operations_only_the_one_in_trouble_is_given_up(bound, mo
     trouble(bound, monkeypatch)
     assert [state(bound.settled(each))[0] for each in (first, second)] == ["write_failed", "reflected"]
     assert bound.repo.changed_lines() == ["-  colour: blue", "+  colour: red"]
+
+
+def test_lost_races_are_run_again_for_minutes_but_not_for_ever(bound, monkeypatch):
+    monkeypatch.setattr(delivery, "RACES", 1)
+    applied, races = created(bound.approve(bound.plan(bound.scale(3)))), []
+
+    def push(*_):
+        races.append("lost")
+        if len(races) == 6:  # more than a fault gets
+            monkeypatch.setattr(reflecting, "RACE_FOR", timedelta())
+            monkeypatch.setattr(reflecting, "RETRY_AFTER", ())
+        raise LostRace("push_refused.lost_race", branch="main")
+
+    monkeypatch.setattr(Mirror, "push", push)
+    assert state(bound.settled(applied)) == ("write_failed", "push_refused")
+    assert len(races) == 6
 
 
 @pytest.mark.postgresql

@@ -82,6 +82,13 @@ def test_names_reasons_paths_values_and_server_messages_stay_text(bound, text):
     assert_it_stays_text(bound, text)
 
 
+def test_a_file_whose_name_is_not_utf8_is_edited_and_shown(bound):
+    bound.repo.commit({"apps/settings.yaml": None, "apps/\udcff.yaml": SETTINGS})
+    done = bound.run(bound.colour("red"))
+    assert (state(done), done["reflection"]["files"]) == (("reflected", None), ["apps/?.yaml"])
+    assert bound.repo.read("apps/\udcff.yaml") == SETTINGS.replace("blue", "red")
+
+
 def test_a_line_break_in_a_changed_value_forges_no_trailer(bound):
     container = {"name": "web", "image": LINES}
     done = bound.run(bound.update({"spec": {"template": {"spec": {"containers": [container]}}}}))
