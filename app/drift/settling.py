@@ -1,20 +1,22 @@
 """What a read finds to be over: changes that reached the repo by other ways, and lapsed acknowledgements."""
 
 from app.drift.models import Acknowledgement, Difference, acknowledged_value
-from app.engine.objects import ABSENT, FieldChange, Obj, is_secret, same, show_path, value_at
+from app.engine.objects import ABSENT, FieldChange, Obj, diff, is_secret, same, show_path, value_at
 from app.engine.obstacles import covers
 from app.operations import history
 from app.operations.asking import as_stored
+from app.operations.manifests import bare
 from app.operations.models import PlannedChange
 
 
 def is_in_the_repo(change: PlannedChange, declared: Obj | None) -> bool:
-    """Of a created object it is enough that it is declared: any field that differs is then drift of its own."""
-    if change.verb != "update" or declared is None:
+    """Of a created Secret it is enough that it is declared, since the repo will hold its values in another form."""
+    if change.after is None or declared is None or (change.verb == "create" and is_secret(declared)):
         return (declared is None) == (change.verb == "delete")
     held = as_stored(declared) if is_secret(declared) and "sops" not in declared else declared
     later = [path for other in history.later(change) for path in other.paths]
-    fields = [f for f in change.for_engine().fields if not any(history.covers(p, show_path(f.path)) for p in later)]
+    made = diff(change.before or bare(change.after), change.after, change.for_engine().schema)
+    fields = [f for f in made if not any(history.covers(p, show_path(f.path)) for p in later)]
     return all(_holds(change, field, held) for field in fields)
 
 

@@ -1,5 +1,6 @@
 """A cluster's drift page, and its summary on other pages."""
 
+import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -115,8 +116,9 @@ def _page(cluster: Cluster, form: Form) -> Response:
         items=reports.with_objects(items[(page - 1) * PAGE : page * PAGE]),
         page=page,
         has_more=len(items) > page * PAGE,
-        ticked=request.values.getlist("chosen"),
+        ticked=request.form.getlist("chosen"),
         choice=_choice,
+        short_id=_short_id,
         as_text=_as_text,
         show_path=show_path,
     )
@@ -124,6 +126,10 @@ def _page(cluster: Cluster, form: Form) -> Response:
 
 def _choice(item: Item, names: list[str]) -> str:
     return json.dumps(item.identity._asdict() | {"fields": names})
+
+
+def _short_id(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def _as_text(value: Any) -> str:

@@ -50,7 +50,9 @@ class Sieve:
         return bool(self._writers) and self._writers.isdisjoint(authors)
 
     def _may_be_default(self, path: Path, value: Any) -> bool:
-        if not isinstance(path[-1], str) or not _FREE_TEXT.isdisjoint(path) or _holds_a_telling_blank(path, value):
+        if not (isinstance(path[-1], str) or (isinstance(path[-1], int) and isinstance(value, dict))):
+            return False
+        if not _FREE_TEXT.isdisjoint(path) or _holds_a_telling_blank(path, value):
             return False
         return not self._is_typed(path) and not self._ownership.is_stated(path)
 
@@ -78,8 +80,9 @@ class Sieve:
             if isinstance(value, dict):
                 value = sift_entries(value, held, path)
             elif isinstance(value, list):
-                items = (sift(item, twin, (*path, step)) for step, item, twin in self._items(value, held, path))
-                value = [item for item in items if item is not ABSENT]
+                # From the end, where the server appends its own, and so that the others keep their positions.
+                items = [sift(item, twin, (*path, step)) for step, item, twin in self._items(value, held, path)[::-1]]
+                value = [item for item in reversed(items) if item is not ABSENT]
             return ABSENT if held is ABSENT and _is_blank(path, value) else value
 
         def sift_entries(entries: Obj, held: Any, path: Path) -> Obj:

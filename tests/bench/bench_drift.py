@@ -54,7 +54,7 @@ class Subject:
     def read(self):
         self.admin.call("POST", self.path)
         report = eventually(self._finished, timeout=900, pause=0.1)
-        assert (report["compared"], len(report["items"]), report["could_not_read"]) == (self.count, 1, [])
+        assert (report["compared"], len(report["items"]), report["could_not_read"]) == (self.count, 1, []), report
 
     def _finished(self):
         self.peak_mb = max(self.peak_mb, sum(resident_mb(self.portal.process.pid)))

@@ -47,6 +47,12 @@ def test_it_goes_at_the_next_read_once_someone_put_it_into_the_repo_by_hand(drif
     bound.repo.commit({"apps/a-copy.yaml": SETTINGS.replace("blue", "red")})  # the other declaration still says blue
     assert causes(drift.read()) == [("settings", ["data.colour"], operation)]
 
+    made = bound.run(bound.create("ConfigMap", "new", data={"colour": "red"}), reflect=False)["id"]
+    for colour, expected in (("blue", [("new", [], made)]), ("red", [])):
+        bound.repo.commit({"apps/new.yaml": SETTINGS.replace("settings", "new").replace("blue", colour)})
+        assert causes(drift.read())[:-1] == expected
+        assert bound.portal.pages("operator").get(drift.path).status_code == 200
+
 
 def test_a_later_operation_takes_over_the_fields_that_it_changed(drift, bound):
     first = bound.run(bound.update({"spec": {"replicas": 3, "minReadySeconds": 5}}), reflect=False)["id"]

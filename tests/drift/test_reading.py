@@ -3,10 +3,13 @@
 import json
 from base64 import b64encode
 
+from sqlalchemy import delete
+
 from app.adapters.cluster import transport
-from app.db import session
+from app.db import engine, session
+from app.drift import reports
 from app.drift.models import Difference
-from tests.support.clusters import created
+from tests.support.clusters import created, stored
 from tests.support.drift import gaps, listed
 from tests.support.shop import SETTINGS, WEB
 
@@ -108,6 +111,15 @@ def test_a_list_that_breaks_off_calls_nothing_missing(drift, bound, monkeypatch)
     assert ["ConfigMap" in gap and "too old" in gap for gap in gaps(report)] == [True]
 
 
+def test_a_report_outlasts_the_rows_that_the_next_read_replaces(drift, bound):
+    bound.patch_by_hand({"spec": {"replicas": 3}})
+    drift.read()
+    report = reports.of(None, stored(bound.cluster))
+    with engine().begin() as connection:
+        connection.execute(delete(Difference))
+    assert [(field.declared, field.live) for item in report.items for field in item.fields] == [(2, 3)]
+
+
 def test_a_failed_read_says_why_and_keeps_the_last_findings(drift, bound):
     bound.patch_by_hand({"spec": {"replicas": 3}})
     first = drift.read()
@@ -132,8 +144,8 @@ def test_secret_values_are_neither_shown_nor_stored(drift, bound, kubectl):
     assert listed(report) == {"Secret db": {"data.password"}, "Secret gone": set()}
     declined = drift.plan_adoption(report["items"][0])
     assert (declined["status"], declined["reflection"]["reason"]) == ("invalid", "secret")
-    stored = [(row.declared, row.live) for row in session.query(Difference)]
-    everything = json.dumps([report, declined, stored]) + bound.portal.pages("admin").get(drift.path).text
+    rows = [(row.declared, row.live) for row in session.query(Difference)]
+    everything = json.dumps([report, declined, rows]) + bound.portal.pages("admin").get(drift.path).text
     for value in ("hunter2", "hunter3"):
         assert value not in everything
         assert b64encode(value.encode()).decode() not in everything

@@ -27,7 +27,7 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata: {name: admitted}
-spec: {containers: [{name: app, image: "app:1"}]}
+spec: {containers: [{name: app, image: "app:1"}], tolerations: [{key: spot, operator: Exists}]}
 """
 
 
