@@ -43,8 +43,7 @@ def redis_url(tmp_path_factory):
 
 @pytest.fixture
 def namespace(kube_server):
-    """The name of a fresh namespace. Its deletion takes seconds, so nothing waits for that."""
+    """The name of a fresh namespace. It stays, since deleting one costs the cluster more than most tests do."""
     name = f"test-{secrets.token_hex(4)}"
     kube_server.create_namespace(name)
-    yield name
-    kube_server.api.delete(f"/api/v1/namespaces/{name}")
+    return name
