@@ -75,13 +75,19 @@ def _store(operation: Operation, finding: Finding) -> None:
             operation.status, operation.digest = Status.PLANNED, basis.digest(operation, with_repo_diff=True)
         else:
             operation.status, operation.problem = Status.INVALID, Message("nothing_to_commit")
-        if operation.applies and forecast.state is State.WRITE_FAILED and not outcomes.is_proposed(forecast):
+        if operation.applies and _has_failed(forecast):
             operation.apply_now_from = now()
         elif not operation.offers_apply_now:
             operation.apply_now_from = None
         details = {"would_write": forecast.files, "remark": forecast.reason and forecast.reason.code}
         service.record(None, "operation.forecast", operation, **details, branch=finding.branch, digest=operation.digest)
         notices.if_awaiting_approval(operation)
+
+
+def _has_failed(forecast: Reflection) -> bool:
+    """Also where the remote was silent, and the mirror stood in for it."""
+    is_unwritten = forecast.state is State.WRITE_FAILED and not outcomes.is_proposed(forecast)
+    return is_unwritten or any(note.code == "old_mirror" for note in forecast.notes)
 
 
 class _Forecaster:

@@ -129,6 +129,7 @@ def test_with_the_remote_down_the_change_is_applied_and_the_repo_is_said_to_be_u
     bound.plan(bound.colour("red"))  # fills the mirror
     with gitea.stopped():
         plan = bound.plan(bound.scale(3))
+        assert plan["apply_now_digest"] not in (None, plan["digest"])
         waiting = bound.finish(plan)
         assert (note_codes(plan), waiting["status"], bound.replicas()) == (["old_mirror"], "reflecting", 3)
         for _ in RETRY_AFTER:

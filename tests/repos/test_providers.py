@@ -1,7 +1,7 @@
 import pytest
 
 from app.demo.network import Client
-from app.repos import connection
+from app.repos import connection, providers
 from app.repos.models import Provider, Repo
 from tests.support.demo import eventually
 
@@ -39,6 +39,18 @@ def test_the_pull_request_page_follows_from_the_remote(remote, url):
 def test_a_stated_provider_may_live_under_a_sub_path(remote, web_url):
     repo = Repo(remote=remote, provider=Provider.GITEA, web_url=web_url)
     assert connection.commit_url(repo, "abc") == "https://example.com/git/ops/shop/commit/abc"
+
+
+@pytest.mark.parametrize(
+    ("link", "hint"),
+    [
+        ("https://example.com/lab/ops/shop/-/merge_requests/new?a=b", (Provider.GITLAB, "https://example.com/lab")),
+        ("https://example.com:8443/ops/shop/pull/new/yeke/1", (Provider.GITHUB, "https://example.com:8443")),
+        ("https://example.com/other/repo/compare/main...yeke/1", None),
+    ],
+)
+def test_a_push_reply_tells_the_provider_only_by_a_link_to_this_repo(link, hint):
+    assert providers.hinted_at(Repo(remote="git@example.com:ops/shop.git"), f"remote:   {link}\n") == hint
 
 
 def test_gitea_serves_the_linked_pages(gitea):
