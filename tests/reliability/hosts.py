@@ -12,6 +12,7 @@ import sys
 import threading
 from contextlib import suppress
 
+from app.adapters.git import transport
 from app.demo.network import Client
 from tests.reliability import steps
 
@@ -61,6 +62,7 @@ def _run(listener, log, environment, steps_port):
     os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
     os.environ.clear()
     os.environ.update(environment)
+    _be_patient()
     preflight.prepare()
     if steps_port:
         steps.report_to(steps_port)
@@ -68,6 +70,12 @@ def _run(listener, log, environment, steps_port):
         sys.exit(worker.work())
     sys.argv[1:] = [str(listener.detach())]
     web.Gunicorn().run()
+
+
+def _be_patient():
+    """A busy machine must not look like a slow remote."""
+    transport.PATIENCE.update(dict.fromkeys(transport.PATIENCE, 120))
+    transport.SSH_OPTIONS.update(ConnectTimeout="120", ServerAliveCountMax="40")
 
 
 def _end_with_the_test():

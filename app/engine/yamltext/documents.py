@@ -29,7 +29,7 @@ def remove_document(text: str, document: int) -> str:
     if end == len(text) and column(text, end) > 0 and start > source.edges[0]:
         start = previous_line_end(text, start)
     intended = [*source.data[:document], *source.data[document + 1 :]]
-    return first_right([text[:start] + text[end:], text[: source.edges[document]] + text[end:]], intended)
+    return first_right([text[:start] + text[end:], text[: source.edges[document]] + text[end:]], intended, text)
 
 
 def append_document(text: str, value: Any) -> str:
@@ -44,7 +44,7 @@ def append_document(text: str, value: Any) -> str:
     unterminated = column(last, len(last)) > 0
     before += style.newline * unterminated + ("" if is_open else "---" + style.newline)
     candidates = (before + new + style.newline * (not unterminated) for new in _written(value, style))
-    return first_right(candidates, [*(source.data[:-1] if is_open else source.data), value])
+    return first_right(candidates, [*(source.data[:-1] if is_open else source.data), value], text)
 
 
 def dump(value: Any, like: str = "") -> str:

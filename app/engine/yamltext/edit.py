@@ -62,7 +62,7 @@ def _edited(source: Source, document: int, steps: list[Step], new: Any) -> str:
     if not steps:
         return source.text
     intended = [*source.data[:document], new, *source.data[document + 1 :]]
-    return first_right(_candidates(source, document, steps), intended)
+    return first_right(_candidates(source, document, steps), intended, source.text)
 
 
 def _candidates(source: Source, document: int, steps: list[Step]) -> Iterator[str]:

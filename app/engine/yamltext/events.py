@@ -33,6 +33,11 @@ def is_json(text: str) -> bool:
         return False
 
 
+def has_stray_tabs(text: str) -> bool:
+    """Whether only `events` reads it, and libyaml by itself does not."""
+    return "\t" in text and not is_json(text) and not _parses(text)
+
+
 def _yaml_events(text: str) -> Iterator[Event]:
     try:
         yield from iter(yaml.CBaseLoader(text).get_event, None)

@@ -8,6 +8,7 @@ from typing import Any
 from app.engine.yamltext.data import same
 from app.engine.yamltext.encoding import BOM
 from app.engine.yamltext.errors import Refused, Unreadable
+from app.engine.yamltext.events import has_stray_tabs
 from app.engine.yamltext.lines import newline_at
 from app.engine.yamltext.load import read
 from app.engine.yamltext.nodes import compose
@@ -53,12 +54,12 @@ def parse(text: str) -> Source:
     return Source(text, [document.data for document in documents], edges)
 
 
-def first_right(candidates: Iterable[str], intended: list[Any]) -> str:
-    """The first text that reads as exactly the intended documents."""
+def first_right(candidates: Iterable[str], intended: list[Any], old: str = "") -> str:
+    """The first text that reads as exactly the intended documents, also to a parser that could read the `old` one."""
     for candidate in candidates:
         # A block scalar that has come to end the file can need the final newline.
         for text in (candidate, candidate + newline_at(candidate, len(candidate))):
-            if _reads_as(text, intended):
+            if _reads_as(text, intended) and (not has_stray_tabs(text) or has_stray_tabs(old)):
                 return text
     raise Refused("unsupported", "the edit would not read back as intended")
 
