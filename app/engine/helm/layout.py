@@ -12,6 +12,7 @@ from app.engine.workspace import Workspace
 from app.messages import Failure
 
 _COMMENT = re.compile(r"[ \t]+# *(.+)")  # people note the former value beside a secret one
+_COMMENTED_OUT = re.compile(r"# *[\w.-]+: +(.+)")
 
 
 class Helm(Layout):
@@ -42,8 +43,11 @@ class Helm(Layout):
     def secret_spans(self, workspace: Workspace, source: Source, path: str) -> Iterable[tuple[int, int]]:
         release = Release(workspace, source)
         layers = [layer for layer in release.layers if workspace.resolve(layer.file.path) == path]
-        spans = [span for layer in layers for span in layer.spans(secrets.to_hide(release, release.render()))]
-        comments = (_COMMENT.match(workspace.text(path), end) for _, end in spans)
+        hidden = secrets.to_hide(release, release.render()) if layers else []
+        text, spans = workspace.text(path), [span for layer in layers for span in layer.spans(hidden)]
+        keys = secrets.keys_of(release, hidden)
+        comments = [_COMMENT.match(text, end) for _, end in spans]
+        comments += (found for found in _COMMENTED_OUT.finditer(text) if found[0].strip("# ").split(":")[0] in keys)
         return [*spans, *(comment.span(1) for comment in comments if comment)]
 
 

@@ -1,10 +1,8 @@
 """Which values feed a Secret. They are hidden wherever they would be shown, and never written."""
 
 import base64
-import contextlib
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from app.engine.helm.outline import outline, templates_of
 from app.engine.helm.release import Release
@@ -13,11 +11,14 @@ from app.engine.helm.sketch.terms import NEW_ENTRY, Maybe, Piece
 from app.engine.helm.values import is_scalar, nodes, text_of
 from app.engine.layout import Render
 from app.engine.objects import MASK, is_secret, value_at
+from app.engine.objects.masking import held_by_secrets
 from app.engine.yamltext import Path
 from app.messages import Failure, Message
 
 _MAY_BE_SECRET = re.compile(r"""kind["']?:\s*["']?(Secret\b|\{\{)""")
 _NOT_CONTENT = ("apiVersion", "kind", "metadata", "type", "immutable")
+_WORD = re.compile(r"\w+")
+_QUOTED_WORD = re.compile(r"\\[nrt]|\w+")
 _SHORTEST = 4  # a shorter text turns up in a Secret by chance
 
 
@@ -29,27 +30,40 @@ def feeding_now(release: Release) -> list[Path]:
 
 def to_hide(release: Release, render: Render | None = None) -> list[Path]:
     """Also those of a Secret that is switched off, and those that merely turn up in a rendered one."""
-    held = "\n".join(text for d in (render.objects if render else ()) if is_secret(d.obj) for text in _texts(d.obj))
+    held = "\n".join(held_by_secrets(declared.obj for declared in (render.objects if render else ())))
     paths = [path for piece in _holes(release) for path in piece.paths]
     paths = [path for path in paths if _is_certain(path) or is_scalar(value_at(release.values, path))]
     for path, value in nodes(release.values):
         if isinstance(value, dict) and is_secret(value):
             paths += [(*path, "data"), (*path, "stringData")]
-        elif is_scalar(value) and not isinstance(value, bool) and _turns_up(text_of(value).strip(), held):
-            paths.append(path)
+        elif is_scalar(value) and not isinstance(value, bool):
+            text = text_of(value).strip()
+            paths += [path] if _turns_up(text, held) or _MAY_BE_SECRET.search(text) else []  # or a manifest as text
     return list(dict.fromkeys(paths))
 
 
+def keys_of(release: Release, paths: list[Path]) -> set[str]:
+    """The names of these values, and of all that lie below them."""
+    below = (inner for path in paths for inner, _ in nodes(value_at(release.values, path)))
+    return {str(path[-1]) for path in (*paths, *below) if path}
+
+
 def without_secrets(reason: Message, release: Release) -> Message:
-    """Helm quotes values in some of its errors."""
-    if "problem" not in reason.params:
+    """Helm quotes values in some of its errors: whole, in part, escaped or encoded. So each word goes on its own."""
+    if reason.key != "render_failed.program":
         return reason
-    problem = reason.params["problem"]
-    with contextlib.suppress(Failure):  # values that cannot be read were not quoted
+    try:
         held = [text_of(value) for path in to_hide(release) for _, value in nodes([value_at(release.values, path)])]
-        for secret in sorted(filter(None, (" ".join(text.split()) for text in held)), key=len, reverse=True):
-            problem = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", MASK, problem)
-    return Message(reason.key, reason.params | {"problem": problem})
+    except Failure as unreadable:  # nobody can tell what to hide, and this cause quotes nothing
+        return unreadable.message
+    encoded = (base64.b64encode(text.encode(errors="replace")).decode() for text in held)
+    words = {word for text in (*held, *encoded) for word in _WORD.findall(text)}
+    joined = " ".join(words)
+
+    def shown(found: re.Match[str]) -> str:
+        return MASK if found[0] in words or _turns_up(found[0], joined) else found[0]
+
+    return Message(reason.key, reason.params | {"problem": _QUOTED_WORD.sub(shown, reason.params["problem"])})
 
 
 def _is_certain(path: Path) -> bool:
@@ -71,13 +85,6 @@ def _is_secret_content(line: Line) -> bool:
     is_content = not line.place or line.place[0] not in _NOT_CONTENT
     kinds = (piece.text or "" for kind in line.things[0].kinds for piece in kind.value)
     return is_content and any(kind.strip(" \"'") == "Secret" for kind in kinds)
-
-
-def _texts(secret: Any) -> Iterator[str]:
-    for _, value in nodes([secret.get("data"), secret.get("stringData")]):
-        yield text_of(value)
-        with contextlib.suppress(ValueError):
-            yield base64.b64decode(text_of(value)).decode(errors="replace")
 
 
 def _turns_up(text: str, held: str) -> bool:

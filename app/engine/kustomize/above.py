@@ -1,12 +1,12 @@
 """A kustomization above the scope is never written, so a change that it would undo cannot be reflected."""
 
 from app.engine.kustomize import paths
-from app.engine.kustomize.effects import targets_for
+from app.engine.kustomize.effects import is_delete_patch, targets_for
 from app.engine.kustomize.images import Image, is_image
 from app.engine.kustomize.inputs import Finder
 from app.engine.kustomize.selecting import Trace, names_one
 from app.engine.kustomize.steps import Step
-from app.engine.objects import ABSENT, Change, FieldChange, Obj, show_path
+from app.engine.objects import ABSENT, Change, FieldChange, Obj, located, show_path
 from app.messages import Failure
 
 
@@ -28,7 +28,21 @@ def _setter(trace: Trace, obj: Obj, field: FieldChange, steps: list[Step]) -> St
         for one in Finder(trace, obj, part).among(steps):
             if one.value is not ABSENT or one.hides_earlier:
                 return one.step
-    return None
+    return next((step for step in steps if is_delete_patch(step) or _loses_its_place(step, obj, field)), None)
+
+
+def _loses_its_place(step: Step, obj: Obj, field: FieldChange) -> bool:
+    """Whether an operation counts on a position that another item takes, once an earlier one goes or comes."""
+    for part in paths.parts(field) if step.is_json_patch else ():
+        moved = (*part.path[:-1], part.followers[0]) if part.followers else part.path
+        *holder, first = located(obj, moved) or ("",)
+        if ABSENT in (part.old, part.new) and isinstance(first, int) and len(holder) + 1 == len(moved):
+            start = paths.pointer(holder) + "/"
+            pointers = (operation["path"].text for operation in step.spot if operation["path"].text.startswith(start))
+            positions = (pointer.removeprefix(start).partition("/")[0] for pointer in pointers)
+            if any(position.isdecimal() and int(position) >= first for position in positions):
+                return True
+    return False
 
 
 def _gave(entry: Step, image: Image) -> bool:

@@ -1,12 +1,13 @@
 """Runs kustomize on exactly the files that a root reads, as the reconciler would, with nothing added to the output."""
 
+import contextlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from app.engine.kustomize.kustomization import files_in, relative
+from app.engine.kustomize.kustomization import Kustomization, files_in, relative
 from app.engine.kustomize.reads import Reads, closure, reads_of
 from app.engine.kustomize.roots import Parent, Root
 from app.engine.kustomize.secrets import mention_secrets
@@ -14,6 +15,8 @@ from app.engine.layout import Source
 from app.engine.objects import Obj, objects_in
 from app.engine.workspace import Workspace, joined
 from app.messages import Failure
+
+_RENAMING = ("NamespaceTransformer", "PrefixTransformer", "SuffixTransformer", "PrefixSuffixTransformer")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,9 @@ def build_of(workspace: Workspace, source: Source) -> Build:
     for reads in included.values():
         _check(workspace, source, reads)
     paths = [path for reads in included.values() for path in reads.files]
-    stand_ins = dict(_links(included)) | dict(_reduced(root, parent) for parent in root.parents)
+    stand_ins = dict(_links(included))
+    for parent in root.parents:
+        stand_ins |= _reduced(workspace, parent)
     arguments = ["build", "./" + root.top]
     if source.settings.load_anywhere:
         arguments += ["--load-restrictor", "LoadRestrictionsNone"]
@@ -78,11 +83,28 @@ def _links(included: dict[str, Reads]) -> Iterator[tuple[str, bytes]]:
                 yield _stand_in(named, {"kind": kind, key: ["./" + relative(real, named)]})
 
 
-def _reduced(root: Root, parent: Parent) -> tuple[str, bytes]:
+def _reduced(workspace: Workspace, parent: Parent) -> Iterator[tuple[str, bytes]]:
     """A kustomization above the scope counts only for what it does to namespace and name."""
-    renames = zip(("namespace", "namePrefix", "nameSuffix"), root.graph.reads[parent.folder].renames, strict=True)
+    *of_components, own = _renamings(Kustomization.read(workspace, parent.folder), ())
+    components = {f"./.renaming-{number}": renaming for number, renaming in enumerate(filter(None, of_components))}
+    for name, renaming in components.items():
+        yield _stand_in(joined(parent.folder, name), {"kind": "Component", **renaming})
     resources = ["./" + relative(path, parent.folder) for path in parent.included]
-    return _stand_in(parent.folder, {"resources": resources, **dict(renames)})
+    yield _stand_in(parent.folder, {"resources": resources, "components": list(components), **own})
+
+
+def _renamings(kustomization: Kustomization, within: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    """Its components' settings, in the order in which they run, and last its own."""
+    spot = kustomization.spot
+    for entry in spot.field("components"):
+        if (folder := kustomization.folder_at(entry.text)) and folder not in within:
+            with contextlib.suppress(Failure):
+                yield from _renamings(Kustomization.read(kustomization.workspace, folder), (*within, folder))
+    settings: dict[str, Any] = {name: spot.field(name).text for name in ("namespace", "namePrefix", "nameSuffix")}
+    plugins = kustomization.plugins(list(spot.field("transformers")))
+    renaming = (p for p in plugins if p["apiVersion"].text == "builtin" and p["kind"].text in _RENAMING)
+    settings["transformers"] = [json.dumps(plugin.value) for plugin in renaming]
+    yield {name: value for name, value in settings.items() if value}
 
 
 def _stand_in(folder: str, content: dict[str, Any]) -> tuple[str, bytes]:

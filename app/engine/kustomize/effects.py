@@ -44,7 +44,7 @@ def take(step: Step, trace: Trace) -> None:
         trace.marks[step.kind] |= step.spot.mapping
     elif step.kind == "patch":
         mark(trace, step.spot["metadata"])
-    if not step.is_above or step.stage in ("namespace", "namePrefix", "nameSuffix"):
+    if not step.is_above or step.kind in ("namespace", "prefix", "suffix"):
         name, namespace = _renamed(step, trace)
         if (name, namespace) != trace.now[1:]:
             trace.names.append(Name(step.order, name, namespace))

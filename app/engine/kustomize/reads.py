@@ -1,5 +1,7 @@
 """What one kustomization has kustomize read. Nothing is built until every such path is known to lie in the repo."""
 
+import contextlib
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -24,12 +26,14 @@ _FILES = (
 _PLUGIN_FILES = ("path", "paths.*", "targetFilePath", "replacements.*.path", *_GENERATOR_FILES)
 # With one of these, a folder of plugin configurations could turn a path into one that was never checked.
 _REWRITING = ("patches", "patchesJson6902", "patchesStrategicMerge", "replacements", "components", *PLUGIN_FIELDS)
+_WORD_OR_COMMENT = re.compile(r"#.*|[\w./-]+")
 
 
 @dataclass
 class Reads:
     folder: str
     file: str
+    is_readable: bool = False
     is_component: bool = False
     renames: tuple[str, str, str] = ("", "", "")  # its namespace, name prefix and name suffix
     rewrites_late: bool = False  # whether something that could change a namespace runs after that is set
@@ -51,7 +55,19 @@ def reads_of(workspace: Workspace, folder: str) -> Reads:
         _Reader(Kustomization.read(workspace, folder), reads).read()
     except Failure as failure:
         reads.problems.append(failure.message)
+    if own and not reads.is_readable:
+        reads.folders = dict(_folders_mentioned(workspace, reads))
     return reads
+
+
+def _folders_mentioned(workspace: Workspace, reads: Reads) -> Iterator[tuple[str, str]]:
+    """Else a typing mistake in an overlay would make its base seem deployed as it stands, or shared with nobody."""
+    blank = Kustomization(workspace, reads.folder, Spot(reads.file, {}))
+    with contextlib.suppress(Failure):
+        text = workspace.read(reads.file).replace(b"\0", b"").decode(errors="replace")
+        for word in dict.fromkeys(_WORD_OR_COMMENT.findall(text)):
+            if (folder := blank.folder_at(word)) and not is_under(reads.folder, folder):
+                yield joined(reads.folder, word), folder
 
 
 def closure(read: Callable[[str], Reads], folder: str) -> dict[str, Reads]:
@@ -78,6 +94,7 @@ class _Reader:
 
     def read(self) -> None:
         spot = self.kustomization.spot
+        self.reads.is_readable = True
         self.reads.is_component = self.kustomization.is_component
         self.reads.renames = spot.field("namespace").text, spot.field("namePrefix").text, spot.field("nameSuffix").text
         self.reads.rewrites_late = any(spot.field(name) for name in ("patchesJson6902", "replacements", "transformers"))

@@ -33,8 +33,9 @@ def render(workspace: Workspace, source: Source) -> Render:
 
     if build.is_remote:
         return rendered()
-    blobs = [workspace.tree.blobs.get(workspace.resolve(path) or "") for path in build.paths]
-    inputs = (tuple(build.paths), tuple(blobs), tuple(build.stand_ins.items()), tuple(build.arguments))
+    real = tuple(workspace.resolve(path) or "" for path in build.paths)
+    blobs = [workspace.tree.blobs.get(path) for path in real]
+    inputs = (tuple(build.paths), real, tuple(blobs), tuple(build.stand_ins.items()), tuple(build.arguments))
     settings = (source.settings.namespace, workspace.scope.namespace, workspace.scope.namespace_is_stated)
     key = ("kustomize", workspace.tools.kustomize.version(), inputs, settings)
     return workspace.tools.cache.get(key, rendered, sum(blob.size for blob in blobs if blob))

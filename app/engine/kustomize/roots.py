@@ -38,7 +38,8 @@ def discover(workspace: Workspace, claimed: Set[str]) -> Discovery:
     notes = [problem.leading_to("unreadable_file.parent") for problem in unread]
     no_manifests = {file for reads in graph.reads.values() for file in {*reads.files.values()} - {*reads.manifests}}
     governed = set(_governed(workspace, graph))
-    notes += _unreadable(workspace, governed - no_manifests - claimed)
+    kustomizations = {reads.file for reads in graph.reads.values()}
+    notes += _unreadable(workspace, governed - (no_manifests - kustomizations) - claimed)
     return Discovery(sources, governed | no_manifests, notes)
 
 
@@ -62,6 +63,7 @@ def _parents(workspace: Workspace, graph: Graph) -> list[Reads]:
 def _chain(workspace: Workspace, graph: Graph, folder: str) -> tuple[Parent, ...]:
     """Kustomize lets no folder include one that it lies in, so each step leads further up."""
     higher = [f for f in graph.includers.get(folder, ()) if is_parent(workspace, f) and _depth(f) < _depth(folder)]
+    higher = [parent for parent in higher if graph.reads[parent].is_readable]
     if not higher:
         return ()
     nearest = max(higher, key=_depth)

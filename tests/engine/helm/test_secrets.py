@@ -7,7 +7,7 @@ from tests.support.engine import obj, outcome, run, update
 
 WEB = deployment(spec="replicas: {{ .Values.replicas }}")
 SECRET = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Values.name }}\n"
-VALUES = "name: login\nreplicas: 1\nauth:\n  word: hunter2  # was hunter1\n"
+VALUES = "name: login\nreplicas: 1\nauth:\n  word: hunter2  # was hunter1\n  # word: hunter0\n"
 FEEDS = {
     "encoded": SECRET + "data:\n  a: {{ .Values.auth.word | b64enc }}",
     "hashed": SECRET + 'stringData:\n  a: {{ htpasswd "u" .Values.auth.word | quote }}',
@@ -37,6 +37,14 @@ def test_a_value_that_feeds_a_secret_is_hidden_in_the_context(way):
     assert reflection.edits == {"chart/values.yaml": VALUES.replace("replicas: 1", "replicas: 2").encode()}
     assert "hunter" not in shown(reflection)
     assert " name: login\n-replicas: 1\n+replicas: 2\n auth:\n" in reflection.diff
+
+
+def test_a_secret_that_a_value_holds_as_text_is_hidden():
+    values = "replicas: 1\nmore: |\n  {stringData: {a: hunter2}, kind: Secret, apiVersion: v1, metadata: {name: a}}\n"
+
+    reflection = change(chart(values, WEB, "{{ tpl .Values.more . }}"), scaled(2))
+
+    assert " more: |\n   ********\n" in reflection.diff
 
 
 def test_a_secret_value_is_hidden_even_where_a_later_layer_overrides_it():
@@ -71,3 +79,40 @@ def test_helms_complaint_about_a_secret_value_does_not_quote_it():
 
     assert "/auth/word" in say(reflection.reason)
     assert "hunter" not in shown(reflection)
+
+
+@pytest.mark.parametrize(
+    ("word", "printed"),
+    [
+        ("*hunter2", ".Values.word"),
+        ("'*hunter2'", ".Values.word"),
+        ("'{{hunter2}}'", ".Values.word"),
+        ('"a\\nhunter2\\n{{ nope }}"', "tpl .Values.word . | quote"),
+        ("hunter2", "fail (.Values.word | b64enc)"),
+    ],
+)
+def test_nor_does_it_quote_a_part_or_another_spelling(word, printed):
+    files = chart(f"name: login\nword: {word}\n", SECRET + "stringData:\n  a: {{ " + printed + " }}")
+
+    reflection = run(files, update(obj(deployment(), "default"), scaled(2)))
+
+    assert outcome(reflection) == ("write_failed", "render_failed")
+    assert "hunter" not in shown(reflection)
+    assert "aHVudGVy" not in shown(reflection)
+
+
+def test_a_conflict_does_not_show_a_value_that_also_feeds_a_secret():
+    files = chart(VALUES, deployment("args:\n  - --word={{ .Values.auth.word }}"), FEEDS["encoded"])
+
+    reflection = run(files, update(obj(deployment("args: [--word=old]"), "default"), container(args=["--word=new"])))
+
+    assert "The repo has ******** for" in shown(reflection)
+    assert "hunter" not in shown(reflection)
+
+
+def test_a_random_default_is_no_conflict_and_is_not_shown():
+    files = chart("word: ''\n", deployment("args:\n  - {{ .Values.word | default (randAlpha 20) }}"))
+
+    reflection = run(files, update(obj(deployment("args: [old]"), "default"), container(args=["new"])))
+
+    assert (reflection.edits, reflection.notes) == ({"chart/values.yaml": b"word: 'new'\n"}, [])

@@ -6,6 +6,7 @@ from app.adapters.renderers import tools
 from app.engine.scope import Scope, SourceSettings
 from app.engine.survey import survey
 from tests.engine.kustomize.repos import (
+    CONTAINER,
     IN_PROD,
     PROD,
     Counting,
@@ -20,11 +21,13 @@ from tests.engine.kustomize.repos import (
     overlay,
     patch_for,
     refusal,
+    removing,
+    setting,
     single,
     swapped,
     with_edits,
 )
-from tests.support.engine import create, delete, fresh_tools, notes, obj, rendered, run, tree_of, update, written
+from tests.support.engine import Link, create, delete, fresh_tools, notes, obj, rendered, run, tree_of, update, written
 
 IN_WEB = Scope("apps/web")
 SCALE = {"spec": {"replicas": 5}}
@@ -111,6 +114,63 @@ def test_a_field_that_a_parent_sets_is_declined(parent, patch):
     files = under(parent) | {"big/" + K: "kind: Component\nreplicas: [{name: web, count: 9}]\n"}
     assert refusal(files, changing(files, patch), scope=IN_WEB) == "overridden_above"
     assert edits(files, changing(files, {"spec": {"paused": True}}), scope=IN_WEB).keys() == {"apps/web/web.yaml"}
+
+
+RENAMER = "apiVersion: builtin\nkind: %s\nmetadata: {name: t, namespace: shop}\n"
+
+
+@pytest.mark.parametrize(
+    ("parent", "name"),
+    [
+        ("namePrefix: a-\ncomponents: [eu]\n", "a-eu-web"),
+        ("namePrefix: a-\ntransformers: [prefix.yaml]\n", "t-a-web"),
+        ("transformers: [namespace.yaml]\n", "web"),
+    ],
+)
+def test_a_parents_components_and_transformers_add_to_the_identity(parent, name):
+    files = under(parent) | {
+        "eu/" + K: "kind: Component\nnamespace: eu\nnamePrefix: eu-\n",
+        "prefix.yaml": RENAMER % "PrefixSuffixTransformer" + "prefix: t-\nfieldSpecs: [{path: metadata/name}]\n",
+        "namespace.yaml": RENAMER % "NamespaceTransformer",
+    }
+    assert edits(files, changing(files, SCALE, name), scope=IN_WEB).keys() == {"apps/web/web.yaml"}
+
+
+def test_an_edit_that_would_point_a_parents_operation_at_another_item_is_declined():
+    operation = f"- op: add\n  path: {CONTAINER}/env/1/value\n  value: south\n"
+    files, new = under("patches:\n" + inline(operation) + "    target: {name: web}\n"), {"name": "A", "value": "a"}
+    for patch in (removing(CONTAINER + "/env/0"), setting(CONTAINER + "/env/0", new)):
+        assert refusal(files, changing(files, patch), scope=IN_WEB) == "overridden_above"
+    for patch in (setting(CONTAINER + "/env/0/value", "debug"), setting(CONTAINER + "/env/-", new)):
+        assert edits(files, changing(files, patch), scope=IN_WEB).keys() == {"apps/web/web.yaml"}
+
+
+def test_an_object_that_a_parent_deletes_is_not_reflected():
+    files = under("patches:\n" + inline(patch_for("web", "$patch: delete\n")))
+    assert refusal(files, changing(under(""), SCALE), scope=IN_WEB) == "overridden_above"
+
+
+def test_an_object_that_an_unreadable_parent_may_rename_is_not_called_undeclared():
+    files = under("namePrefix: eu-\n[")
+    assert refusal(files, update(obj(deployment("eu-web"), "shop"), SCALE), scope=IN_WEB) == "render_failed"
+    assert refusal(files, update(obj(deployment("api"), "shop"), SCALE), scope=IN_WEB) == "not_declared"
+    assert edits(files, changing(under(""), SCALE), scope=IN_WEB).keys() == {"apps/web/web.yaml"}
+
+
+def test_the_base_of_an_unreadable_overlay_is_still_shared_and_no_root():
+    files = overlay()
+    change, files["staging/" + K] = changing(files, SCALE, scope=IN_PROD), files["staging/" + K] + "a: [\n"
+    assert edits(files, change).keys() == {PROD}
+    assert ["staging/" + K in note for note in notes(run(files, change), "unreadable_file")] == [True]
+    del files[PROD]
+    assert refusal(files, changing(single(), SCALE)) == "render_failed"
+
+
+def test_a_link_that_moves_to_an_equal_file_is_followed_anew():
+    files = {K: "resources: [link.yaml]\n", "a.yaml": deployment(), "b.yaml": deployment()}
+    for target in ("a.yaml", "b.yaml"):
+        (found,) = survey(tree_of(files | {"link.yaml": Link(target)}), Scope(), tools()).objects
+        assert found.declared.file == target
 
 
 def test_a_deletion_that_would_break_a_parent_is_declined():
