@@ -29,14 +29,6 @@ def _namespace(text: str) -> str:
     return text.lower()
 
 
-def _repo_path(text: str) -> str:
-    steps = [step for step in text.split("/") if step not in ("", ".")]
-    if text.startswith("/") or ".." in steps or "\\" in text:
-        raise ValueError(_("Give a path from the repo's top, such as apps/shop, without “..” or a leading slash."))
-    return "/".join(steps) or "."
-
-
 Words = Annotated[list[Line], Field(max_length=1000), BeforeValidator(_words)]
 Namespace = Annotated[Line, AfterValidator(_namespace)]
 Namespaces = Annotated[Words, AfterValidator(lambda names: list(dict.fromkeys(map(_namespace, names))))]
-RepoPath = Annotated[Line, AfterValidator(_repo_path)]

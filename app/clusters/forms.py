@@ -6,10 +6,11 @@ from pydantic import AfterValidator, Field, StringConstraints
 from app.adapters.cluster import ClusterError
 from app.adapters.cluster.kubeconfig import Kubeconfig
 from app.adapters.cluster.wording import WORDING
-from app.clusters.fields import Namespaces, RepoPath, Words
+from app.clusters.fields import Namespaces, Words
 from app.clusters.models import Delivery
 from app.clusters.source_forms import Source
 from app.inputs import Id, Input, Line, Name
+from app.repos.forms import RepoPath
 
 
 def _inline(text: str) -> str:

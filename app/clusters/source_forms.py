@@ -2,16 +2,16 @@
 
 import json
 import re
-import ssl
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from flask_babel import gettext as _
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from app.clusters.fields import Namespace, RepoPath
+from app.clusters.fields import Namespace
 from app.engine import yamltext
 from app.inputs import Input, Line, Name
+from app.repos.forms import Certificates, RepoPath
 
 MAX_EXTRA_VALUES = 200_000  # characters
 
@@ -40,15 +40,6 @@ def _repository(text: str) -> str:
         raise ValueError(_("Leave the login out of the address, and give it as username and password."))
     pattern = r"(https?|oci)://[\w\[][^\s?#]*"
     return _matching(pattern, text.rstrip("/"), _("Give an address that starts with https://, http:// or oci://."))
-
-
-def _certificates(text: str) -> str:
-    try:
-        if text:
-            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
-    except (ValueError, TypeError, ssl.SSLError):
-        raise ValueError(_("Paste a certificate in PEM form, from its BEGIN line to its END line.")) from None
-    return text
 
 
 def _mapping(typed: Any) -> Any:
@@ -90,7 +81,7 @@ class Chart(Input):
     password: Annotated[str, StringConstraints(max_length=10_000)] | None = Field(
         default=None, exclude=True, repr=False
     )
-    ca: Annotated[str, AfterValidator(_certificates)] | None = Field(default=None, exclude=True)
+    ca: Certificates | None = Field(default=None, exclude=True)
 
     def credential(self) -> dict[str, str]:
         given = {"username": self.username, "password": self.password, "ca": self.ca}

@@ -40,10 +40,10 @@ def _proposal_prefix(text: str) -> str:
     return prefix
 
 
-def _folder(text: str) -> str:
+def _repo_path(text: str) -> str:
     path = PurePosixPath(text)
     if path.is_absolute() or "\\" in text or {"..", ".git"} & set(path.parts):
-        raise ValueError(_("Enter a folder from the repo's top, such as clusters/prod, without a leading / or “..”."))
+        raise ValueError(_("Give a path from the repo's top, such as apps/shop, without “..” or a leading slash."))
     return str(path)
 
 
@@ -63,7 +63,7 @@ def _web_url(text: str) -> str:
 def _certificates(text: str) -> str:
     """Only the certificates are kept, in case their private key was pasted along."""
     try:
-        certificates = x509.load_pem_x509_certificates(text.encode())
+        certificates = x509.load_pem_x509_certificates(text.encode()) if text else []
     except (ValueError, x509.InvalidVersion):
         raise ValueError(_("Paste the certificate as PEM text, starting with -----BEGIN CERTIFICATE-----.")) from None
     return "".join(certificate.public_bytes(Encoding.PEM).decode() for certificate in certificates)
@@ -84,7 +84,8 @@ def _fingerprint(text: str) -> str:
 
 
 Remote = Annotated[Line, AfterValidator(_remote)]
-Folder = Annotated[Line, AfterValidator(_folder)]  # "." is the repo's top
+RepoPath = Annotated[Line, AfterValidator(_repo_path)]  # "." is the repo's top
+Certificates = Annotated[str, Field(max_length=500_000), AfterValidator(_certificates)]
 
 
 class RepoChange(Input):
@@ -93,7 +94,7 @@ class RepoChange(Input):
     name: Name = ""
     remote: Remote = ""
     branch: Annotated[Line, AfterValidator(_branch)] = "main"
-    scope: Folder = "."
+    scope: RepoPath = "."
     reflect_by_default: Annotated[BoxDefault, BeforeValidator(_box_default)] = True
     allow_network: bool = False
     proposal_prefix: Annotated[Name, AfterValidator(_proposal_prefix)] = PROPOSAL_PREFIX
@@ -104,7 +105,7 @@ class RepoChange(Input):
     web_url: Annotated[Line, AfterValidator(_web_url)] | None = None
     token: Annotated[str, Field(max_length=4000), AfterValidator(_token)] | None = Field(default=None, repr=False)
     token_username: Name | None = None
-    ca_certificate: Annotated[str, Field(max_length=500_000), AfterValidator(_certificates)] | None = None
+    ca_certificate: Certificates | None = None
 
 
 class NewKey(Input):
