@@ -13,6 +13,7 @@ from tests.support.tour import Tour
 SERIOUS_FAULTS = """async (options) => (await axe.run({resultTypes: ["violations"], ...options})).violations
   .filter((fault) => ["serious", "critical"].includes(fault.impact))
   .map((fault) => `${fault.id}: ${fault.nodes[0].html}`)"""
+DAILY = {"login", "home", "clusters", "objects", "card-awaiting", "drift"}
 ASSETS = "performance.getEntriesByType('resource').filter((each) => each.initiatorType !== 'xmlhttprequest')"
 OVERFLOW = "document.documentElement.scrollWidth > innerWidth"
 
@@ -36,19 +37,25 @@ def faults(page):
     return found
 
 
-def test_the_main_pages_have_no_serious_fault_in_either_scheme(demo, page, tour):
-    page.goto(f"{demo.url}/login")
-    found = {"login": faults(page)}
+@pytest.mark.parametrize("daily", [True, pytest.param(False, marks=pytest.mark.long)], ids=["daily", "others"])
+def test_pages_have_no_serious_fault_in_either_scheme(demo, page, tour, daily):
     demo.log_in(page, "admin")
-    for name, path in tour.pages().items():
-        assert page.goto(demo.url + path).ok, name
-        found[name] = faults(page)
-    page.goto(f"{demo.url}/clusters")
+    found = {}
+    for name, path in tour.pages.items():
+        if (name in DAILY) == daily:
+            assert page.goto(demo.url + path).ok, name
+            found[name] = faults(page)
+    assert found
+    assert {name: each for name, each in found.items() if each} == {}
+
+
+@pytest.mark.long
+def test_the_binding_dialog_has_no_serious_fault(demo, page, tour):
+    demo.log_in(page, "admin").goto(f"{demo.url}/clusters")
     page.locator(f"#cluster-{tour.cluster}").get_by_text("Actions").click()
     page.get_by_role("button", name="Edit the binding").click()
     expect(page.get_by_role("dialog")).to_contain_text("Live objects with a counterpart")
-    found["binding"] = faults(page)
-    assert {name: each for name, each in found.items() if each} == {}
+    assert faults(page) == []
 
 
 def test_a_pages_assets_are_its_own_and_stay_under_200_kb(demo, page, tour):

@@ -1,6 +1,7 @@
 """The served product with a card in each state that looks different, and the addresses of its main pages."""
 
 import secrets
+from functools import cached_property
 
 from tests.support.demo import eventually
 from tests.support.shop import FILES, SETTINGS, WEB
@@ -61,10 +62,12 @@ class Tour:
             "stale": self.approve(overtaken),
         }
 
+    @cached_property
     def pages(self):
         objects = f"/clusters/{self.cluster}/objects?namespace={self.namespace}&kind=Deployment.apps"
         cards = {f"card-{name}": f"/operations/{operation['id']}" for name, operation in self.cards().items()}
         return cards | {
+            "login": "/login",
             "home": "/",
             "clusters": "/clusters",
             "objects": objects,
