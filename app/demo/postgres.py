@@ -89,5 +89,9 @@ class Postgres(Interruptible):
         is_public = all(folder.stat().st_mode & stat.S_IXOTH for folder in programs.parents)
         if is_public or os.geteuid() != 0:
             return programs
-        shutil.copytree(programs.parent, self._account.home / "installation", symlinks=True)
-        return self._account.home / "installation" / programs.name
+        old, new = programs.parent, self._account.home / "pg"
+        shutil.copytree(old, new, symlinks=True)
+        if len(bytes(new)) <= len(bytes(old)):  # conda writes the installation's path into the programs
+            for program in (new / programs.name / name for name in ("initdb", "postgres")):
+                program.write_bytes(program.read_bytes().replace(bytes(old), bytes(new).rjust(len(bytes(old)), b"/")))
+        return new / programs.name

@@ -25,15 +25,17 @@ def change(shop, api, name, colour):
         api.call("PATCH", path, {})
 
 
-def rival(repo, until, pause):
-    pushed = []
-    while not until.wait(pause):
+def rival(repo, until):
+    """Spends a third of its time committing, however fast the machine is."""
+    pushed, begun = [], time.monotonic()
+    while not until.wait(2 * (time.monotonic() - begun)):
+        begun = time.monotonic()
         with contextlib.suppress(OSError):  # it loses races too
             pushed.append(repo.commit({"notes/rival.txt": str(len(pushed))}, "A rival's edit"))
     return pushed
 
 
-def crowd(rig, clients, each, workers, pause):
+def crowd(rig, clients, each, workers):
     """Every fourth client works on the same object. Returns the operations, and the rival's commits."""
     shop, names = rig.shop, ["settings" if number % 4 == 0 else f"own-{number}" for number in range(clients)]
     files = {f"apps/{name}.yaml": SETTINGS.replace("settings", name) for name in names}
@@ -49,7 +51,7 @@ def crowd(rig, clients, each, workers, pause):
 
     finished = threading.Event()
     with ThreadPoolExecutor(clients + 1) as pool:
-        rivalry = pool.submit(rival, shop.repo, finished, pause)
+        rivalry = pool.submit(rival, shop.repo, finished)
         try:
             approved = [operation for theirs in pool.map(client, range(clients)) for operation in theirs]
             return [rig.at_rest(operation, timeout=600) for operation in approved], rivalry
@@ -75,14 +77,14 @@ def assert_none_lost_and_order_kept(shop, operations, rivals):
 
 @pytest.mark.only_on("postgresql")
 def test_a_few_clients_lose_nothing(bare_rig):
-    operations, rivalry = crowd(bare_rig, clients=5, each=2, workers=2, pause=1)
+    operations, rivalry = crowd(bare_rig, clients=5, each=2, workers=2)
     assert_none_lost_and_order_kept(bare_rig.shop, operations, rivalry.result())
 
 
 @pytest.mark.long
 def test_200_approvals_from_20_clients_on_4_workers_lose_nothing(bare_rig, database):
     begun = time.monotonic()
-    operations, rivalry = crowd(bare_rig, clients=20, each=10, workers=4, pause=1)
+    operations, rivalry = crowd(bare_rig, clients=20, each=10, workers=4)
     seconds, rivals = time.monotonic() - begun, rivalry.result()
     print(f"FIGURE {database}: {len(operations)} approvals and {len(rivals)} rival commits in {seconds:.0f} s")
     assert len(rivals) > 5
