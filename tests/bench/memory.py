@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 
@@ -20,5 +21,8 @@ def peak_mb(command, **options):
 
 def resident_mb(pid):
     """What the process and each of its descendants hold now. Shared pages count in every one."""
-    parent = psutil.Process(pid)
-    return [process.memory_info().rss / 1e6 for process in [parent, *parent.children(recursive=True)]]
+    parent, sizes = psutil.Process(pid), []
+    for process in [parent, *parent.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):  # git and ssh come and go
+            sizes.append(process.memory_info().rss / 1e6)
+    return sizes
