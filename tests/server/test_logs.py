@@ -91,7 +91,7 @@ def test_audit_events_are_logged_once_committed_and_without_details(logging_on):
     audit.record(None, "login.failed", "hunter22")
     db.session.commit()
 
-    reflection, login = entries()
+    login, reflection = sorted(entries(), key=lambda entry: entry["event"])  # one commit's events have no order
     assert (reflection["event"], reflection["operation"], reflection["state"]) == (
         "operation.reflection",
         4,
