@@ -125,7 +125,7 @@ def test_plugins_are_never_run(settings):
 
 
 def test_files_above_the_root_take_the_sources_setting():
-    files = {PROD: "namespace: prod\nresources:\n  - ../shared/web.yaml\n", "shared/web.yaml": deployment()}
+    files = {PROD: "namespace: prod\nresources:\n  - ../common/web.yaml\n", "common/web.yaml": deployment()}
     assert "source's settings" in why_not_built(files, IN_PROD)[1]
     assert edits(files, CHANGE, scope=ANYWHERE) == appended(files, PROD, "replicas:\n  - name: web\n    count: 5\n")
 

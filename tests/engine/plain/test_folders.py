@@ -79,9 +79,9 @@ def test_a_linked_file_counts_once_and_is_edited_where_it_really_is():
 
 
 def test_a_link_out_of_the_scope_is_read_but_not_written():
-    files = {"shared/a.yaml": config(), "prod/shared": Link("../shared")}
+    files = {"common/a.yaml": config(), "prod/common": Link("../common")}
     assert outcome(run(files, DARKEN, scope=Scope("prod"))) == ("write_failed", "render_mismatch")
-    assert "prod/shared" in notes(run(files, DARKEN, scope=Scope("shared")), "inherited_by")[0]
+    assert "prod/common" in notes(run(files, DARKEN, scope=Scope("common")), "inherited_by")[0]
 
 
 def test_a_file_that_serves_two_namespaces_is_not_edited_for_one():
