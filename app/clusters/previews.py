@@ -12,11 +12,14 @@ from app.clusters.models import Binding, Cluster, Preview
 from app.clusters.trial import try_out
 from app.db import now, session
 from app.errors import NotFound
+from app.leases import service as leases
 from app.messages import Message
-from app.queue import enqueue
+from app.queue import enqueue, ring
 from app.repos.models import Repo
 
-PATIENCE = timedelta(minutes=10)  # a preview that is silent for longer has lost its job
+JOB = "jobs.clusters.preview_binding"
+GRACE = timedelta(seconds=5)  # for the first ring to be answered
+PATIENCE = timedelta(minutes=10)  # a preview that is silent for longer has no worker
 INTERRUPTED = Findings(problem=Message("preview_interrupted"))
 
 
@@ -26,32 +29,42 @@ def start(actor: User, cluster: Cluster, draft: Binding) -> Preview:
     preview = Preview(cluster_id=cluster.id, user_id=actor.id, draft={name: getattr(draft, name) for name in FIELDS})
     session.add(preview)
     session.flush()
-    enqueue("jobs.clusters.preview_binding", preview.id, background=True)
+    enqueue(JOB, preview.id, background=True)
     session.commit()
     return preview
 
 
 def findings(cluster: Cluster, preview_id: int) -> Findings | None:
-    """None while the job is at work."""
+    """None while the job is at work. A lost job is rung for here, since a preview matters only to whoever polls it."""
     preview = session.get(Preview, preview_id)
     if preview is None or preview.cluster_id != cluster.id:
         raise NotFound(_("A newer preview has replaced this one."))
     if preview.findings is not None:
         return Findings.model_validate(preview.findings)
-    return INTERRUPTED if now() - preview.started_at > PATIENCE else None
+    waited = now() - preview.started_at
+    if waited > PATIENCE:
+        return INTERRUPTED
+    if waited > GRACE and _lease_name(preview_id) not in leases.live():
+        ring(JOB, preview_id, background=True)
+    return None
 
 
 def run(preview_id: int) -> None:
-    preview = session.get(Preview, preview_id)
-    if preview is None or preview.draft is None:
-        return
-    found = INTERRUPTED
-    try:
-        if repo := session.get(Repo, preview.draft["repo_id"]):
-            found = try_out(session.get_one(Cluster, preview.cluster_id), Binding(repo=repo, **preview.draft))
-    finally:  # so that the dialog stops waiting after a fault, too
-        session.execute(update(Preview).filter_by(id=preview_id).values(draft=None, findings=found.model_dump()))
-        session.commit()
+    with leases.held(_lease_name(preview_id)) as held:
+        preview = session.get(Preview, preview_id)
+        if not held or preview is None or preview.draft is None:
+            return
+        found = INTERRUPTED
+        try:
+            if not held.is_hopeless and (repo := session.get(Repo, preview.draft["repo_id"])):
+                found = try_out(session.get_one(Cluster, preview.cluster_id), Binding(repo=repo, **preview.draft))
+        finally:  # so that the dialog stops waiting after a fault, too
+            session.execute(update(Preview).filter_by(id=preview_id).values(draft=None, findings=found.model_dump()))
+            session.commit()
+
+
+def _lease_name(preview_id: int) -> str:
+    return f"preview:{preview_id}"
 
 
 def forget_old() -> None:

@@ -3,9 +3,11 @@ from datetime import timedelta
 import pytest
 import yaml
 
+from app import queue
 from app.clusters import previews
 from app.clusters.models import Preview
 from app.db import now, session
+from app.leases import service as leases
 from tests.support.clusters import add_repo, config_map, created, stored
 from tests.support.portal import html, text
 
@@ -118,7 +120,21 @@ def test_the_dialog_polls_until_the_job_is_done(portal, cluster, repo, live):
     assert "Nope" in text(pages.post(path, data={**typed, "kinds_mode": "only", "kinds": "Nope"}))
 
 
-def test_a_lost_job_ends_the_wait_and_is_forgotten(admin, cluster, repo):
+def test_polling_rings_again_for_a_lost_job_but_not_for_one_at_work(portal, admin, cluster):
+    path = f"/clusters/{cluster}/binding/previews"
+    started = created(admin.post(path, json={"repo": add_repo(portal)}))["id"]
+    queue.redis().flushdb()
+    session.query(Preview).one().started_at = now() - 2 * previews.GRACE
+    session.commit()
+    with leases.held(f"preview:{started}"):
+        admin.get(f"{path}/{started}")
+    assert not any(each.count for each in queue.queues())
+    assert admin.get(f"{path}/{started}").json["status"] == "running"
+    portal.work()
+    assert admin.get(f"{path}/{started}").json["findings"]["problem"]["code"] == "unreachable"
+
+
+def test_a_preview_that_no_worker_takes_ends_the_wait_and_is_forgotten(admin, cluster, repo):
     path = f"/clusters/{cluster}/binding/previews"
     started = created(admin.post(path, json={"repo": repo}))
     session.query(Preview).one().started_at = now() - timedelta(days=1)
