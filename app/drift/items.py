@@ -56,14 +56,15 @@ class Item:
         return [self._field(path) for path in paths if show_path(path) in self.names]
 
     def _field(self, path: FieldPath) -> Field:
-        declared, live = (value_at(side, path) if path else ABSENT for side in self.sides)
-        values = (None if value is ABSENT else value for value in (declared, live))
+        declared, live = (_value(side, path) for side in self.sides)
         author = self._author(path)
         if author is None:
-            return Field(path, *values)
-        return Field(
-            path, next(values), next(values), author.name, datetime.fromisoformat(author.time) if author.time else None
-        )
+            return Field(path, declared, live)
+        return Field(path, declared, live, author.name, datetime.fromisoformat(author.time) if author.time else None)
+
+    def applied_value(self, path: FieldPath) -> Any:
+        """What the operation set. Once it is undone, neither side holds that."""
+        return _value(masked_pair(self.change.before, self.change.expected)[1], path) if self.change else None
 
     def _author(self, path: FieldPath) -> Manager | None:
         """The server keeps no record of who removed something."""
@@ -71,6 +72,11 @@ class Item:
             return None
         ownership = Ownership(self.seen.live)
         return next(iter(ownership.authors(path) if path else ownership.managers), None)
+
+
+def _value(obj: Obj | None, path: FieldPath) -> Any:
+    value = value_at(obj, path) if path else ABSENT
+    return None if value is ABSENT else value
 
 
 def _is_declared(change: PlannedChange) -> bool:

@@ -2,6 +2,7 @@
 
 from tests.support.clusters import created, trail
 from tests.support.drift import listed
+from tests.support.portal import text
 from tests.support.shop import SETTINGS, WEB, state
 
 
@@ -25,6 +26,7 @@ def test_it_shows_even_under_an_autoscaler_and_says_when_a_reconciler_undid_it(d
     assert [item["undone"] for item in drift.read()["items"]] == [False]
     bound.deploy(WEB)
     assert [item["undone"] for item in drift.read()["items"]] == [True]
+    assert "The operation had set: 3" in text(bound.portal.pages("support").get(drift.path))
     bound.finish(bound.settled(created(bound.act(operation, "retry"))))
     assert drift.get()["items"] == []
 
