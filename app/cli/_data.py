@@ -11,7 +11,7 @@ def plain_refusals() -> Iterator[None]:
     """Whatever stops the command is told in a sentence."""
     from sqlalchemy.exc import SQLAlchemyError
 
-    from app.errors import Unusable
+    from app.errors import Problem, Unusable
     from app.server import preflight
     from app.server.process import CannotStart
 
@@ -20,6 +20,8 @@ def plain_refusals() -> Iterator[None]:
         yield
     except (CannotStart, Unusable) as refusal:
         raise click.ClickException(str(refusal)) from None
+    except Problem as problem:
+        raise click.ClickException(problem.detail) from None
     except SQLAlchemyError as error:
         raise click.ClickException(preflight.about_the_database(error)) from None
     except OSError as error:
