@@ -5,10 +5,10 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.adapters.cluster import Kind, Kube, Refused, UnknownKind
-from app.adapters.cluster.wording import WORDING
 from app.browser.forms import Address, Search
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
+from app.clusters.wording import say
 from app.engine.objects import Identity, Obj, controller_of, masked
 from app.errors import Forbidden, Invalid, NotFound
 from app.grants import service as grants
@@ -61,7 +61,7 @@ def search(user: User, cluster: Cluster, query: Search) -> Found:
         try:
             kind = kube.find_kind(query.kind)
         except UnknownKind as error:
-            raise Invalid(kind=error.message.say(WORDING, _)) from None
+            raise Invalid(kind=say(error.message)) from None
         granted = grants.namespaces(user, cluster)
         namespace = (query.namespace or (granted[0] if granted else None)) if kind.namespaced else None
         grants.require_read(user, cluster, namespace)
@@ -98,7 +98,6 @@ def show(user: User, cluster: Cluster, address: Address) -> Shown:
 
 
 def _fit_to_show(obj: Obj) -> Obj:
-    """kapp, Fleet and OpenShift keep a copy of a Secret's values in a long annotation, some of them compressed."""
     shown = masked(obj)
     shown["metadata"].pop("managedFields", None)
     return shown

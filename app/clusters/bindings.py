@@ -6,12 +6,12 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.adapters.cluster import UnknownKind
-from app.adapters.cluster.wording import WORDING
 from app.audit import service as audit
 from app.clusters.connection import connect, explained
 from app.clusters.forms import NewBinding
 from app.clusters.models import Binding, Cluster, Delivery, lies_within, new_version
 from app.clusters.source_forms import Source
+from app.clusters.wording import say
 from app.db import session
 from app.engine.objects import MASK
 from app.entitlement import gitops_licensed
@@ -81,13 +81,14 @@ def _described(binding: Binding) -> dict[str, Any]:
 
 
 def _path_within(repo: Repo, path: str | None) -> str | None:
-    if path in (None, "."):
+    if path is None or path == ".":
         return None
-    if not lies_within(str(path), repo.scope):
+    if not lies_within(path, repo.scope):
+        example = f"{repo.scope}/{path.rpartition('/')[2]}"
         sentence = _(
             "This lies outside the repo's scope, %(scope)s. Give the path from the repo's top, such as %(example)s.",
             scope=repo.scope,
-            example=f"{repo.scope}/{str(path).rpartition('/')[2]}",
+            example=example,
         )
         raise Invalid(path=sentence)
     return path
@@ -101,7 +102,7 @@ def _kind_name(cluster: Cluster, typed: str) -> str:
         try:
             kind = connect(cluster).find_kind(typed)
         except UnknownKind as error:
-            raise Invalid(kinds=error.message.say(WORDING, _)) from None
+            raise Invalid(kinds=say(error.message)) from None
     return kind.full_name if "." in typed else kind.kind
 
 

@@ -1,14 +1,13 @@
 from typing import Annotated
 
-from flask_babel import gettext as _
 from pydantic import AfterValidator, Field, StringConstraints
 
 from app.adapters.cluster import ClusterError
 from app.adapters.cluster.kubeconfig import Kubeconfig
-from app.adapters.cluster.wording import WORDING
 from app.clusters.fields import Namespaces, Words
 from app.clusters.models import Delivery
 from app.clusters.source_forms import Source
+from app.clusters.wording import say
 from app.inputs import Id, Input, Line, Name
 from app.repos.forms import RepoPath
 
@@ -17,7 +16,7 @@ def _inline(text: str) -> str:
     try:
         return Kubeconfig(text).minified()
     except ClusterError as error:
-        raise ValueError(error.message.say(WORDING, _)) from None
+        raise ValueError(say(error.message)) from None
 
 
 # Not stripped, since that would unindent the first line of a text that is indented as a whole.

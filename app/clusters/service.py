@@ -4,11 +4,11 @@ from sqlalchemy.exc import IntegrityError
 from app.accounts.models import User
 from app.adapters.cluster import ClusterError
 from app.adapters.cluster.kubeconfig import Kubeconfig
-from app.adapters.cluster.wording import WORDING
 from app.audit import service as audit
 from app.clusters import bindings, connection
 from app.clusters.forms import ClusterChange, NewCluster
 from app.clusters.models import Cluster, new_version
+from app.clusters.wording import say
 from app.db import now, session
 from app.errors import Forbidden, Invalid, NotFound
 from app.grants import service as grants
@@ -86,4 +86,4 @@ def _server_of(context: str) -> str:
     try:
         return connection.from_context(context).server
     except ClusterError as error:
-        raise Invalid(server_context=error.message.say(WORDING, _)) from error
+        raise Invalid(server_context=say(error.message)) from error

@@ -1,4 +1,4 @@
-"""A preview passes on what the repo, the cluster and the engine said."""
+"""Forms and previews pass on what the repo, the cluster and the engine said."""
 
 from flask_babel import gettext
 

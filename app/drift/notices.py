@@ -32,5 +32,5 @@ def of_what_is_new(cluster: Cluster) -> Iterator[None]:
 
 
 def _unexplained(cluster: Cluster) -> set[tuple[Identity, str]]:
-    items = reports.of(None, cluster).items
+    items = reports.summary(None, cluster).items
     return {(item.identity, field) for item in items if item.change is None for field in item.names}

@@ -11,14 +11,13 @@ from sqlalchemy import Select, select, true
 from sqlalchemy.orm import contains_eager, selectinload, undefer_group
 from sqlalchemy.orm.interfaces import ORMOption
 
-from app.accounts.models import Role, User
+from app.accounts.models import User
 from app.clusters.models import Cluster
 from app.db import now, session
 from app.drift.items import Item
 from app.drift.models import Acknowledgement, Difference, DriftRead
 from app.engine.objects import Identity, show_path
 from app.grants import service as grants
-from app.grants.models import Grant
 from app.messages import Message
 from app.operations import basis
 from app.operations.history import covers
@@ -33,7 +32,7 @@ PATIENCE = timedelta(minutes=30)  # a read that takes longer has no worker
 @dataclass
 class Report:
     cluster: Cluster
-    grants: list[Grant] | None  # None for a role that may read everything
+    namespaces: list[str] | None  # that the user may read; None for all
     record: DriftRead | None = None
     differences: list[Difference] = field(default_factory=list)
     acknowledgements: list[Acknowledgement] = field(default_factory=list)
@@ -105,8 +104,7 @@ class Report:
         return binding is not None and binding.covers(identity) and self._is_granted(identity.namespace)
 
     def _is_granted(self, namespace: str) -> bool:
-        here = (grant for grant in self.grants or () if grant.cluster_id in (None, self.cluster.id))
-        return self.grants is None or any(grant.reaches(namespace) for grant in here)
+        return self.namespaces is None or namespace in self.namespaces
 
 
 def _is_taken(name: str, taken: list[str]) -> bool:
@@ -126,10 +124,15 @@ def of(user: User | None, cluster: Cluster) -> Report:
     return of_all(user, [cluster], undefer_group("objects"))[cluster.id]
 
 
+def summary(user: User | None, cluster: Cluster) -> Report:
+    """Without the stored objects, which counting does not need."""
+    return of_all(user, [cluster])[cluster.id]
+
+
 def of_all(user: User | None, clusters: Sequence[Cluster], *loading: ORMOption) -> dict[int, Report]:
-    """In the same few queries however many clusters there are. Enough for counting."""
-    granted = grants.of_user(user) if user and user.role is Role.OPERATOR else None
-    reports = {cluster.id: Report(cluster, granted) for cluster in clusters}
+    """In the same few queries however many clusters there are."""
+    reach = grants.reach(user) if user else dict.fromkeys(clusters)
+    reports = {cluster.id: Report(cluster, reach.get(cluster, [])) for cluster in clusters}
     for record in session.scalars(select(DriftRead).where(DriftRead.cluster_id.in_(reports))):
         reports[record.cluster_id].record = record
     for difference in session.scalars(select(Difference).options(*loading).where(Difference.cluster_id.in_(reports))):
@@ -143,11 +146,9 @@ def of_all(user: User | None, clusters: Sequence[Cluster], *loading: ORMOption) 
 
 def with_objects(items: list[Item]) -> list[Item]:
     """Loads at once what showing these items would load row by row."""
-    objects = undefer_group("objects")
     causes = {item.change.operation_id for item in items if item.change}
-    details = selectinload(Operation.approver), selectinload(Operation.changes)
+    details = selectinload(Operation.approver), selectinload(Operation.changes).undefer_group("objects")
     session.scalars(select(Operation).where(Operation.id.in_(causes)).options(*details)).all()
-    session.scalars(select(PlannedChange).where(PlannedChange.operation_id.in_(causes)).options(objects)).all()
     return items
 
 

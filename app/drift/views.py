@@ -48,7 +48,7 @@ def index(cluster_id: int) -> Response:
 @allow(Role.SUPPORT)
 def progress(cluster_id: int) -> Response:
     """At the end it asks the page to fetch the list, which keeps what is ticked meanwhile."""
-    report = reports.of(user(), clusters.get(cluster_id, user()))
+    report = reports.summary(user(), clusters.get(cluster_id, user()))
     response = make_response(render_template("drift/_status.html", report=report))
     if is_htmx() and report.status != "running":
         response.headers["HX-Trigger"] = "drift-read"

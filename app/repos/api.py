@@ -1,7 +1,6 @@
 from datetime import datetime
 
 from flask import request
-from flask_babel import gettext
 from pydantic import field_validator
 
 from app.accounts.models import Role
@@ -9,7 +8,7 @@ from app.messages import Message
 from app.repos import connection_test, keys, service
 from app.repos.forms import HostKey, NewKey, NewRepo, RepoChange
 from app.repos.models import BoxDefault, Provider
-from app.repos.wording import WORDING
+from app.repos.wording import say
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
 
@@ -34,7 +33,7 @@ class ConnectionTestReply(Reply):
     @field_validator("problems", mode="before")
     @classmethod
     def _worded(cls, problems: dict[str, Message]) -> list[ProblemReply]:
-        return [ProblemReply(row=row, code=it.code, message=it.say(WORDING, gettext)) for row, it in problems.items()]
+        return [ProblemReply(row=row, code=it.code, message=say(it)) for row, it in problems.items()]
 
 
 class RepoReply(Reply):

@@ -13,14 +13,14 @@ from app.adapters.ssh import KeyType
 from app.inputs import Input, Line, Name
 from app.messages import Failure
 from app.repos.models import COMMITTER_EMAIL, COMMITTER_NAME, PROPOSAL_PREFIX, BoxDefault, Provider
-from app.repos.wording import WORDING
+from app.repos.wording import say
 
 
 def _remote(text: str) -> str:
     try:
         Address.parse(text.rstrip("/"))
     except Failure as failure:
-        raise ValueError(failure.message.say(WORDING, _)) from None
+        raise ValueError(say(failure.message)) from None
     return text.rstrip("/")
 
 

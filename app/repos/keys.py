@@ -11,11 +11,12 @@ from app.adapters.git import GitError
 from app.audit import service as audit
 from app.db import session
 from app.errors import Conflict, Invalid, Unavailable
+from app.messages import Message
 from app.repos import connection
 from app.repos.forms import HostKey, NewKey
 from app.repos.models import Provider, Repo
 from app.repos.providers import provider_of
-from app.repos.wording import WORDING
+from app.repos.wording import say
 
 
 def generate(repo: Repo, key_type: ssh.KeyType | None) -> ssh.KeyPair:
@@ -57,7 +58,7 @@ def pin_typed_fingerprint(actor: User | None, repo: Repo, typed: HostKey) -> Non
     try:
         key = connection.ask_server(repo.address, partial(ssh.host_key_matching, wanted=typed.fingerprint))
     except GitError as error:
-        raise Unavailable(error.message.say(WORDING, _)) from None
+        raise Unavailable(say(error.message)) from None
     if key is None:
         audit.record(actor, "repo.fingerprint_refused", repo.name)
         session.commit()
@@ -70,7 +71,7 @@ def pin_typed_fingerprint(actor: User | None, repo: Repo, typed: HostKey) -> Non
     old = repo.host_fingerprint
     pin = update(Repo).filter_by(id=repo.id, remote=repo.remote).values(host_key=key, host_key_changed=False)
     if session.scalar(pin.returning(Repo.id)) is None:
-        raise Conflict(_(WORDING["unreachable.record_changed"]))
+        raise Conflict(say(Message("unreachable.record_changed")))
     repo.forget_test()
     audit.record(actor, "repo.host_pinned", repo.name, fingerprint=typed.fingerprint, old=old)
     session.commit()

@@ -9,7 +9,7 @@ from app.grants import service as grants
 from app.repos import connection_test, keys, providers, service
 from app.repos.forms import HostKey, NewKey, NewRepo, RepoChange
 from app.repos.models import Repo
-from app.repos.wording import WORDING
+from app.repos.wording import say
 from app.web.access import allow, is_htmx, user
 from app.web.forms import Form, go_to
 
@@ -24,7 +24,7 @@ def _only_read_without_licence() -> None:
 
 @bp.context_processor
 def _for_templates() -> dict[str, object]:
-    return {"providers": providers, "fingerprint": ssh.fingerprint, "say": lambda it: it.say(WORDING, _)}
+    return {"providers": providers, "fingerprint": ssh.fingerprint, "say": say}
 
 
 @bp.get("")

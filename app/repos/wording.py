@@ -1,6 +1,8 @@
 """What a remote's refusals and the connection test's findings mean, and how to mend them."""
 
-from app.messages import N_, Wording
+from flask_babel import gettext
+
+from app.messages import N_, Message, Wording
 
 WORDING: Wording = {
     "unreachable": N_("The remote %(server)s could not be used. Check the remote's address. It said: “%(words)s”"),
@@ -91,3 +93,7 @@ WORDING: Wording = {
         "An HTTPS remote's token and user name have fields of their own."
     ),
 }
+
+
+def say(message: Message) -> str:
+    return message.say(WORDING, gettext)

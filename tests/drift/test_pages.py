@@ -74,3 +74,16 @@ def test_the_summaries_of_many_clusters_take_no_more_queries_than_one(bound_to_n
         cluster = add_cluster(portal, shop.kube.kubeconfig, name)
         created(shop.admin.put(f"/clusters/{cluster}/binding", json={"repo": shop.repo_id}))
     assert queries() == for_one > 0
+
+
+def test_the_page_takes_no_more_queries_for_many_operations_than_for_one(bound_to_nowhere):
+    shop, statements, counts = bound_to_nowhere, [], []
+    event.listen(db.engine(), "before_cursor_execute", lambda *given: statements.append(given[2]))
+    pages = shop.portal.pages("operator")
+    for name in "abc":
+        shop.run(shop.create("ConfigMap", name), reflect=False)
+        db.session.remove()
+        statements.clear()
+        assert len(html(pages.get(f"/clusters/{shop.cluster}/drift")).select("[data-object]")) == len(counts) + 1
+        counts.append(sum(statement.startswith("SELECT") for statement in statements))
+    assert counts[0] == counts[2] > 0
