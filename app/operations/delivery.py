@@ -91,7 +91,8 @@ class _Step:
 
 def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
     on_proposal = branch != repo.branch and branch in mirror.remote_heads(branch)
-    head = tip = mirror.fetch(branch if on_proposal else repo.branch)
+    start = branch if on_proposal else repo.branch
+    head = tip = mirror.fetch(start, quick=True)
     sent_before = {operation: (operation.commit, operation.branch) for operation in batch}
     steps = []
     for operation in batch:
@@ -105,6 +106,8 @@ def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> No
         if said := _send(mirror, tip, branch, sent_before):
             connection.learn_provider(repo, said)
         repo.last_push_refused &= branch != repo.branch
+    elif mirror.fetch(start) != head:  # no push has confirmed the quick answer, and results rest on it
+        raise LostRace("push_refused.lost_race", branch=start)
     for step in steps:
         _record(step, repo, branch if on_proposal or tip != head else repo.branch, tip)
     session.commit()

@@ -39,6 +39,8 @@ def make(operation_id: int) -> None:
         finding = _failed(operation, Message("render_failed.deaths")) if held.is_hopeless else _attempt(operation)
         if operation.version == version:  # a rollback on the way reads it again, perhaps as a newer plan
             _store(operation, finding)
+    if finding.mirror:  # for the commit or the next plan; last, so that it takes nothing from this one
+        finding.mirror.stand_by()
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Finding:
     base: str | None = None
     branch: str | None = None
     advice: dict[str, str | None] = field(default_factory=dict)
+    mirror: Mirror | None = None
 
 
 def _attempt(operation: Operation) -> Finding:
@@ -112,7 +115,7 @@ class _Forecaster:
         if silence:
             self._admit_age(found, silence)
         found.notes += neighbours.notes(self.operation, self.binding, self.mirror.tree(base), found.files)
-        return Finding(self._as_delivered(found, branch), base, branch, self.prover.advice)
+        return Finding(self._as_delivered(found, branch), base, branch, self.prover.advice, self.mirror)
 
     def _on_tracked_branch(self) -> tuple[str, Reflection, GitError | None]:
         """The engine works from the mirror while the remote is asked whether that is still its head."""
@@ -121,7 +124,7 @@ class _Forecaster:
             head = self.mirror.fetch(self.repo.branch)
             return head, self._prove(head), None
         asking = ThreadPoolExecutor(1)
-        answer = asking.submit(self.mirror.fetch, self.repo.branch)
+        answer = asking.submit(self.mirror.fetch, self.repo.branch, quick=True)
         asking.shutdown(wait=False)
         found = self._prove(known)
         try:

@@ -93,11 +93,13 @@ def _deliver_next(repo: Repo, waiting: list[Operation], most: int) -> None:
     proposals.look_for_merges(repo)
     branch = delivery.branch_for(waiting[0], repo)
     batch = [waiting[0], *takewhile(lambda other: delivery.branch_for(other, repo) == branch, waiting[1:most])]
-    delivery.deliver(connection.mirror(repo), repo, branch, batch)
+    mirror = connection.mirror(repo)
+    delivery.deliver(mirror, repo, branch, batch)
     for operation in waiting:
         if operation.status is Status.REFLECTING:
             operation.attempts = 0  # the queue moves, so its earlier waits do not count
     session.commit()
+    mirror.stand_by()
 
 
 def _race_again(waiting: list[Operation], reason: Message) -> None:

@@ -3,7 +3,7 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,21 +66,29 @@ class Repository:
             try:
                 out, err = _communicate(process, stdin, patience)
             except BaseException:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)  # ssh too
+                kill(process)
                 raise
         return Result(process.returncode, out, err)
 
     def start(
-        self, *args: str, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None
+        self,
+        *args: str,
+        env: Mapping[str, str] | None = None,
+        settings: Mapping[str, str] | None = None,
+        through: Sequence[str] = (),
     ) -> "subprocess.Popen[bytes]":
         own = ENVIRONMENT | {"GIT_DIR": str(self.folder)} | _as_variables({**SETTINGS, **(settings or {})})
         own |= env or {}
-        command = [*_without_inherited(own), str(programs.find("git")), *args]
+        command = [*through, *_without_inherited(own), str(programs.find("git")), *args]
         runner: Any = Git("/")
         handle = runner.execute(command, istream=subprocess.PIPE, as_process=True, env=own, start_new_session=True)
         process, handle.proc = handle.proc, None  # or GitPython would end it when the handle is dropped
         return cast("subprocess.Popen[bytes]", process)
+
+
+def kill(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)  # ssh too
 
 
 def _communicate(process: "subprocess.Popen[bytes]", stdin: bytes | None, patience: float) -> tuple[bytes, bytes]:

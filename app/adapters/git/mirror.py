@@ -44,8 +44,14 @@ class Mirror:
         """Branch -> commit, for names or globs such as "yeke/*"; without any, for all branches."""
         return self._healing(lambda: self._remote.heads(*patterns))
 
-    def fetch(self, branch: str) -> str:
-        sha = self.remote_heads(branch).get(branch)
+    def stand_by(self) -> None:
+        """Makes the next `fetch(quick=True)` quick."""
+        with suppress(OSError):
+            self._remote.stand_by()
+
+    def fetch(self, branch: str, *, quick: bool = False) -> str:
+        """A session that stood by was let in earlier, so a quick answer does not show that the key still works."""
+        sha = (quick and self._remote.heads_from_standby().get(branch)) or self.remote_heads(branch).get(branch)
         if sha is None:
             self._branches.discard(branch)
             self._head_file(branch).unlink(missing_ok=True)

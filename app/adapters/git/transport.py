@@ -5,6 +5,7 @@ import hashlib
 import os
 import shlex
 import subprocess
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from app.adapters.git.address import Address, full_ref, object_id
 from app.adapters.git.command import Repository
 from app.adapters.git.errors import GitError
 from app.adapters.git.refusals import classify
+from app.adapters.git.standby import Standby
 
 # Seconds of silence. A push waits for the server's hooks.
 PATIENCE = {"ls-remote": 8.0, "fetch": 10.0, "push": 20.0}
@@ -58,11 +60,23 @@ class Transport:
         self._address = Address.parse(access.remote)
         self._reuse = reuse and self._address.is_ssh
         self._on_error = on_error
+        self._standby: deque[Standby] = deque(maxlen=1)
 
     def heads(self, *patterns: str) -> dict[str, str]:
-        listing = self._run("ls-remote", ["--heads"], [f"refs/heads/{pattern}" for pattern in patterns])
-        rows = (line.split("\t") for line in listing.split("\n") if line)
-        return {ref.removeprefix("refs/heads/"): sha for sha, ref in rows}
+        return _heads_in(self._run("ls-remote", ["--heads"], [f"refs/heads/{pattern}" for pattern in patterns]))
+
+    def stand_by(self) -> None:
+        """Only over a connection that is open already, so it needs no key."""
+        if self._reuse and self._socket().exists() and not any(each.is_waiting for each in tuple(self._standby)):
+            ssh = [*_ssh_command(), "-S", str(self._socket()), "-oProxyCommand=false"]
+            self._standby.append(Standby(self._repository, self._access.remote, ssh))
+
+    def heads_from_standby(self) -> dict[str, str]:
+        """Empty unless a session stood by and answered."""
+        try:
+            return _heads_in(self._standby.pop().ask() or "")
+        except IndexError:
+            return {}
 
     def fetch(self, branch: str, into: str, *options: str) -> None:
         flags = ["--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", *options]
@@ -140,11 +154,17 @@ class Transport:
 
     def _disconnect(self) -> None:
         """`stop` lets other threads' commands finish first."""
+        self._standby.clear()
         if self._socket().exists():
             command = [*_ssh_command(), "-S", str(self._socket()), "-O", "stop", "remote"]
             with suppress(subprocess.TimeoutExpired):
                 subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=2, check=False)
             self._socket().unlink(missing_ok=True)
+
+
+def _heads_in(listing: str) -> dict[str, str]:
+    rows = (line.split("\t") for line in listing.split("\n") if line)
+    return {ref.removeprefix("refs/heads/"): sha for sha, ref in rows}
 
 
 def _new_connection_may_help(verb: str, error: GitError) -> bool:

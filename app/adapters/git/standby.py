@@ -1,0 +1,53 @@
+"""An `ls-remote` that is started ahead of need, and held back just before it asks.
+
+Most of what it costs to ask for a head is the server's starting a session. In version 2 of git's protocol the server
+reads no ref until it is asked, so a session can wait, and still answer as of the moment of the question.
+"""
+
+import shlex
+import subprocess
+import threading
+import weakref
+
+from app.adapters.git.command import Repository, kill
+
+KEPT_SECONDS = 300
+PATIENCE = 2.0  # seconds; then the question is put in the ordinary way
+
+# Git's input becomes descriptor 3 of all that it starts. What git sends to ssh waits for a line there.
+_PASS_INPUT_ON = ("/bin/sh", "-c", 'exec "$@" 3<&0', "sh")
+_GATE = 'exec 4<&0; { read _ <&3 && tee /dev/stderr; } <&4 | "$@" &'
+_QUESTION = b"command=ls-refs"  # an older server tells its refs unasked, as they were when the session began
+
+
+class Standby:
+    """One question, from one thread."""
+
+    def __init__(self, repository: Repository, remote: str, ssh: list[str]) -> None:
+        env = {"GIT_SSH_COMMAND": shlex.join(["/bin/sh", "-c", _GATE, "sh", *ssh]), "GIT_SSH_VARIANT": "ssh"}
+        self._process = repository.start("ls-remote", "--heads", "--", remote, env=env, through=_PASS_INPUT_ON)
+        self._end = weakref.finalize(self, _end, self._process)
+        self._expiry = threading.Timer(KEPT_SECONDS, self._end)
+        self._expiry.daemon = True
+        self._expiry.start()
+        weakref.finalize(self, self._expiry.cancel)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._end.alive and self._process.poll() is None
+
+    def ask(self) -> str | None:
+        """What `ls-remote` printed. None if anything at all went wrong: the ordinary way will say what."""
+        if self._end.detach() is None:
+            return None
+        try:
+            out, err = self._process.communicate(b"\n", timeout=PATIENCE)
+        except subprocess.TimeoutExpired:
+            _end(self._process)
+            return None
+        return out.decode(errors="replace") if self._process.returncode == 0 and _QUESTION in err else None
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with process:
+        kill(process)
