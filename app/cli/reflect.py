@@ -1,7 +1,9 @@
 """`yeke reflect`: the engine on a working tree, without a cluster or a server."""
 
 import json
+import os
 import re
+import sys
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,7 +30,15 @@ def _name(_context: click.Context, _option: click.Parameter, value: str | None) 
     return value and value.strip()
 
 
-@click.command()
+class _InUtf8(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A repo's file names are UTF-8 whatever the locale, and Python can be told so only as it starts."""
+        if sys.getfilesystemencoding() != "utf-8" and os.environ.get("PYTHONUTF8") != "1":
+            os.execve(sys.executable, sys.orig_argv, {**os.environ, "PYTHONUTF8": "1"})
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_InUtf8)
 @click.option(
     "--repo", required=True, type=click.Path(exists=True, file_okay=False, path_type=Path), help="A working tree."
 )

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from app.engine import missing, obstacles
+from app.engine import bare_keys, missing, obstacles
 from app.engine.goal import Goal
 from app.engine.homes import homes
 from app.engine.layout import Declared, Source
@@ -24,9 +24,9 @@ from app.engine.objects import (
     same,
     show_path,
     value_at,
-)  # fmt: skip
+)
 from app.engine.objects.defaults import as_manifest, as_typed
-from app.engine.objects.masking import held_by_secrets, shares_text
+from app.engine.objects.masking import held_by_secrets, shares_text, without_texts, wrapped_values
 from app.engine.reflection import Row
 from app.engine.survey import Found, Survey
 from app.messages import Failure, Message, message
@@ -51,13 +51,16 @@ class Aiming:
             return Goal(change, found.declared.identity, [found.source], None)
         if is_secret(change.obj):
             raise Failure("secret.update", object=identity, file=found.declared.file)
+        change = bare_keys.as_declared(change, found.declared)
         fields = self._changed(change, found) if change.before else self._created(change, found)
-        row.replaced = {show_path(f.path): _stored(value_at(found.declared.obj, f.path)) for f in fields}
+        row.replaced = {show_path(f.path): value for f, value in zip(fields, self._held(found, fields), strict=True)}
         wanted = _wanted(change, found.declared, fields)
         return Goal(change, found.declared.identity, [found.source], wanted, [f.path for f in fields])
 
     def _new_object(self, change: Change, identity: Identity) -> Goal:
         namesake = missing.namesake(self.survey, identity)
+        if change.verb != "create" and (file := missing.in_unused_file(self.survey, identity)):
+            raise Failure("not_declared.component", object=identity, file=file)
         if change.verb != "create":
             raise Failure("not_declared.namespace" if namesake else "not_declared", object=identity, **_about(namesake))
         if namesake and not namesake.declared.namespace_is_settled:
@@ -69,10 +72,10 @@ class Aiming:
 
     def _counterpart(self, identity: Identity) -> Found | None:
         found = self.survey.find(identity)
-        if len(found) > 1:
-            places = ", ".join(f.declared.file if f.source.layout == "plain" else str(f.source) for f in found)
-            self.notes.append(message("conflicting_declaration.twice", object=identity, places=places))
-            raise Failure("ambiguous", object=identity, places=places)
+        listed = [f.declared.file if f.source.layout == "plain" else str(f.source) for f in found]
+        if len(places := listed or missing.in_failed_sources(self.survey, identity)) > 1:
+            self.notes.append(message("conflicting_declaration.twice", object=identity, places=", ".join(places)))
+            raise Failure("ambiguous", object=identity, places=", ".join(places))
         return found[0] if found else None
 
     def _changed(self, change: Change, found: Found) -> list[FieldChange]:
@@ -84,12 +87,19 @@ class Aiming:
         return [replace(f, new=as_typed(f.new), replaces=as_typed(f.replaces)) for f in change.fields]
 
     def _conflict(self, found: Found, changed: FieldChange) -> Message:
-        """A value or a replacement may feed both this field and a Secret."""
-        held = value_at(found.declared.obj, changed.path)
-        secrets = held_by_secrets(declared.obj for declared in self.survey.render_of(found.source).objects)
-        key = "conflicting_declaration.absent" if held is ABSENT else "conflicting_declaration.value"
-        value = MASK if found.source.layout != "plain" and shares_text(held, secrets) else _shown(_stored(held))
+        """One file or value may feed both this field and a Secret."""
+        is_absent = value_at(found.declared.obj, changed.path) is ABSENT
+        key = "conflicting_declaration.absent" if is_absent else "conflicting_declaration.value"
+        (held,), render = self._held(found, [changed]), self.survey.render_of(found.source)
+        secrets = [] if found.source.layout == "plain" else held_by_secrets(declared.obj for declared in render.objects)
+        value = MASK if MASK in repr(held) or shares_text(held, secrets) else _shown(held)
         return message(key, object=found.declared.identity, field=show_path(changed.path), value=value)
+
+    def _held(self, found: Found, fields: list[FieldChange]) -> list[Any]:
+        """The repo's values as they may be stored: masked, and None where absent."""
+        obj, copied = masked(found.declared.obj), self.survey.render_of(found.source).copied_secrets
+        values = (value_at(obj, changed.path) for changed in fields)
+        return [None if value is ABSENT else without_texts(value, copied) for value in values]
 
     def _created(self, change: Change, found: Found) -> list[FieldChange]:
         """The declaration becomes the new object, but keeps what its source stamps on every object."""
@@ -105,6 +115,8 @@ class Aiming:
 def _wanted(change: Change, declared: Declared, fields: list[FieldChange]) -> Obj:
     needed = [f for f in fields if not same(value_at(declared.obj, f.path), f.new, change.schema, f.path)]
     wanted = applied(declared.obj, needed)
+    if wrapped_values(wanted) - wrapped_values(declared.obj):
+        raise Failure("secret.update", object=declared.identity, file=declared.file)
     obstacles.check_result(change, declared, wanted, needed)
     return wanted
 
@@ -122,10 +134,6 @@ def _about(namesake: Found | None) -> dict[str, object]:
         "source": namesake.source,
         "namespace": namesake.declared.identity.namespace,
     }
-
-
-def _stored(value: Any) -> Any:
-    return None if value is ABSENT else value
 
 
 def _shown(value: Any) -> str:

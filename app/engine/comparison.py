@@ -1,15 +1,17 @@
 """Compares what one source renders after an edit with what it rendered before, and with what the plan wants."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 from itertools import zip_longest
 
 from app.engine import side_effects
 from app.engine.goal import Goal
 from app.engine.layout import Declared, Render, Source
 from app.engine.layouts import layout_named
-from app.engine.objects import ABSENT, FieldChange, Identity, Obj, differences, show_path
-from app.engine.survey import Found, Survey, is_meant
-from app.messages import Failure
+from app.engine.objects import ABSENT, BUILT_IN, FieldChange, Identity, Obj, Schema, differences, show_path
+from app.engine.objects.identity import is_meant
+from app.engine.survey import Found, Survey
+from app.messages import Failure, message
 
 _WHOLE = FieldChange((), ABSENT, ABSENT)  # the object is yet to be added, or to be deleted
 
@@ -21,10 +23,14 @@ class Comparison:
         self.survey, self.source, self.after, self.goals = survey, source, after, goals
         before = survey.render_of(source)
         self.renames = side_effects.renames(before, after)
-        self.side_effects = side_effects.of_renames(before, after, self.renames)
+        self.side_effects = [message("side_effect.name_hash", object=old, name=n) for old, n in self.renames.items()]
         self.declared: dict[Goal, Declared | None] = {}
         self.remaining: dict[Goal, list[FieldChange]] = {}
-        self._compare(_by_identity(before, self.renames), _by_identity(after, {}))
+        old, new = _by_identity(before, self.renames), _by_identity(after, {})
+        gone = (was for goal in goals if goal.identity not in new for was in old.get(goal.identity, ()))
+        self._aliases = {alias: was.identity.name for was in gone for alias in was.aliases}
+        self._names_in = cache(partial(side_effects.names_in, before=before, renames=self.renames))
+        self._compare(old, new)
 
     def _compare(self, old: dict[Identity, list[Declared]], new: dict[Identity, list[Declared]]) -> None:
         for goal in self.goals:
@@ -44,10 +50,10 @@ class Comparison:
     def _remaining(self, goal: Goal, now: Declared | None) -> list[FieldChange]:
         if now is None or goal.wanted is None:
             return [] if now is None and goal.wanted is None else [_WHOLE]
-        wanted = side_effects.renamed(goal.wanted_like(now.obj), self.renames)
+        wanted = side_effects.renamed(goal.wanted_like(now.obj), self._names_in(now.identity.namespace))
         stamps = goal.change.verb == "create" and layout_named(self.source.layout).stamps_new_objects
         differing = (
-            c for c in differences(now.obj, wanted, goal.change.schema) if not goal.leaves_open(c, now.obj, wanted)
+            c for c in self._differences(now, wanted, goal.change.schema) if not goal.leaves_open(c, now.obj, wanted)
         )
         return [
             change for change in differing if self._is_due(goal, now, change) or not self._passes(now, change, stamps)
@@ -62,13 +68,23 @@ class Comparison:
 
     def _check_bystander(self, was: Declared | None, now: Declared | None) -> None:
         if was and now:
-            expected = side_effects.renamed(was.obj, self.renames)
-            for change in () if _identical(now.obj, expected) else differences(now.obj, expected):
+            expected = side_effects.renamed(was.obj, self._names_in(was.identity.namespace))
+            for change in () if _identical(now.obj, expected) else self._differences(now, expected, BUILT_IN):
                 if not self._passes(now, change, stamps=False):
                     field = show_path(change.path)
                     raise Failure("render_mismatch.other", object=was.identity, field=field, source=self.source)
         elif (one := was or now) and not self.survey.is_volatile(Found(self.source, one)):
             raise Failure("render_mismatch.removed" if was else "render_mismatch.added", object=one.identity)
+
+    def _differences(self, now: Declared, expected: Obj, schema: Schema) -> list[FieldChange]:
+        """Without those of references that the build rewrote only as long as their target was there."""
+        found = list(differences(now.obj, expected, schema))
+        if not found or not self._aliases:
+            return found
+        rendered, expected = (side_effects.unlinked(obj, self._aliases) for obj in (now.obj, expected))
+        if (left := list(differences(rendered, expected, schema))) != found:
+            self.side_effects.append(message("side_effect.reference", object=now.identity, file=now.file))
+        return left
 
     def _passes(self, declared: Declared, change: FieldChange, stamps: bool) -> bool:
         note = side_effects.of_field(declared.identity, change, stamps)
@@ -77,15 +93,15 @@ class Comparison:
         return bool(note) or self.survey.is_volatile(Found(self.source, declared), change.path)
 
 
-def _by_identity(render: Render, renames: Mapping[str, str]) -> dict[Identity, list[Declared]]:
+def _by_identity(render: Render, renames: Mapping[Identity, str]) -> dict[Identity, list[Declared]]:
     index: dict[Identity, list[Declared]] = {}
     for declared in render.objects:
         index.setdefault(_renamed(declared.identity, renames), []).append(declared)
     return index
 
 
-def _renamed(identity: Identity, renames: Mapping[str, str]) -> Identity:
-    return identity._replace(name=renames[identity.name]) if identity.name in renames else identity
+def _renamed(identity: Identity, renames: Mapping[Identity, str]) -> Identity:
+    return identity._replace(name=renames[identity]) if identity in renames else identity
 
 
 def _identical(a: Obj, b: Obj) -> bool:

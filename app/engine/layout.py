@@ -17,8 +17,9 @@ offer the smallest edit first, and one for all fields before one for each. A rej
 to `task.rejections` before the generator is resumed.
 
 **Side effects** are the prover's business, and it words their notes: a name hash with its references (mark such
-objects with `Declared.stem`), checksum annotations, the version label, and, where `stamps_new_objects`, labels and
-annotations added to a new object. It also rejects edits outside the scope or to a file that a failed source reads.
+objects with `Declared.stem`), references to a deleted object (`Declared.aliases`), checksum annotations, the version
+label, and, where `stamps_new_objects`, labels and annotations added to a new object. It also rejects edits outside
+the scope or to a file that a failed source reads.
 
 **Declining.** Raise `Failure` from `candidates`, at any point: its message is the row's reason, and its code decides
 the state (`no_place` is no counterpart, `helm_new_object` not applicable, any other write failed). Let the `anchor`,
@@ -27,7 +28,7 @@ forbidden. If the generator just ends, the reason is the first rejection, or `no
 
 **Helpers.** `Draft` edits files byte-exactly, `placing.new_file` names a new file by convention, `declare` turns a
 rendered object into a `Declared`, and `Workspace` resolves links and caches parses and renderer runs. Unclaimed
-files are plain manifests; to give them another identity, claim them and use `plain.layout.declared_in`.
+files are plain manifests.
 """
 
 from abc import ABC, abstractmethod
@@ -62,6 +63,7 @@ class Discovery:
     claimed: Set[str] = frozenset()  # real paths that later layouts must leave alone, besides the sources' `files`
     notes: Sequence[Message] = ()  # shown on every card
     shared: Set[str] = frozenset()  # those of the sources' `files` that are left to later layouts as well
+    unused: Set[str] = frozenset()  # manifests that no source reads, but that a reconciler's own settings could add
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +74,13 @@ class Declared:
     namespace_is_settled: bool = True  # False where only the last fall-back gave it one
     stem: str = ""  # where a generator put a hash on the name: `identity.name` without "-hash"
     detail: Any = None  # the layout's own
+    aliases: Sequence[str] = ()  # the names by which the build finds the references to it, and rewrites them
 
 
 @dataclass(frozen=True)
 class Render:
     objects: Sequence[Declared] = ()  # without a chart's hooks and tests
-    notes: Sequence[Message] = ()  # shown on every card, such as `unreadable_file`
+    copied_secrets: Sequence[str] = field(default=(), repr=False)  # Secret values that other fields may have got too
 
 
 @dataclass(frozen=True)
@@ -142,7 +145,8 @@ class Layout(ABC):
     def check(self, workspace: Workspace, source: Source, declared: Declared, change: Change) -> None:
         """Raises `Failure` where what the source renders is not the last word, as with `overridden_above`.
 
-        Asked before any candidate, and even if the source already renders the change.
+        Asked before any candidate, and even if the source already renders the change. Also asked of a generated
+        object whose name differs from the live one's only in its hash.
         """
         return
 
@@ -164,6 +168,10 @@ class Layout(ABC):
     def might_declare(self, workspace: Workspace, source: Source, identity: Identity) -> bool:
         """Asked of a source that failed to render, when the object was found nowhere else."""
         return True
+
+    def declaring_files(self, workspace: Workspace, source: Source, identity: Identity) -> Sequence[str]:
+        """Asked like `might_declare`, since a second declaration may be just why the source failed."""
+        return ()
 
     def secret_spans(self, workspace: Workspace, source: Source, path: str) -> Iterable[tuple[int, int]]:
         """What the diff must hide of `workspace.text(path)`, as (start, end); Secret manifests are hidden anyway.

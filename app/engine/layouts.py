@@ -7,7 +7,7 @@ from app.engine.layout import Layout
 from app.engine.workspace import Workspace
 
 # The names of the files that show a layout to be in use, anywhere in the repo. Plain folders come last.
-_MARKERS: dict[scope.Layout, tuple[str, ...]] = {
+MARKERS: dict[scope.Layout, tuple[str, ...]] = {
     "helm": ("Chart.yaml",),
     "kustomize": ("kustomization.yaml", "kustomization.yml", "Kustomization"),
     "plain": (),
@@ -23,4 +23,4 @@ def layouts_in_use(workspace: Workspace) -> list[scope.Layout]:
     names = {path.rpartition("/")[2] for path in workspace.tree.blobs}
     if any(settings.chart for settings in workspace.scope.sources):
         names.add("Chart.yaml")
-    return [name for name, markers in _MARKERS.items() if not markers or not names.isdisjoint(markers)]
+    return [name for name, markers in MARKERS.items() if not markers or not names.isdisjoint(markers)]

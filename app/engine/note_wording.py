@@ -32,6 +32,10 @@ WORDING = {
     "dangling_reference.namespace": N_("%(referrer)s in %(file)s is still declared in %(target)s, and is not edited."),
     "dangling_reference.definition": N_("%(referrer)s in %(file)s still needs %(target)s, and is not edited."),
     "side_effect.name_hash": N_("%(object)s gets the new name %(name)s, and the references to it follow."),
+    "side_effect.reference": N_(
+        "The build no longer rewrites the references of %(object)s to what is deleted, so they fall back to the name "
+        "and namespace that %(file)s states."
+    ),
     "side_effect.checksum": N_("The annotation %(key)s of %(object)s changes too, which may restart its pods."),
     "side_effect.version": N_("The label %(key)s of %(object)s changes too."),
     "side_effect.new_labels": N_("The build gives %(object)s the label %(key)s."),

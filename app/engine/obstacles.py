@@ -1,52 +1,58 @@
 """Reasons, in any layout, why a change to a live object cannot be carried over to its declaration."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from app.engine import placeholders
 from app.engine.layout import Declared
 from app.engine.objects import (
     ABSENT,
+    BUILT_IN,
     Change,
     FieldChange,
     FieldPath,
-    Identity,
     Key,
     Obj,
     Schema,
     differences,
     is_secret,
+    keys_of,
     located,
+    nodes,
     same,
     show_path,
     value_at,
-)  # fmt: skip
+)
+from app.engine.objects.pairing import paired
+from app.engine.objects.paths import Inner
 from app.messages import Failure
 
-PLACEHOLDER = re.compile(r"\$\{[^{}]+\}")
 # The server fills these in around what a person wrote, and one field of them makes no valid manifest.
 _INDIVISIBLE = {"livenessProbe", "readinessProbe", "startupProbe", "valueFrom", "lifecycle"}
 _IN_EVERY_VERSION = {"metadata", "template", "jobTemplate", "replicas", "minReplicas", "suspend"}
+_HELM_VALUES = (("spec", "values"), ("spec", "source", "helm", "valuesObject"))
 
 
 def check_field(change: Change, field: FieldChange, declared: Declared) -> None:
     """Raises `Failure` unless the field means the same in the declaration as in the cluster."""
     params = {"field": show_path(field.path), "file": declared.file}
     reached = located(declared.obj, field.path)
-    if len(reached) < len(field.path) and _hides_behind_placeholder(declared.obj, field, len(reached)):
+    if len(reached) < len(field.path) and placeholders.may_hide_field(declared.obj, field, len(reached)):
         raise Failure("placeholder", **params)
     if declared.obj["apiVersion"] != change.obj["apiVersion"] and not _holds_across_versions(change, field, declared):
         raise Failure("render_mismatch.version", version=declared.obj["apiVersion"], **params)
 
 
 def check_result(change: Change, declared: Declared, wanted: Obj, fields: Sequence[FieldChange]) -> None:
-    """Raises `Failure` where making the declaration `wanted` would lose a placeholder, or write half of something."""
+    """Raises `Failure` where making the declaration `wanted` would lose something, or write half of something."""
     for field in differences(declared.obj, wanted, change.schema):
-        if set(_placeholders(field.old)) - set(_placeholders([field.new, change.obj])):
+        if placeholders.texts_in(field.old) - placeholders.texts_in([field.new, change.obj]):
             raise Failure("placeholder", field=show_path(field.path), file=declared.file)
     for path in (field.path[:end] for field in fields for end in range(1, len(field.path))):
         if _is_half(path, *(value_at(obj, path) for obj in (declared.obj, wanted, change.after))):
             raise Failure("render_mismatch.undeclared_part", field=show_path(path), file=declared.file)
+    if blank := next(_lost_blanks(change, wanted), None):
+        raise Failure("render_mismatch.field", field=show_path(blank), object=declared.identity)
 
 
 def conflicts(change: Change, field: FieldChange, declared: Declared) -> bool:
@@ -56,16 +62,12 @@ def conflicts(change: Change, field: FieldChange, declared: Declared) -> bool:
         is_entry = field.path[-2:-1] in (("labels",), ("annotations",), ("data",))
         lacks_item = any(isinstance(step, Key) for step in field.path[len(located(declared.obj, field.path)) :])
         return ABSENT not in (field.old, field.new) and (is_entry or lacks_item)
-    if any(covers(side, held, change.schema, field.path) for side in (field.old, field.new)):
+    has_old, has_new = (covers(side, held, change.schema, field.path) for side in (field.old, field.new))
+    if has_old or (has_new and _passes_by_placeholders(held, field.old, field.new)):
         return False
-    if set(_placeholders(held)) - set(_placeholders(field.old)):
+    if placeholders.texts_in(held) - placeholders.texts_in(field.old):
         raise Failure("placeholder", field=show_path(field.path), file=declared.file)
     return True
-
-
-def may_stand_for(declared: Identity, live: Identity) -> bool:
-    """Whether a declaration whose name or namespace holds a placeholder could be this object's."""
-    return all(a == b or _is_filled_in(a, b) for a, b in zip(declared, live, strict=True))
 
 
 def may_hide(declared: Declared, live: Obj) -> bool:
@@ -83,7 +85,23 @@ def covers(live: Any, declared: Any, schema: Schema, path: FieldPath) -> bool:
     if isinstance(live, list) and isinstance(declared, list) and len(live) == len(declared):
         return all(covers(a, b, schema, path) for a, b in zip(live, declared, strict=True))
     dropped = live in (None, ABSENT) and not declared
-    return dropped or declared is None or same(live, declared, schema, path) or _is_filled_in(declared, live)
+    return (
+        dropped or declared is None or same(live, declared, schema, path) or placeholders.is_filled_in(declared, live)
+    )
+
+
+def _passes_by_placeholders(held: Any, old: Any, new: Any) -> bool:
+    """`new` covers `held`. That shows nothing if a placeholder could stand for what the operator set or took away."""
+    if placeholders.texts_in(held) <= placeholders.texts_in(new):
+        return True
+    if all(isinstance(side, dict) for side in (held, old, new)):
+        return all(_passes_by_placeholders(value, old.get(key), new.get(key)) for key, value in held.items())
+    if not all(isinstance(side, list) for side in (held, old, new)):
+        return bool(old == new)
+    pairs = paired(old, new)
+    origins, gone = {j: old[i] for i, j in pairs.items()}, [item for i, item in enumerate(old) if i not in pairs]
+    may_be_gone = any(covers(lost, item, BUILT_IN, ()) for item in held if placeholders.texts_in(item) for lost in gone)
+    return not may_be_gone and all(_passes_by_placeholders(item, origins.get(j), new[j]) for j, item in enumerate(held))
 
 
 def _is_half(path: FieldPath, held: Any, wanted: Any, live: Any) -> bool:
@@ -96,24 +114,16 @@ def _is_half(path: FieldPath, held: Any, wanted: Any, live: Any) -> bool:
     return is_choice and bool(wanted.keys() - held.keys()) and any(wanted[key] for key in wanted.keys() - live.keys())
 
 
-def _is_filled_in(declared: Any, live: Any) -> bool:
-    if not isinstance(declared, str) or "${" not in declared or live is ABSENT:
-        return False
-    first, *rest = PLACEHOLDER.split(declared)
-    text = str(live)
-    return bool(rest) and text.startswith(first) and text.endswith(rest[-1]) and all(part in text for part in rest)
+def _lost_blanks(change: Change, wanted: Obj) -> Iterator[Inner]:
+    """Elsewhere null and `[]` are as good as nothing, but in a release's values they undo the chart's default."""
+    for top in _HELM_VALUES if change.before else ():
+        before, after, written = (_blanks(value_at(obj, top), top) for obj in (change.before, change.after, wanted))
+        yield from (path for path in before | after if before.get(path) != after.get(path) != written.get(path))
 
 
-def _hides_behind_placeholder(obj: Obj, field: FieldChange, depth: int) -> bool:
-    """The path was not found, but a placeholder may stand for its key, or for all that lies below."""
-    parent, step = value_at(obj, field.path[:depth]), field.path[depth]
-    if isinstance(parent, list) and isinstance(step, Key):
-        name, value = step.pairs[0]
-        existed = field.old is not ABSENT or depth + 1 < len(field.path)
-        return existed and any(_is_filled_in(value_at(item, (name,)), value) for item in parent)
-    if isinstance(parent, dict):
-        return field.old is not ABSENT and any(_is_filled_in(key, step) for key in parent)
-    return _is_filled_in(parent, parent)
+def _blanks(values: Any, top: Inner) -> dict[Inner, str]:
+    """Helm merges no list, so what lies inside one undoes nothing."""
+    return {path: repr(value) for path, value in nodes(values, top) if value in (None, []) and path == keys_of(path)}
 
 
 def _holds_across_versions(change: Change, field: FieldChange, declared: Declared) -> bool:
@@ -132,11 +142,3 @@ def _shape(value: Any) -> set[tuple[str, ...]]:
         return {path for item in value for path in _shape(item)}
     children = value.items() if isinstance(value, dict) else ()
     return {(key, *path) for key, child in children for path in {(), *_shape(child)}}
-
-
-def _placeholders(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for child in value.values() if isinstance(value, dict) else value:
-            yield from _placeholders(child)
-    elif isinstance(value, str) and PLACEHOLDER.search(value):
-        yield value

@@ -7,7 +7,7 @@ from app.engine.comparison import Comparison
 from app.engine.goal import Goal
 from app.engine.layout import Declared, Render, Source
 from app.engine.layouts import layout_named
-from app.engine.objects import FieldChange, show_path
+from app.engine.objects import FieldChange, Identity, show_path
 from app.engine.survey import Survey
 from app.engine.tree import Edits
 from app.engine.workspace import Workspace, folder_of
@@ -22,7 +22,7 @@ class Standing:
     renders: dict[Source, Render] = field(default_factory=dict)  # of the sources that the edits affect
     declared: dict[Goal, Declared | None] = field(default_factory=dict)
     remaining: dict[Goal, list[FieldChange]] = field(default_factory=dict)
-    renames: dict[str, str] = field(default_factory=dict)
+    renames: dict[Identity, str] = field(default_factory=dict)
     side_effects: list[Message] = field(default_factory=list)
 
     def add(self, comparison: Comparison) -> None:

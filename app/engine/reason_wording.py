@@ -55,6 +55,9 @@ WORDING = {
     ),
     "render_mismatch.outside_scope": N_("The edit belongs in %(file)s, outside the scope. Widen it, or edit by hand."),
     "render_mismatch.unwritable": N_("%(file)s cannot be edited there without touching more. Edit it by hand."),
+    "render_mismatch.bare_key": N_(
+        "%(file)s has the key %(key)s without quotes, which the cluster gets as %(read)s. Put it in quotes first."
+    ),
     "render_mismatch.version": N_(
         "%(file)s declares the object as %(version)s, where %(field)s may not exist or may mean something else. "
         "Move the declaration to the cluster's version, or edit it by hand."
@@ -69,6 +72,9 @@ WORDING = {
     "limit.not_searched": _NOT_SEARCHED,
     "render_failed.skipped": _SKIPPED,
     "limit.skipped": _SKIPPED,
+    "render_failed.submodule": N_(
+        "%(path)s is a git submodule, and those are not fetched. Exclude it if it declares nothing for this cluster."
+    ),
     "render_failed.program": N_("%(program)s said: %(problem)s"),
     "render_failed.missing": N_("The renderer cannot be run: %(problem)s"),
     "limit.time": N_("%(program)s took more than %(limit)s seconds. Try again, or split the source."),

@@ -9,6 +9,7 @@ from app.engine.goal import Goal
 from app.engine.layouts import layout_named
 from app.engine.objects import Change, Identity, controller_of, is_secret
 from app.engine.objects.identity import is_custom
+from app.engine.objects.masking import wrapped_values
 from app.engine.reflection import Reflection, Row, State
 from app.engine.scope import Scope
 from app.engine.search import Search
@@ -51,7 +52,7 @@ def _row(change: Change, scope: Scope) -> Row:
     row = Row(*identity, change.verb, State.REFLECTED)
     if owner := controller_of(change.obj):
         _decline(row, message("controller_owned", object=identity, kind=owner.get("kind"), name=owner.get("name")))
-    elif change.verb == "create" and is_secret(change.obj):
+    elif change.verb == "create" and (is_secret(change.obj) or wrapped_values(change.obj)):
         _decline(row, message("secret.create", object=identity))
     return row
 

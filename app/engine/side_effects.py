@@ -1,24 +1,28 @@
 """The only differences, besides the change itself, that a proof lets pass. Each is listed on the card."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from app.engine.layout import Render
-from app.engine.objects import ABSENT, FieldChange, Identity
+from app.engine.objects import ABSENT, FieldChange, Identity, keys_of
 from app.engine.survey import Found, Survey
 from app.messages import Message, message
 
+_NAME = re.compile(r"\w(?:[\w.-]*\w)?")
 
-def renames(before: Render, after: Render) -> dict[str, str]:
-    """Old name -> new name of generated objects. A reference to one that is gone loses its hash."""
-    now = {declared.identity._replace(name=declared.stem): declared for declared in after.objects if declared.stem}
-    names: dict[str, str] = {}
-    for old in (declared for declared in before.objects if declared.stem):
-        new = now.get(old.identity._replace(name=old.stem))
-        # The two differ where a kustomization above the scope adds a prefix or suffix.
-        own = old.obj["metadata"]["name"]
-        names[own] = new.obj["metadata"]["name"] if new else own.rpartition("-")[0]
-        names[old.identity.name] = new.identity.name if new else old.stem
+
+def renames(before: Render, after: Render) -> dict[Identity, str]:
+    """The new names of generated objects whose hash has changed."""
+    now = {new.identity._replace(name=new.stem): new.identity.name for new in after.objects if new.stem}
+    names = {old.identity: now.get(old.identity._replace(name=old.stem)) for old in before.objects if old.stem}
+    return {identity: name for identity, name in names.items() if name and name != identity.name}
+
+
+def names_in(namespace: str, before: Render, renames: Mapping[Identity, str]) -> dict[str, str]:
+    """Old name -> new name, for the references in one namespace. Its own generated objects come before namesakes."""
+    own = (old.identity for old in before.objects if old.stem and old.identity.namespace == namespace)
+    names = {identity.name: renames.get(identity, identity.name) for identity in (*renames, *own)} if renames else {}
     return {old: new for old, new in names.items() if old != new}
 
 
@@ -29,15 +33,19 @@ def renamed(value: Any, names: Mapping[str, str]) -> Any:
         return {key: renamed(child, names) for key, child in value.items()}
     if isinstance(value, list):
         return [renamed(item, names) for item in value]
-    for old in sorted(names, key=len, reverse=True) if isinstance(value, str) else ():
-        value = value.replace(old, names[old])
+    if isinstance(value, str) and any(old in value for old in names):  # a var can put a name into a longer text
+        return _NAME.sub(lambda found: names.get(found[0], found[0]), value)
     return value
 
 
-def of_renames(before: Render, after: Render, names: Mapping[str, str]) -> list[Message]:
-    generated = {declared.identity.name for declared in after.objects if declared.stem}
-    moved = [declared.identity for declared in before.objects if names.get(declared.identity.name) in generated]
-    return [message("side_effect.name_hash", object=identity, name=names[identity.name]) for identity in moved]
+def unlinked(value: Any, aliases: Mapping[str, str]) -> Any:
+    """With each reference to a deleted object in one spelling, whether or not the build has rewritten it."""
+    if isinstance(value, dict):
+        is_reference = isinstance(value.get("name"), str) and value["name"] in aliases
+        return {key: unlinked(child, aliases) for key, child in value.items() if key != "namespace" or not is_reference}
+    if isinstance(value, list):
+        return [unlinked(item, aliases) for item in value]
+    return aliases.get(value, value) if isinstance(value, str) else value
 
 
 def of_field(identity: Identity, change: FieldChange, stamps: bool) -> Message | None:
@@ -59,7 +67,7 @@ def of_values(survey: Survey, found: Found, change: FieldChange) -> Message | No
 
     If two sources read the file, one of them is another environment, and neither passes.
     """
-    workspace, keys = survey.workspace, ".".join(step for step in change.path if isinstance(step, str))
+    workspace, keys = survey.workspace, ".".join(keys_of(change.path))
     for file in (source.settings.values[-1] for source in survey.sources if source.settings.values):
         real = workspace.resolve(file.path) or ""
         readers = [source for source in survey.discovered.readers.get(real, ()) if source.layout != "helm"]

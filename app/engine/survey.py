@@ -11,6 +11,7 @@ from app.engine.cache import Passing
 from app.engine.layout import Declared, Render, Source
 from app.engine.layouts import layout_named, layouts_in_use
 from app.engine.objects import FieldPath, Identity
+from app.engine.objects.identity import is_meant
 from app.engine.scope import Scope
 from app.engine.tools import Tools
 from app.engine.tree import Tree
@@ -31,6 +32,7 @@ class Sources:
     all: Sequence[Source]  # excluded ones too
     layouts: Sequence[scopes.Layout]
     notes: Sequence[Message]
+    unused: Sequence[str]
 
     @cached_property
     def readers(self) -> dict[str, list[Source]]:
@@ -90,7 +92,7 @@ class Survey:
             why.leading_to("render_failed.source", source=s, file=why.params.get("file", s.path))
             for s, why in self.failures.items()
         ]
-        return [*self.discovered.notes, *failed, *(note for r in self.renders.of.values() for note in r.notes)]
+        return [*self.discovered.notes, *failed]
 
     def render_of(self, source: Source) -> Render:
         return self.renders.of.get(source, Render())
@@ -115,11 +117,6 @@ class Survey:
         return self.volatile(found.source).covers(found.declared, path)
 
 
-def is_meant(declared: Identity, live: Identity) -> bool:
-    """The repo cannot know that a custom kind is cluster-scoped, so its declaration may have got a namespace."""
-    return declared == live or (not live.namespace and declared._replace(namespace="") == live)
-
-
 def survey(tree: Tree, scope: Scope, tools: Tools) -> Survey:
     """Raises `Failure("limit…")` for too large a scope. All else that goes wrong is part of the answer."""
     workspace = Workspace(tree, scope, tools)
@@ -139,13 +136,15 @@ def _discover(workspace: Workspace) -> Sources:
     layouts = layouts_in_use(workspace)
     sources: list[Source] = []
     notes: list[Message] = []
+    unused: list[str] = []
     claimed: frozenset[str] = frozenset()
     for name in layouts:
         discovery = layout_named(name).discover(workspace, claimed)
         sources += discovery.sources
         notes += discovery.notes
+        unused += sorted(discovery.unused)
         claimed = claimed.union(discovery.claimed, *(source.files - discovery.shared for source in discovery.sources))
-    return Sources(sources, layouts, notes)
+    return Sources(sources, layouts, notes, unused)
 
 
 def _renders(workspace: Workspace, sources: Sources) -> Renders:

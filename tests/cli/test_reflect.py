@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -87,3 +88,20 @@ def test_it_loads_no_web_stack():
     code = "import sys, app.cli.reflect; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"flask", "sqlalchemy", "pydantic", "git", "kubernetes", "requests"} & set(loaded)
+
+
+def test_file_names_are_utf_8_in_any_locale(repo):
+    (repo / "apps/flags.yaml").rename(repo / "apps/çay.yaml")
+    (repo / "apps/kustomization.yaml").write_text("namespace: shop\nresources: [çay.yaml]\n", encoding="utf-8")
+    command = [
+        sys.executable,
+        "-c",
+        "from app.cli import main; main()",
+        "reflect",
+        "--repo",
+        "repo",
+        *UPDATE,
+        "--write",
+    ]
+    subprocess.run(command, env={**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0"}, check=True, capture_output=True)
+    assert "dark" in (repo / "apps/çay.yaml").read_text()

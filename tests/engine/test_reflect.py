@@ -71,3 +71,21 @@ def test_a_warm_plan_reads_only_the_file_that_it_edits():
     pushed = tree.edited({"3/a.yaml": config("other").encode()})
     reflect(Tree(pushed.blobs, lambda path: read.add(path) or pushed.read(path)), Scope(), [DARKEN], tools)
     assert read == {"flags.yaml", "3/a.yaml"}
+
+
+WRAPPER = manifest("Template", "t", body="objects: [{kind: Secret, type: a, stringData: {word: hunter2}}]\n")
+
+
+def setting(field, value):
+    return update(obj(WRAPPER), [{"op": "add", "path": f"/objects/0/{field}", "value": value}])
+
+
+def test_a_wrapped_secrets_values_are_not_stored():
+    reflection = run({"a.yaml": WRAPPER.replace("type: a", "type: c")}, setting("type", "b"))
+    assert (reflection.files, reflection.notes[0].code) == (["a.yaml"], "conflicting_declaration")
+    assert "hunter" not in repr(reflection)
+
+
+def test_a_wrapped_secrets_values_are_not_written():
+    assert outcome(run({"a.yaml": WRAPPER}, setting("stringData/word", "hunter3"))) == ("write_failed", "secret")
+    assert outcome(run(FILES, create(obj(WRAPPER)))) == ("not_applicable", "secret")

@@ -14,7 +14,7 @@ from app.engine.helm.repeats import adds_repeated_key
 from app.engine.helm.values import Setting
 from app.engine.layout import Candidate, Declared, Task
 from app.engine.objects import differences, show_path, value_at
-from app.engine.obstacles import PLACEHOLDER
+from app.engine.placeholders import PLACEHOLDER
 from app.messages import Failure, Message, message
 
 MAX_GUESSES = 22  # each costs a render

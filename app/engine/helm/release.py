@@ -14,6 +14,7 @@ from app.engine.helm.values import merged
 from app.engine.helm.values_file import Layer, as_json
 from app.engine.layout import Declared, Render, Source, declare
 from app.engine.objects import objects_in, value_at
+from app.engine.objects.masking import held_by_secrets
 from app.engine.scope import ValuesFile
 from app.engine.workspace import Workspace, joined, parsed
 from app.messages import Failure
@@ -90,7 +91,8 @@ class Release:
         return self.workspace.run(helm, (), arguments, files | given, network=network, attempt=1 + again).text
 
     def render(self, on_top: dict[str, Any] | None = None, again: bool = False) -> Render:
-        return Render([declared for part in parts_of(self.output(on_top, again)) for declared in self._declared(*part)])
+        objects = [declared for part in parts_of(self.output(on_top, again)) for declared in self._declared(*part)]
+        return Render(objects, held_by_secrets(declared.obj for declared in objects))
 
     def member_of(self, template: str) -> Member:
         return next((member for member in self.members if template.startswith(member.label + "/")), self.members[-1])

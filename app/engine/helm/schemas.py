@@ -3,7 +3,7 @@
 import json
 from urllib.parse import urldefrag, urljoin, urlsplit
 
-from app.engine.helm.values import nodes
+from app.engine.objects import nodes
 
 _BASE = "file:///values.schema.json"  # helm's name for it
 

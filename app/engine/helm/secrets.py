@@ -8,10 +8,10 @@ from app.engine.helm.outline import outline, templates_of
 from app.engine.helm.release import Release
 from app.engine.helm.sketch.lines import Line
 from app.engine.helm.sketch.terms import NEW_ENTRY, Maybe, Piece
-from app.engine.helm.values import is_scalar, nodes, text_of
+from app.engine.helm.values import is_scalar, text_of
 from app.engine.layout import Render
-from app.engine.objects import MASK, is_secret, value_at
-from app.engine.objects.masking import held_by_secrets
+from app.engine.objects import MASK, is_secret, nodes, value_at
+from app.engine.objects.masking import turns_up
 from app.engine.yamltext import Path
 from app.messages import Failure, Message
 
@@ -19,7 +19,6 @@ _MAY_BE_SECRET = re.compile(r"""kind["']?:\s*["']?(Secret\b|\{\{)""")
 _NOT_CONTENT = ("apiVersion", "kind", "metadata", "type", "immutable")
 _WORD = re.compile(r"\w+")
 _QUOTED_WORD = re.compile(r"\\[nrt]|\w+")
-_SHORTEST = 4  # a shorter text turns up in a Secret by chance
 
 
 def feeding_now(release: Release) -> list[Path]:
@@ -30,7 +29,7 @@ def feeding_now(release: Release) -> list[Path]:
 
 def to_hide(release: Release, render: Render | None = None) -> list[Path]:
     """Also those of a Secret that is switched off, and those that merely turn up in a rendered one."""
-    held = "\n".join(held_by_secrets(declared.obj for declared in (render.objects if render else ())))
+    held = "\n".join(render.copied_secrets if render else ())
     paths = [path for piece in _holes(release) for path in piece.paths]
     paths = [path for path in paths if _is_certain(path) or is_scalar(value_at(release.values, path))]
     for path, value in nodes(release.values):
@@ -38,7 +37,7 @@ def to_hide(release: Release, render: Render | None = None) -> list[Path]:
             paths += [(*path, "data"), (*path, "stringData")]
         elif is_scalar(value) and not isinstance(value, bool):
             text = text_of(value).strip()
-            paths += [path] if _turns_up(text, held) or _MAY_BE_SECRET.search(text) else []  # or a manifest as text
+            paths += [path] if turns_up(text, held) or _MAY_BE_SECRET.search(text) else []  # or a manifest as text
     return list(dict.fromkeys(paths))
 
 
@@ -61,7 +60,7 @@ def without_secrets(reason: Message, release: Release) -> Message:
     joined = " ".join(words)
 
     def shown(found: re.Match[str]) -> str:
-        return MASK if found[0] in words or _turns_up(found[0], joined) else found[0]
+        return MASK if found[0] in words or turns_up(found[0], joined) else found[0]
 
     return Message(reason.key, reason.params | {"problem": _QUOTED_WORD.sub(shown, reason.params["problem"])})
 
@@ -85,7 +84,3 @@ def _is_secret_content(line: Line) -> bool:
     is_content = not line.place or line.place[0] not in _NOT_CONTENT
     kinds = (piece.text or "" for kind in line.things[0].kinds for piece in kind.value)
     return is_content and any(kind.strip(" \"'") == "Secret" for kind in kinds)
-
-
-def _turns_up(text: str, held: str) -> bool:
-    return len(text) >= _SHORTEST and text in held

@@ -20,14 +20,6 @@ def merged(below: Any, above: Any) -> Any:
     return below | {key: merged(below.get(key), value) for key, value in above.items()}
 
 
-def nodes(values: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Everything below the top, parents first."""
-    children = values.items() if isinstance(values, dict) else enumerate(values) if isinstance(values, list) else ()
-    for step, child in children:
-        yield (*path, step), child
-        yield from nodes(child, (*path, step))
-
-
 def is_scalar(value: Any) -> bool:
     return isinstance(value, str | int | float)
 

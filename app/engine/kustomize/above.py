@@ -15,6 +15,9 @@ def check_not_overridden(trace: Trace, obj: Obj, change: Change) -> None:
     for field in change.fields:
         if step := _setter(trace, obj, field, steps):
             raise Failure("overridden_above", file=step.spot.file, field=show_path(field.path), object=change.identity)
+    is_rehashed = obj["metadata"]["name"] != change.identity.name
+    if is_rehashed and (step := next((step for step in steps if _changes_content(step, trace)), None)):
+        raise Failure("overridden_above.hash", file=step.entry.file, object=change.identity)
     if change.after is None and (step := next((step for step in steps if _needs(step, trace)), None)):
         raise Failure("overridden_above.needed", file=step.entry.file, object=change.identity)
 
@@ -47,6 +50,10 @@ def _loses_its_place(step: Step, obj: Obj, field: FieldChange) -> bool:
 
 def _gave(entry: Step, image: Image) -> bool:
     return image.meets(entry) or entry.spot.field("newName").text == image.name
+
+
+def _changes_content(step: Step, trace: Trace) -> bool:
+    return step.kind in ("generator", "patch") or (step.kind == "replacement" and bool(targets_for(step, trace)))
 
 
 def _needs(step: Step, trace: Trace) -> bool:

@@ -5,7 +5,6 @@ import re
 from app.engine.kustomize.selecting import Name, Trace, is_picked
 from app.engine.kustomize.spot import Spot
 from app.engine.kustomize.steps import Step
-from app.engine.objects import Identity
 
 NEVER_RENAMED = ("CustomResourceDefinition", "APIService", "Namespace")
 SCALABLE = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
@@ -63,8 +62,7 @@ def _is_named_by(patch: Spot, trace: Trace) -> bool:
 
 
 def _has_namespace(trace: Trace) -> bool:
-    bare = {"apiVersion": trace.api_version, "kind": trace.kind, "metadata": {"name": ""}}
-    return bool(Identity.of(bare, "default").namespace)
+    return bool(trace.identity("default").namespace)
 
 
 def _renamed(step: Step, trace: Trace) -> tuple[str, str | None]:

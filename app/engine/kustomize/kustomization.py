@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from app.engine.kustomize.spot import Spot
+from app.engine.layouts import MARKERS
 from app.engine.objects import objects_in
 from app.engine.workspace import Workspace, joined
 from app.messages import Failure
 
-NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+NAMES = MARKERS["kustomize"]
 GENERATORS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
 PLUGIN_FIELDS = ("generators", "transformers", "validators")
 

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator, Set
 
 from app.engine.kustomize import above, creation, deletion, rendering, roots, secrets, updates
-from app.engine.kustomize.build import is_removed
+from app.engine.kustomize.build import build_of, is_removed
+from app.engine.kustomize.effects import without_hash
 from app.engine.kustomize.graph import graph_of, inheritors
 from app.engine.kustomize.roots import Root
 from app.engine.kustomize.subject import Site, Subject
+from app.engine.kustomize.tracing import Tracing
 from app.engine.layout import Candidate, Declared, Discovery, Layout, Render, Source, Task
 from app.engine.objects import Change, Identity
+from app.engine.objects.identity import is_meant
 from app.engine.workspace import Workspace
-from app.messages import Message, message
+from app.messages import Failure, Message, message
 
 
 class Kustomize(Layout):
@@ -45,6 +48,16 @@ class Kustomize(Layout):
         top = root.graph.reads[root.top]
         namespace = "" if top.rewrites_late else top.renames[0]
         return not (namespace and identity.namespace) or namespace == identity.namespace or "$" in namespace
+
+    def declaring_files(self, workspace: Workspace, source: Source, identity: Identity) -> list[str]:
+        try:
+            build_of(workspace, source)  # only what is safe to build is followed
+            traces = Tracing(workspace, source.detail).traces
+        except Failure:
+            return []
+        namespace = source.settings.namespace or workspace.scope.namespace
+        wanted = identity._replace(name=without_hash(identity.name, identity.kind))
+        return [t.declaration.spot.file for t in traces if t.declaration and is_meant(t.identity(namespace), wanted)]
 
     def secret_spans(self, workspace: Workspace, source: Source, path: str) -> Iterable[tuple[int, int]]:
         return () if is_removed(workspace, source.detail) else secrets.spans(workspace, source, path)

@@ -1,9 +1,10 @@
 """A root's objects as kustomize prints them, each paired with its trace."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
+from app.engine.kustomize import generators
 from app.engine.kustomize.build import build_of, is_removed
 from app.engine.kustomize.effects import without_hash
 from app.engine.kustomize.roots import Root
@@ -11,6 +12,7 @@ from app.engine.kustomize.selecting import Trace
 from app.engine.kustomize.tracing import Tracing
 from app.engine.layout import Declared, Render, Source, declare
 from app.engine.objects import Obj
+from app.engine.objects.masking import held_by_secrets
 from app.engine.workspace import Workspace
 
 
@@ -29,7 +31,8 @@ def render(workspace: Workspace, source: Source) -> Render:
     def rendered() -> Render:
         objects = build.objects(workspace)
         paired = pair(workspace, source.detail, objects)
-        return Render([_declared(workspace, source, *both) for both in zip(objects, paired.traces, strict=True)])
+        declared = [_declared(workspace, source, *both) for both in zip(objects, paired.traces, strict=True)]
+        return Render(declared, _copied_secrets(paired, objects, build.is_remote))
 
     if build.is_remote:
         return rendered()
@@ -90,4 +93,16 @@ def _declared(workspace: Workspace, source: Source, obj: Obj, trace: Trace | Non
     file = declaration.spot.file if declaration else root.graph.reads[root.folder or root.top].file
     stem = without_hash(name, obj["kind"])
     is_hashed = stem != name and (trace is None or trace.now.name != name)
-    return declare(workspace, source, obj, file, stem if is_hashed else "")
+    aliases = (name, *(known.name for known in (trace.names if trace else ())))
+    return replace(declare(workspace, source, obj, file, stem if is_hashed else ""), aliases=aliases)
+
+
+def _copied_secrets(paired: Paired, objects: Sequence[Obj], is_remote: bool) -> list[str]:
+    """A replacement or a var can copy from any Secret, also from one that the build does not print."""
+    steps = (step for layer in paired.tracing.layers for step in layer.steps)
+    if not is_remote and not any(step.kind in ("replacement", "var") for step in steps):
+        return []
+    unprinted = (trace for trace in paired.tracing.traces if trace.kind == "Secret" and trace not in paired.rendered)
+    inputs = [step for trace in unprinted for step in trace.steps]
+    generated = [key.value for step in inputs if step.kind == "generator" for key in generators.keys_of(step)]
+    return [*held_by_secrets([*objects, *(step.spot.mapping for step in inputs)]), *generated]

@@ -40,7 +40,7 @@ def discover(workspace: Workspace, claimed: Set[str]) -> Discovery:
     governed = set(_governed(workspace, graph))
     kustomizations = {reads.file for reads in graph.reads.values()}
     notes += _unreadable(workspace, governed - (no_manifests - kustomizations) - claimed)
-    return Discovery(sources, governed | no_manifests, notes)
+    return Discovery(sources, governed | no_manifests, notes, unused=set(_unused(workspace, graph)))
 
 
 def _source(workspace: Workspace, graph: Graph, folder: str) -> Source:
@@ -79,6 +79,14 @@ def _governed(workspace: Workspace, graph: Graph) -> Iterator[str]:
     for folder in graph.reads:
         if workspace.in_scope(folder) and (folder == workspace.top or folder_of(folder) not in graph.reads):
             yield from workspace.files_under(folder)
+
+
+def _unused(workspace: Workspace, graph: Graph) -> Iterator[str]:
+    """The manifests of components that no kustomization includes."""
+    for folder, reads in graph.reads.items():
+        is_listed = reads.is_component and workspace.in_scope(folder)
+        if is_listed and all(graph.reads[user].is_component for user in graph.above(folder)):
+            yield from (file for below in graph.below(folder).values() for file in below.manifests)
 
 
 def _unreadable(workspace: Workspace, files: Set[str]) -> Iterator[Message]:

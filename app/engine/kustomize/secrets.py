@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from app.engine import yamltext
-from app.engine.diffs import comments_among
+from app.engine.hiding import Span, comments_among
 from app.engine.kustomize.effects import targets_for
 from app.engine.kustomize.generators import files_of
 from app.engine.kustomize.inputs import Finder
@@ -17,7 +17,6 @@ from app.engine.layout import Source
 from app.engine.objects import ABSENT, FieldChange
 from app.engine.workspace import Workspace
 
-Span = tuple[int, int]
 _SECRET = re.compile(rb"secretGenerator|kind\W{1,20}Secret\b", re.IGNORECASE)
 _NEXT_SETTING = re.compile(r"^\w", re.MULTILINE)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from app.engine.kustomize.spot import Spot
 from app.engine.kustomize.steps import Layer, Step
+from app.engine.objects import Identity
 
 _TERM = re.compile(r"\s*(!?)\s*([^\s=!(),]+)\s*(?:(==?|!=)\s*([^\s,]*)|(in|notin)\s*\(([^)]*)\))?\s*(?:,|$)")
 _PATTERN_SIGNS = re.compile(r"[*+?|()\[\]{}^$\\]")
@@ -40,6 +41,11 @@ class Trace:
     @property
     def declaration(self) -> Step | None:
         return self.steps[0] if self.steps and self.steps[0].kind in ("manifest", "generator") else None
+
+    def identity(self, default_namespace: str) -> Identity:
+        """As far as the build has come, and so without a hash."""
+        metadata = {"name": self.now.name, "namespace": self.now.namespace}
+        return Identity.of({"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata}, default_namespace)
 
     def name_at(self, order: int) -> Name:
         return next((name for name in reversed(self.names) if name.since < order), self.names[0])

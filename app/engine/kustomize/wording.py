@@ -29,6 +29,14 @@ WORDING = {
         "%(file)s, above the scope, names %(object)s and would not build without it. "
         "Widen the scope, or edit that file by hand."
     ),
+    "overridden_above.hash": N_(
+        "%(file)s, above the scope, changes the content of a generated object, and with it the hash in its name, "
+        "so Yeke cannot tell whether that is %(object)s. Widen the scope, or edit by hand."
+    ),
+    "not_declared.component": N_(
+        "Nothing that the repo builds declares %(object)s. %(file)s names it, in a component that no kustomization "
+        "includes. If the reconciler adds that component, edit it by hand."
+    ),
     "overlay_referenced": N_(
         "%(folder)s cannot be removed, because %(file)s, outside the scope, includes it. "
         "Keep the overlay, or remove that reference by hand first."

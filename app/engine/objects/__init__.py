@@ -6,7 +6,7 @@ from app.engine.objects.equality import same
 from app.engine.objects.identity import Identity, Obj, controller_of, without_bookkeeping
 from app.engine.objects.masking import MASK, is_secret, masked, masked_pair
 from app.engine.objects.patch import merge_patch, patched
-from app.engine.objects.paths import ABSENT, FieldPath, Key, located, show_path, value_at
+from app.engine.objects.paths import ABSENT, FieldPath, Key, keys_of, located, nodes, show_path, value_at
 from app.engine.objects.reading import objects_in, read_objects
 from app.engine.objects.schema import BUILT_IN, Schema
 
@@ -26,10 +26,12 @@ __all__ = [
     "diff",
     "differences",
     "is_secret",
+    "keys_of",
     "located",
     "masked",
     "masked_pair",
     "merge_patch",
+    "nodes",
     "objects_in",
     "patched",
     "read_objects",

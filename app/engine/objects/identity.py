@@ -53,6 +53,11 @@ def is_custom(group: str) -> bool:
     return "." in group and group not in _CLUSTER_SCOPED
 
 
+def is_meant(declared: Identity, live: Identity) -> bool:
+    """The repo cannot know that a custom kind is cluster-scoped, so its declaration may have got a namespace."""
+    return declared == live or (not live.namespace and declared._replace(namespace="") == live)
+
+
 def controller_of(obj: Obj) -> Obj | None:
     """The controlling owner reference, with its `kind` and `name`."""
     owners = obj.get("metadata", {}).get("ownerReferences")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Final
@@ -47,6 +48,7 @@ class Key:
 
 
 FieldPath = tuple[str | Key, ...]
+Inner = tuple[str | int, ...]  # a path by position
 
 
 def _key_part(item: dict[str, Any], name: str) -> Any:
@@ -54,7 +56,7 @@ def _key_part(item: dict[str, Any], name: str) -> Any:
     return _KEY_DEFAULTS.get(name) if value is None else value
 
 
-def located(value: Any, path: tuple[str | int | Key, ...]) -> tuple[str | int, ...]:
+def located(value: Any, path: tuple[str | int | Key, ...]) -> Inner:
     """The path with positions in place of keys, as far as it exists in `value`."""
     found: list[str | int] = []
     for step in path:
@@ -78,6 +80,19 @@ def value_at(value: Any, path: tuple[str | int | Key, ...]) -> Any:
     for step in steps:
         value = value[step]
     return value if len(steps) == len(path) else ABSENT
+
+
+def keys_of(path: tuple[str | int | Key, ...]) -> tuple[str, ...]:
+    """Without the steps into lists."""
+    return tuple(step for step in path if isinstance(step, str))
+
+
+def nodes(value: Any, path: Inner = ()) -> Iterator[tuple[Inner, Any]]:
+    """Everything below the top, parents first."""
+    children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for step, child in children:
+        yield (*path, step), child
+        yield from nodes(child, (*path, step))
 
 
 def path_to_json(path: FieldPath) -> list[Any]:

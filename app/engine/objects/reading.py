@@ -5,9 +5,8 @@ from typing import Any
 
 from app.engine import yamltext
 from app.engine.objects.identity import Obj
+from app.engine.objects.paths import Inner
 from app.messages import Failure
-
-Inner = tuple[str | int, ...]
 
 
 def members(document: Any, inner: Inner = ()) -> Iterator[tuple[Inner, Any]]:

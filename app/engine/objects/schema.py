@@ -1,10 +1,11 @@
 """Which lists of a kind are keyed, and which fields are quantities."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from app.engine.objects.paths import FieldPath, Key
+from app.engine.objects.paths import FieldPath, Key, keys_of
 
 # By the end of the list's path, so that a pod template is understood in any kind, custom ones included.
 _LIST_KEYS: dict[str, tuple[str, ...]] = {
@@ -28,9 +29,14 @@ _LIST_KEYS: dict[str, tuple[str, ...]] = {
     "initContainers.ports": ("containerPort", "protocol"),
     "spec.ports": ("port", "protocol"),
 }
-_QUANTITY_MAPS = {"limits", "requests", "hard", "capacity", "overhead", "podFixed"}
-_LIMIT_RANGE_MAPS = {"max", "min", "default", "defaultRequest", "maxLimitRequestRatio"}
-_QUANTITIES = {"emptyDir.sizeLimit", "target.averageValue", "target.value", "resourceFieldRef.divisor"}
+_RESOURCE = r"(?:cpu|memory|storage|ephemeral-storage|hugepages-\S+|\S+/\S+)"
+_COUNTED = r"(?:(?:requests|limits|services)\.\S+|pods|services|secrets|configmaps|\w+(?:claims|controllers|quotas))"
+# The end of a path, with spaces between its keys. It is narrow, since "1.1" is not "1.10" under any other `limits`.
+_QUANTITY = re.compile(
+    rf" (?:resources (?:limits|requests)|spec (?:overhead|capacity|hard)|overhead podFixed) {_RESOURCE}$"
+    rf"| spec limits (?:max|min|default|defaultRequest|maxLimitRequestRatio) {_RESOURCE}$| spec hard {_COUNTED}$"
+    r"| metrics \w+ target (?:value|averageValue)$| emptyDir sizeLimit$| resourceFieldRef divisor$"
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ class Schema:
 
     def keys(self, path: FieldPath) -> tuple[str, ...]:
         """The key fields of a list that is known to be keyed, else none."""
-        names = _names(path)
+        names = keys_of(path)
         built_in = _LIST_KEYS.get(".".join(names[-2:])) or _LIST_KEYS.get("".join(names[-1:]), ())
         return self.list_keys.get(".".join(names), built_in)
 
@@ -72,24 +78,16 @@ class Schema:
         return next((names for names in candidates if names and all(_unique(items, names) for items in lists)), ())
 
     def is_ordered(self, path: FieldPath, *lists: list[Any]) -> bool:
-        name = "".join(_names(path)[-1:])
+        name = "".join(keys_of(path)[-1:])
         return not self.keys(path) or name == "initContainers" or (name == "env" and "$(" in str(lists))
 
     def is_quantity(self, path: FieldPath) -> bool:
-        names = ["", "", "", *_names(path)]
-        return (
-            not self.quantities.isdisjoint((".".join(names[3:]), ".".join([*names[3:-1], "*"])))
-            or names[-2] in _QUANTITY_MAPS
-            or (names[-3] == "limits" and names[-2] in _LIMIT_RANGE_MAPS)
-            or ".".join(names[-2:]) in _QUANTITIES
-        )
+        names = keys_of(path)
+        is_stated = not self.quantities.isdisjoint((".".join(names), ".".join([*names[:-1], "*"])))
+        return is_stated or bool(_QUANTITY.search(" ".join(("", *names))))
 
 
 BUILT_IN = Schema()
-
-
-def _names(path: FieldPath) -> list[str]:
-    return [step for step in path if isinstance(step, str)]
 
 
 def _unique(items: list[Any], names: tuple[str, ...]) -> bool:

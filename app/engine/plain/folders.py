@@ -1,11 +1,12 @@
 """Each folder that holds manifests is a source. Settings stated for a folder also count for those below it."""
 
 import re
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from functools import cache, partial
 
 from app.engine.layout import Discovery, Source
 from app.engine.objects import objects_in
+from app.engine.plain.submodules import submodules
 from app.engine.scope import SourceSettings
 from app.engine.workspace import MAX_FILE_BYTES, Workspace, folder_of, is_under
 from app.messages import Failure, Message, message
@@ -17,10 +18,13 @@ _MANIFEST_KEY = re.compile(r'apiVersion|"kind"')
 
 def discover(workspace: Workspace, claimed: Set[str]) -> Discovery:
     sources: list[Source] = []
-    unreadable = _dead_links(workspace, claimed)
+    linked = links(workspace)
+    unreadable = _dead_links(workspace, linked, claimed)
     for settings, files in _folders(workspace, claimed):
         manifests = files if settings.exclude else [f for f in files if _holds_objects(workspace, f, unreadable)]
         sources += [Source("plain", settings.path, settings, frozenset(manifests))] if manifests else []
+    for path, submodule in submodules(workspace, linked).items():
+        sources.append(Source("plain", path, settings_of(workspace, path), frozenset(), submodule))
     return Discovery(sources, notes=[why.leading_to("unreadable_file.skipped") for why in unreadable])
 
 
@@ -68,8 +72,8 @@ def _holds_objects(workspace: Workspace, file: str, unreadable: list[Message]) -
         return False
 
 
-def _dead_links(workspace: Workspace, claimed: Set[str]) -> list[Message]:
-    dead = (link for link, target in links(workspace).items() if target not in workspace.tree.blobs)
+def _dead_links(workspace: Workspace, linked: Mapping[str, str | None], claimed: Set[str]) -> list[Message]:
+    dead = (link for link, target in linked.items() if target not in workspace.tree.blobs)
     wanted = (link for link in dead if workspace.in_scope(link) and link.lower().endswith(SUFFIXES))
     named = (link for link in wanted if link not in claimed and not settings_of(workspace, folder_of(link)).exclude)
     return [message("unreadable_file.missing", file=link) for link in named]

@@ -7,6 +7,7 @@ from app.engine.draft import Draft
 from app.engine.layout import Arrival, Candidate, Declared, Discovery, Layout, Render, Source, Task, declare
 from app.engine.objects import objects_in
 from app.engine.plain import folders
+from app.engine.plain.submodules import Submodule
 from app.engine.workspace import Workspace, folder_of, is_under
 from app.messages import Failure, Message, message
 
@@ -16,11 +17,13 @@ class Plain(Layout):
         return folders.discover(workspace, claimed)
 
     def render(self, workspace: Workspace, source: Source) -> Render:
+        if isinstance(source.detail, Submodule):
+            raise Failure("render_failed.submodule", path=source.detail.path)
         blobs = {file: blob for file in sorted(source.files) if (blob := workspace.tree.blobs.get(file))}
         namespace = source.settings.namespace, workspace.scope.namespace, workspace.scope.namespace_is_stated
         return workspace.tools.cache.get(
             ("plain", *namespace, *blobs.items()),
-            lambda: Render([declared for file in blobs for declared in declared_in(workspace, source, file)]),
+            lambda: Render([declared for file in blobs for declared in _declared_in(workspace, source, file)]),
             sum(blob.size for blob in blobs.values()),
         )
 
@@ -55,7 +58,7 @@ class Plain(Layout):
 LAYOUT = Plain()
 
 
-def declared_in(workspace: Workspace, source: Source, file: str) -> Iterator[Declared]:
+def _declared_in(workspace: Workspace, source: Source, file: str) -> Iterator[Declared]:
     """Each one's detail is its document's number and its path in that document."""
     for number, document in enumerate(workspace.documents(file)):
         for inner, obj in objects_in(document):

@@ -11,8 +11,10 @@ from app.engine.yamltext.encoding import decode
 from app.engine.yamltext.errors import Refused, TooComplex, Unreadable
 from app.engine.yamltext.load import load_all
 from app.engine.yamltext.lookup import comments_at, value_spans
+from app.engine.yamltext.scalars import BareKey
 
 __all__ = [
+    "BareKey",
     "Path",
     "Refused",
     "TooComplex",

@@ -9,7 +9,7 @@ from app.engine.yamltext.encoding import BOM
 from app.engine.yamltext.errors import TooComplex, Unreadable
 from app.engine.yamltext.events import Event, events
 from app.engine.yamltext.lines import line_number
-from app.engine.yamltext.scalars import resolve
+from app.engine.yamltext.scalars import as_key, resolve
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 200_000  # in one text; a string counts once more for every 100 characters
@@ -84,7 +84,7 @@ class _Reader:
         if type(event) is yaml.ScalarEvent:
             if event.anchor:
                 self.value(event, depth)
-            return str(event.value)
+            return str(event.value) if event.style or event.tag else as_key(event.value)
         if type(event) is yaml.AliasEvent and not isinstance(key := self.anchored(event), dict | list):
             return str(key)
         raise Unreadable("found a mapping or a list as a key, as in a template", self.line(event))

@@ -29,6 +29,20 @@ _DOUBTFUL = re.compile(
 )
 
 
+class BareKey(str):
+    """An unquoted key that kubectl spells anew, as `on` becomes "true" and `010` "8". Kustomize keeps it."""
+
+    @property
+    def in_kubectl(self) -> str:
+        return str(resolve(self)).lower()
+
+
+def as_key(plain: str) -> str:
+    if isinstance(resolve(plain), str | None):
+        return plain
+    return key if (key := BareKey(plain)).in_kubectl != plain else plain
+
+
 def resolve(plain: str) -> Any:
     if plain in _WORDS:
         return _WORDS[plain]

@@ -211,3 +211,31 @@ def test_a_base_that_one_root_includes_twice_is_shared():
     files = {path: content.replace("namespace: ", "namePrefix: ") for path, content in overlay().items()}
     files[K] = "resources: [prod, staging]\n"
     assert edits_for(files, SCALE, "prodweb") == {PROD: files[PROD] + "replicas:\n  - name: web\n    count: 5\n"}
+
+
+def test_an_object_that_one_kustomization_lists_twice_is_ambiguous():
+    files = single("namePrefix: eu-\n", a=deployment(), b=deployment(), c=deployment("api"))
+    twice, once = (update(obj(deployment(name), "default"), SCALE) for name in ("eu-web", "eu-api"))
+    reflection = run(files, twice, once)
+    assert [row.reason.code for row in reflection.rows] == ["ambiguous", "render_failed"]
+    assert "a.yaml, b.yaml" in notes(reflection, "conflicting_declaration")[0]
+
+
+@pytest.mark.parametrize(
+    ("parent", "reason"),
+    [
+        ("configMapGenerator: [{name: flags, behavior: merge, literals: [b=2]}]\n", "overridden_above"),
+        ("patches:\n" + inline(config_map("flags", "b: two")), "overridden_above"),
+        ("", "not_declared"),
+    ],
+)
+def test_a_generated_object_whose_hash_a_parent_changes_is_not_called_undeclared(parent, reason):
+    files = under(parent, "configMapGenerator: [{name: flags, literals: [a=1]}]\n")
+    live = obj(config_map("flags-2222222222", "a: '1'"), "default")
+    assert refusal(files, update(live, {"data": {"a": "3"}}), scope=IN_WEB) == reason
+
+
+def test_a_component_that_nothing_includes_declares_nothing_but_is_named():
+    files = {f"extra/{path}": content for path, content in single("kind: Component\n").items()}
+    reason = run(files, update(obj(deployment(), "default"), SCALE)).reason
+    assert (reason.code, reason.params["file"]) == ("not_declared", "extra/web.yaml")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.engine.kustomize.repos import K, changing, deployment, inline, patch_for, refusal, single
-from tests.support.engine import delete, outcome, rendered, run
+from tests.engine.kustomize.repos import K, changing, config_map, deployment, inline, patch_for, refusal, single
+from tests.support.engine import delete, obj, outcome, rendered, run, update
 
 SCALED = "replicas:\n  - {name: web, count: 3}\n"
 SECRET = patch_for("db", "stringData:\n  password: x\n", "Secret", "v1")
@@ -58,4 +58,21 @@ def test_an_error_of_kustomize_does_not_quote_it():
     files = single("secretGenerator:\n  - name: db\n    literals: [password=hunter2, hunter3]\n")
     reflection = run(files, changing(single(), {"spec": {"replicas": 5}}))
     assert outcome(reflection) == ("write_failed", "render_failed")
+    assert "hunter" not in repr(reflection)
+
+
+@pytest.mark.parametrize("local", ["", "  annotations: {config.kubernetes.io/local-config: 'true'}\n"])
+def test_a_value_that_a_replacement_copies_from_it_is_not_stored(local):
+    copying = """
+        replacements:
+          - source: {kind: Secret, fieldPath: stringData.password}
+            targets:
+              - select: {kind: ConfigMap}
+                fieldPaths: [data.login]
+                options: {delimiter: ":", index: 1}
+        """
+    secret = SECRET.replace("stringData:", local + "stringData:").replace(": x", ": hunter2")
+    files = single(copying, db=secret, flags=config_map("flags", "login: shop:x"))
+    reflection = run(files, update(obj(config_map("flags", "login: a"), "default"), {"data": {"login": "b"}}))
+    assert reflection.rows[0].replaced == {"data.login": "shop:********"}
     assert "hunter" not in repr(reflection)

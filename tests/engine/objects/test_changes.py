@@ -54,10 +54,19 @@ def test_bookkeeping_status_and_spelling_are_no_change():
 @pytest.mark.parametrize(
     ("a", "b", "equal"),
     [
-        ({"limits": {"memory": "1024Mi"}}, {"limits": {"memory": "1Gi"}}, True),
-        ({"limits": {"memory": "1e9"}}, {"limits": {"memory": "1G"}}, True),
-        ({"limits": {"memory": "1G"}}, {"limits": {"memory": "1Gi"}}, False),
+        ({"resources": {"limits": {"memory": "1024Mi"}}}, {"resources": {"limits": {"memory": "1Gi"}}}, True),
+        ({"resources": {"limits": {"memory": "1e9"}}}, {"resources": {"limits": {"memory": "1G"}}}, True),
+        ({"resources": {"limits": {"memory": "1G"}}}, {"resources": {"limits": {"memory": "1Gi"}}}, False),
         ({"data": {"size": "1024Mi"}}, {"data": {"size": "1Gi"}}, False),
+        (
+            {"spec": {"hard": {"pods": "1k", "requests.cpu": 1}}},
+            {"spec": {"hard": {"pods": 1000, "requests.cpu": "1"}}},
+            True,
+        ),
+        ({"spec": {"limits": [{"max": {"cpu": 0.5}}]}}, {"spec": {"limits": [{"max": {"cpu": "500m"}}]}}, True),
+        ({"spec": {"limits": {"cpu": "1.1"}}}, {"spec": {"limits": {"cpu": "1.10"}}}, False),
+        ({"resources": {"limits": {"version": "1.1"}}}, {"resources": {"limits": {"version": "1.10"}}}, False),
+        ({"spec": {"target": {"value": "1.1"}}}, {"spec": {"target": {"value": "1.10"}}}, False),
         ({"a": True}, {"a": 1}, False),
         ({"a": 0}, {}, False),
         ({"resources": {"limits": {}}, "env": [], "x": None}, {}, True),

@@ -60,6 +60,13 @@ def test_masking_shows_which_value_changed_and_nothing_of_it():
     assert masked(obj(config())) == obj(config())
 
 
+def test_a_secret_that_another_object_wraps_is_masked_and_a_reference_to_one_is_not():
+    body = "objects: [{kind: Secret, name: a}, {kind: Secret, data: {word: %s}}]"
+    assert masked(obj(manifest("Template", "t", body=body % "eA=="))) == obj(
+        manifest("Template", "t", body=body % repr(MASK))
+    )
+
+
 def test_a_custom_kinds_schema_comes_from_openapi_and_survives_storage():
     size = {"allOf": [{"$ref": "#/components/schemas/io.k8s.apimachinery.pkg.api.resource.Quantity"}]}
     item = {"properties": {"size": size, "nested": {"$ref": "#/components/schemas/Pool"}}}

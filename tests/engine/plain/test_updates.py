@@ -1,6 +1,6 @@
 import pytest
 
-from app.engine.objects import patched
+from app.engine.objects import Change, patched
 from app.engine.scope import Scope, SourceSettings
 from app.engine.wording import say
 from tests.support.engine import create, delete, notes, obj, outcome, run, update, written
@@ -169,3 +169,18 @@ def test_a_list_goes_with_its_last_item():
     a, b = (delete(obj(manifest("Service", name, "default"))) for name in "ab")
     assert written(run(files, a)) == {"all.yaml": "apiVersion: v1\nkind: List\nitems:\n" + items.splitlines(True)[1]}
     assert written(run(files, a, b)) == {"all.yaml": None}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("{a: 1}", "{a: 1, args: []}", "render_mismatch"),
+        ("{a: 1, args: []}", "{a: 1}", "render_mismatch"),
+        ("{a: 1, b: 2}", "{a: 1, b: null}", "render_mismatch"),
+        ("{args: [x]}", "{args: []}", None),
+        ("{a: 1, args: []}", "{a: 2, args: []}", None),
+    ],
+)
+def test_a_blank_that_undoes_a_charts_default_is_never_taken_for_nothing(old, new, reason):
+    declared, after = (manifest("HelmRelease", "r", body=f"spec: {{values: {v}}}", api="a.io/v1") for v in (old, new))
+    assert outcome(run({"a.yaml": declared}, Change(obj(declared), obj(after))))[1] == reason

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from app.engine import yamltext
-from app.engine.helm.guesses.clues import Clues, Guess, Slot, keys_of, leads_to, words
+from app.engine.helm.guesses.clues import Clues, Guess, Slot, leads_to, words
 from app.engine.helm.guesses.scalars import printed_part
 from app.engine.helm.sketch.terms import NEW_ENTRY, NEW_KEY
 from app.engine.helm.values import Setting, is_scalar, settings_between, with_settings
-from app.engine.objects import ABSENT, FieldChange, FieldPath, Key, applied, value_at
+from app.engine.objects import ABSENT, FieldChange, FieldPath, Key, applied, keys_of, value_at
 from app.engine.yamltext import Path
 
 ANY_ITEM = Key(())  # stands for an item of a list without keys

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from app.engine.helm.sketch.lines import HOLE, Line, Thing
 from app.engine.helm.sketch.terms import NEW_ENTRY, NEW_KEY, Flip, Guard, Piece, Turn
-from app.engine.helm.values import Setting, nodes, overlaps, text_of
-from app.engine.objects import FieldChange, FieldPath, Key, Obj, value_at
+from app.engine.helm.values import Setting, overlaps, text_of
+from app.engine.objects import FieldChange, FieldPath, Key, Obj, keys_of, nodes, value_at
 from app.engine.yamltext import Path
 
 Part = tuple[Setting, ...]  # settings that make sense only together
@@ -120,10 +120,6 @@ class Clues:
             for path in filter(None, piece.paths):
                 value = value_at(self.values, path)
                 yield Slot(path, value, piece.text, line, before, after, piece.guards, pieces is line.key)
-
-
-def keys_of(path: FieldPath) -> tuple[str, ...]:
-    return tuple(step for step in path if isinstance(step, str))
 
 
 def leads_to(start: Sequence[str], place: Sequence[str]) -> bool:

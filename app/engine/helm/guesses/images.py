@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from app.engine.helm.guesses.clues import Clues, Guess, keys_of, words
+from app.engine.helm.guesses.clues import Clues, Guess, words
 from app.engine.helm.guesses.scalars import nearness, settings_of
 from app.engine.helm.values import text_of
-from app.engine.objects import FieldChange
+from app.engine.objects import FieldChange, keys_of
 
 _NAMES = {
     "registry": {"registry", "hub", "host"},

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from app.engine.helm.guesses.clues import Clues, Guess, Slot, keys_of, leads_to, share, words, words_in
+from app.engine.helm.guesses.clues import Clues, Guess, Slot, leads_to, share, words, words_in
 from app.engine.helm.values import Setting, is_scalar, text_of
-from app.engine.objects import ABSENT, FieldChange, applied
+from app.engine.objects import ABSENT, FieldChange, applied, keys_of
 
 _SMALL_NUMBER = re.compile(r"-?(0|[1-9]\d{0,5})(\.\d*[1-9])?")  # Helm prints a larger one as 1e+06
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from app.engine.helm.guesses.clues import Clues, Guess, Part, keys_of, leads_to, share, words, words_in
+from app.engine.helm.guesses.clues import Clues, Guess, Part, leads_to, share, words, words_in
 from app.engine.helm.sketch.lines import Line
 from app.engine.helm.sketch.terms import Flip, Guard, Piece, all_hold
-from app.engine.helm.values import Setting, is_scalar, nodes
-from app.engine.objects import ABSENT, FieldChange, Key, value_at
+from app.engine.helm.values import Setting, is_scalar
+from app.engine.objects import ABSENT, FieldChange, Key, keys_of, nodes, value_at
 
 _NONE: frozenset[str] = frozenset()
 _BLOCK = "*"  # among the words of a line: a hole that may print many lines

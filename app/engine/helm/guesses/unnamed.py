@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from app.engine.helm.guesses.clues import Clues, Guess
-from app.engine.helm.values import nodes, settings_between
-from app.engine.objects import ABSENT, FieldChange, Key, applied, value_at
+from app.engine.helm.values import settings_between
+from app.engine.objects import ABSENT, FieldChange, Key, applied, nodes, value_at
 
 
 def beside_their_like(clues: Clues, field: FieldChange) -> Iterator[Guess]:

@@ -20,8 +20,8 @@ from app.engine.helm.sketch.terms import (
     guarded,
     text_from,
 )
-from app.engine.helm.values import Setting, is_scalar, nodes
-from app.engine.objects import ABSENT, value_at
+from app.engine.helm.values import Setting, is_scalar
+from app.engine.objects import ABSENT, nodes, value_at
 
 _MAX_WORK = 60_000  # actions and pieces, for one template; a large one has a tenth of that
 _MAX_ROUNDS = 100  # of one loop
