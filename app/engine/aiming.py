@@ -27,6 +27,7 @@ from app.engine.objects import (
 )
 from app.engine.objects.defaults import as_manifest, as_typed
 from app.engine.objects.masking import held_by_secrets, shares_text, without_texts, wrapped_values
+from app.engine.objects.paths import is_label_or_annotation
 from app.engine.reflection import Row
 from app.engine.survey import Found, Survey
 from app.messages import Failure, Message, message
@@ -122,7 +123,7 @@ def _wanted(change: Change, declared: Declared, fields: list[FieldChange]) -> Ob
 
 
 def _stays(changed: FieldChange, change: Change, source: Source) -> bool:
-    stamped = source.layout != "plain" and changed.path[-2:-1] in (("labels",), ("annotations",))
+    stamped = source.layout != "plain" and is_label_or_annotation(changed.path)
     return changed.new is ABSENT and (stamped or same(changed.old, value_at(change.after, changed.path)))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from app.engine import hiding
 from app.engine.layout import Source
 from app.engine.workspace import Workspace
+from app.engine.yamltext.data import common_ends
 from app.messages import Failure
 
 CONTEXT = 3
@@ -24,16 +25,10 @@ def lines_of(text: str) -> list[str]:
 
 def hunks(old: list[str], new: list[str]) -> Iterator[list[Opcode]]:
     """The common start and end are set aside first, since the matcher is slow on long files."""
-    head = _common(old, new)
-    tail = max(_common(old[head:][::-1], new[head:][::-1]) - CONTEXT, 0)
-    head = max(head - CONTEXT, 0)
+    head, tail = (max(length - CONTEXT, 0) for length in common_ends(old, new))
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
     for group in difflib.SequenceMatcher(None, a, b, autojunk=len(a) > 2000).get_grouped_opcodes(CONTEXT):
         yield [(tag, i + head, j + head, k + head, m + head) for tag, i, j, k, m in group]
-
-
-def _common(a: list[str], b: list[str]) -> int:
-    return next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
 def _file_diff(before: Workspace, after: Workspace, path: str, sources: Sequence[Source]) -> Iterator[str]:

@@ -32,19 +32,9 @@ class Draft:
     def documents(self, file: str) -> list[Any]:
         return parsed(self.text(file), file) if self._real(file) in self.edits else self.workspace.documents(file)
 
-    def check(self, file: str, document: int, path: Path) -> None:
-        """Raises what an edit there would, and edits nothing."""
-        self._attempt(file, lambda text: yamltext.check_path(text, document, path))
-
     def set(self, file: str, document: int, path: Path, value: Any) -> None:
         """Adds missing parents, and of a collection touches only what differs."""
         self.edit(file, lambda text: yamltext.set_value(text, document, path, value))
-
-    def insert(self, file: str, document: int, path: Path, value: Any, index: int | None = None) -> None:
-        self.edit(file, lambda text: yamltext.insert_item(text, document, path, index, value))
-
-    def remove(self, file: str, document: int, path: Path) -> None:
-        self.edit(file, lambda text: yamltext.remove(text, document, path))
 
     def write_fields(self, file: str, document: int, inner: Path, fields: Iterable[FieldChange]) -> None:
         """Makes the changes, by key, in the object or patch that lies at `inner`."""
@@ -57,7 +47,7 @@ class Draft:
     def remove_object(self, file: str, document: int, inner: Path = ()) -> None:
         """A List goes with its last item, and a file with its last document."""
         if inner and len(value_at(self.documents(file), (document, *inner[:-1]))) > 1:
-            self.remove(file, document, inner)
+            self.edit(file, lambda text: yamltext.remove(text, document, inner))
         elif inner:
             self.remove_object(file, document, inner[:-2])
         elif sum(data is not None for data in self.documents(file)) > 1:
@@ -70,26 +60,27 @@ class Draft:
         self.edits[self._real(file)] = yamltext.dump(value, self.text(like) if like else "").encode()
 
     def delete(self, file: str) -> None:
-        self._attempt(file, len)
+        self._unsigned_text(file)
         self.edits[self._real(file)] = None
 
     def edit(self, file: str, change: Callable[[str], str]) -> None:
         """Any change to an existing file's text, which keeps its encoding. The text starts with its BOM, if any."""
-        text, real = self._attempt(file, change), self._real(file)
-        if text != self.text(file):
-            self.edits[real] = text.encode(yamltext.decode(self.edits.get(real) or self.workspace.read(file))[1])
-
-    def _attempt(self, file: str, change: Callable[[str], Any]) -> Any:
-        text = self.text(file)
-        if "ENC[" in text and _SOPS_SIGNATURE.search(text):
-            raise Failure("encrypted", file=file)
+        old, real = self._unsigned_text(file), self._real(file)
         try:
-            return change(text)
+            new = change(old)
         except yamltext.Refused as refusal:
             key = "render_mismatch.unwritable" if refusal.reason == "unsupported" else refusal.reason
             raise Failure(key, file=file) from None
         except yamltext.Unreadable:
             raise Failure("render_mismatch.unwritable", file=file) from None
+        if new != old:
+            self.edits[real] = new.encode(yamltext.decode(self.edits.get(real) or self.workspace.read(file))[1])
+
+    def _unsigned_text(self, file: str) -> str:
+        text = self.text(file)
+        if "ENC[" in text and _SOPS_SIGNATURE.search(text):
+            raise Failure("encrypted", file=file)
+        return text
 
     def _real(self, file: str) -> str:
         if (real := self.workspace.resolve(file)) is None:

@@ -45,6 +45,12 @@ def stem_of(file: str) -> str:
     return file.rpartition("/")[2].rpartition(".")[0]
 
 
+def plain_stem(identity: Identity) -> str:
+    """For want of a pattern."""
+    words = words_for(identity)
+    return f"{words['name'][0]}-{words['kind'][0]}"
+
+
 def stems_for(identity: Identity, models: Sequence[Declared]) -> list[str]:
     """Names without extension, by the patterns that most models follow. Among equals the earlier models decide."""
     by_file: dict[str, dict[str, None]] = {}

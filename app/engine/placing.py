@@ -1,7 +1,7 @@
 """Where a new object belongs: beside its nearest relative, in a file that is named as the others are."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from app.engine import naming
@@ -43,8 +43,9 @@ def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str) -> Pl
     The folder may be new, where the repo has one for each namespace, kind or app.
     """
     ranked = sorted(arrival.neighbours, key=lambda n: affinity(arrival.identity, arrival.obj, n), reverse=True)
+    used, plain = (*workspace.tree.blobs, *arrival.taken), naming.plain_stem(arrival.identity)
     if not ranked:
-        return Place(_free_path(workspace, arrival, fallback_folder, [], ".yaml"), None)
+        return Place(free_path(used, fallback_folder, [], plain, ".yaml"), None)
     advised = _advised(workspace, arrival, ranked)
     nearest = advised or _nearest(arrival, ranked)
     folder = folder_of(nearest.file) if advised else _folder(workspace, arrival, nearest)
@@ -52,7 +53,15 @@ def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str) -> Pl
     stems = naming.stems_for(arrival.identity, beside[:_MODELS]) if beside else []
     stems = stems or naming.stems_for(arrival.identity, ranked[:_MODELS])
     like = (beside or [nearest])[0].file
-    return Place(_free_path(workspace, arrival, folder, stems[:1], "." + like.rpartition(".")[2]), like, bool(advised))
+    return Place(free_path(used, folder, stems[:1], plain, "." + like.rpartition(".")[2]), like, bool(advised))
+
+
+def free_path(used: Iterable[str], folder: str, stems: Iterable[str], fallback: str, suffix: str) -> str:
+    """With the first stem that is free, else a numbered one. Some file systems ignore case, so that is not enough."""
+    lowered = {path.lower() for path in used}
+    numbered = (f"{fallback}-{number}" for number in itertools.count(2))
+    paths = (joined(folder, stem + suffix) for stem in itertools.chain(stems, [fallback], numbered))
+    return next(path for path in paths if path.lower() not in lowered and naming.stem_of(path) != "kustomization")
 
 
 def _label(obj: Obj, key: str) -> object:
@@ -66,9 +75,8 @@ def _advised(workspace: Workspace, arrival: Arrival, ranked: Sequence[Declared])
         return None
     best = affinity(arrival.identity, arrival.obj, ranked[0])
     tied = {n.file: n for n in ranked if affinity(arrival.identity, arrival.obj, n) == best}
-    if len({folder_of(file) for file in tied}) < 2 or _folder(workspace, arrival, ranked[0]) != folder_of(
-        ranked[0].file
-    ):
+    follows_a_habit = _folder(workspace, arrival, ranked[0]) != folder_of(ranked[0].file)
+    if follows_a_habit or len({folder_of(file) for file in tied}) < 2:
         return None
     return tied.get(workspace.tools.adviser("new_object", arrival.identity, sorted(tied)) or "")
 
@@ -107,16 +115,3 @@ def _is_habit(neighbours: Sequence[Declared], depth: int, part: str) -> bool:
         for step in neighbour.file.split("/")[:-1][depth : depth + 1]:
             named[step] = named.get(step) or step in naming.words_for(neighbour.identity)[part]
     return sum(named.values()) >= 2 and sum(named.values()) * 2 > len(named)
-
-
-def _free_path(workspace: Workspace, arrival: Arrival, folder: str, stems: list[str], suffix: str) -> str:
-    """Some file systems ignore case, so a free name differs by more than that."""
-    used = {path.lower() for path in (*workspace.tree.blobs, *arrival.taken)}
-    paths = (joined(folder, stem + suffix) for stem in itertools.chain(stems, _plain_stems(arrival.identity)))
-    return next(path for path in paths if path.lower() not in used and naming.stem_of(path) != "kustomization")
-
-
-def _plain_stems(identity: Identity) -> Iterator[str]:
-    words = naming.words_for(identity)
-    yield (stem := f"{words['name'][0]}-{words['kind'][0]}")
-    yield from (f"{stem}-{number}" for number in itertools.count(2))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from app.engine import cautions, diffs, references
+from app.engine import cautions, diffs, outcomes, references
 from app.engine.aiming import Aiming
 from app.engine.goal import Goal
 from app.engine.layouts import layout_named
@@ -18,15 +18,7 @@ from app.engine.tools import Tools
 from app.engine.tree import Tree
 from app.messages import Failure, Message, message
 
-_STATES = {
-    "not_declared": State.NO_COUNTERPART,
-    "no_place": State.NO_COUNTERPART,
-    "controller_owned": State.NOT_APPLICABLE,
-    "helm_new_object": State.NOT_APPLICABLE,
-    "secret.create": State.NOT_APPLICABLE,
-}
-_NOTHING_TO_WRITE = ("controller_owned", "not_declared")  # these hold no other change back
-_MAX_NOTES_OF_A_KIND = 50
+_MAX_UNREADABLE = 50
 
 
 def reflect(
@@ -41,8 +33,8 @@ def reflect(
             _work_out(reflection, survey(tree, scope, tools), open_rows, remove_overlay)
     except Failure as failure:
         for _, row in open_rows:
-            _decline(row, failure.message)
-    reflection.state, reflection.reason = _outcome(rows)
+            outcomes.decline(row, failure.message)
+    reflection.state, reflection.reason = outcomes.of_plan(rows)
     reflection.notes = _brief(reflection.notes)
     return reflection
 
@@ -51,9 +43,11 @@ def _row(change: Change, scope: Scope) -> Row:
     identity = change.identity if is_custom(change.identity.group) else Identity.of(change.obj, scope.namespace)
     row = Row(*identity, change.verb, State.REFLECTED)
     if owner := controller_of(change.obj):
-        _decline(row, message("controller_owned", object=identity, kind=owner.get("kind"), name=owner.get("name")))
+        outcomes.decline(
+            row, message("controller_owned", object=identity, kind=owner.get("kind"), name=owner.get("name"))
+        )
     elif change.verb == "create" and (is_secret(change.obj) or wrapped_values(change.obj)):
-        _decline(row, message("secret.create", object=identity))
+        outcomes.decline(row, message("secret.create", object=identity))
     return row
 
 
@@ -61,21 +55,21 @@ def _work_out(reflection: Reflection, repo: Survey, open_rows: list[tuple[Change
     repo, advice = _advised(repo, open_rows)
     aiming = Aiming(repo, advice)
     goals: dict[Goal, Row] = {}
-    counts = Counter(map(_identity, reflection.rows))
+    counts = Counter(row.identity for row in reflection.rows)
     for change, row in open_rows:
         try:
-            if counts[_identity(row)] > 1:
-                raise Failure("ambiguous.changed_twice", object=_identity(row))
-            goals[aiming.goal(change, _identity(row), row)] = row
+            if counts[row.identity] > 1:
+                raise Failure("ambiguous.changed_twice", object=row.identity)
+            goals[aiming.goal(change, row.identity, row)] = row
         except Failure as failure:
-            _decline(row, failure.message)
+            outcomes.decline(row, failure.message)
     search = Search(repo, {goal: goal.sources[0] for goal in goals}, remove_overlay)
     _pursue(search, goals)
-    deleted = [_identity(row) for change, row in open_rows if change.verb == "delete"]
+    deleted = [row.identity for change, row in open_rows if change.verb == "delete"]
     reflection.notes = [*aiming.notes, *references.dangling(repo, deleted, goals), *cautions.of_goals(repo, goals)]
     reflection.notes += [note for steps in search.accepted.values() for step in steps for note in step.notes]
-    if blocker := _blocker(reflection.rows):
-        _hold_back(list(goals.values()), blocker)
+    if blocker := outcomes.blocker(reflection.rows):
+        outcomes.hold_back(list(goals.values()), blocker)
     else:
         _offer(reflection, search)
     reflection.notes += repo.notes
@@ -86,7 +80,7 @@ def _advised(repo: Survey, open_rows: list[tuple[Change, Row]]) -> tuple[Survey,
         return repo, []
     from app.engine.helm.advice import advised
 
-    return advised(repo, [(change, _identity(row)) for change, row in open_rows])
+    return advised(repo, [(change, row.identity) for change, row in open_rows])
 
 
 def _pursue(search: Search, goals: dict[Goal, Row]) -> None:
@@ -97,7 +91,7 @@ def _pursue(search: Search, goals: dict[Goal, Row]) -> None:
         try:
             search.reach(goal)
         except Failure as failure:
-            _decline(row, failure.message)
+            outcomes.decline(row, failure.message)
     if all(row.state == State.REFLECTED for row in goals.values()):
         search.trim()
     for goal, row in goals.items():
@@ -107,52 +101,13 @@ def _pursue(search: Search, goals: dict[Goal, Row]) -> None:
 
 def _offer(reflection: Reflection, search: Search) -> None:
     before, after = search.survey.workspace, search.standing.workspace
-    edits = {path: after.edits[path] for path in sorted(after.edits)}
-    edits = {
-        path: new
-        for path, new in edits.items()
-        if new != (before.tree.read(path) if path in before.tree.blobs else None)
-    }
+    old = {path: before.tree.read(path) for path in after.edits if path in before.tree.blobs}
+    edits = {path: after.edits[path] for path in sorted(after.edits) if after.edits[path] != old.get(path)}
     reflection.diff = diffs.unified(before, after, list(edits), list(search.standing.renders))
     reflection.notes += [*search.standing.side_effects, *cautions.of_edits(search.survey, edits)]
     for name in search.survey.discovered.layouts if edits else ():
         reflection.notes += layout_named(name).remarks(before, edits.keys())
     reflection.files, reflection.edits = list(edits), edits
-
-
-def _identity(row: Row) -> Identity:
-    return Identity(row.group, row.kind, row.namespace, row.name)
-
-
-def _decline(row: Row, reason: Message) -> None:
-    row.reason = reason.leading_to("render_failed") if reason.code == "unreadable_file" else reason
-    row.state = _STATES.get(reason.key) or _STATES.get(reason.code, State.WRITE_FAILED)
-    row.inputs = []
-    if reason.code == "secret":
-        row.replaced = {}
-
-
-def _blocker(rows: list[Row]) -> Row | None:
-    declined = [row for row in rows if row.state != State.REFLECTED]
-    blocking = [row for row in declined if row.reason and row.reason.code not in _NOTHING_TO_WRITE]
-    return min(blocking, key=lambda row: (_is_held_back(row), row.state != State.WRITE_FAILED), default=None)
-
-
-def _is_held_back(row: Row) -> bool:
-    return row.reason is not None and row.reason.code == "held_back"
-
-
-def _hold_back(rows: list[Row], blocker: Row) -> None:
-    for row in rows:
-        if row.reason is None:
-            row.state, row.reason = State.WRITE_FAILED, message("held_back", object=_identity(blocker))
-
-
-def _outcome(rows: list[Row]) -> tuple[State, Message | None]:
-    undeclared = [row for row in rows if row.state == State.NO_COUNTERPART]
-    reflected = sorted((row for row in rows if row.state == State.REFLECTED), key=lambda row: row.reason is not None)
-    deciding = _blocker(rows) or next(iter(undeclared or reflected or rows), None)
-    return (deciding.state, deciding.reason) if deciding else (State.REFLECTED, message("already_in_repo"))
 
 
 def _distinct(messages: list[Message]) -> list[Message]:
@@ -163,7 +118,7 @@ def _brief(notes: list[Message]) -> list[Message]:
     """A repo full of templates must not bury the card under notes on unreadable files."""
     notes = _distinct(notes)
     unreadable = [note for note in notes if note.code == "unreadable_file"]
-    if len(unreadable) <= _MAX_NOTES_OF_A_KIND:
+    if len(unreadable) <= _MAX_UNREADABLE:
         return notes
-    more = message("unreadable_file.more", count=len(unreadable) - _MAX_NOTES_OF_A_KIND)
-    return [*(note for note in notes if note.code != "unreadable_file"), *unreadable[:_MAX_NOTES_OF_A_KIND], more]
+    more = message("unreadable_file.more", count=len(unreadable) - _MAX_UNREADABLE)
+    return [*(note for note in notes if note.code != "unreadable_file"), *unreadable[:_MAX_UNREADABLE], more]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from app.engine.objects import Identity
 from app.messages import Message
 
 
@@ -23,12 +24,14 @@ class Row:
     verb: str
     state: State
     reason: Message | None = None
-    inputs: list[Message] = field(
-        default_factory=list
-    )  # where the edit goes: "`images` entry in prod/kustomization.yaml"
-    # What the repo rendered before the edit, for each changed field (None where absent). For a deletion the key is ""
-    # and the value a hash of the object. A redo on a newer head compares these with the ones that were approved.
+    inputs: list[Message] = field(default_factory=list)  # where the edit goes, such as an `images` entry
+    # What the repo rendered before the edit, for each changed field (None where absent), masked. For a deletion the
+    # key is "" and the value a hash of the object. A redo on a newer head compares these with the approved ones.
     replaced: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.group, self.kind, self.namespace, self.name)
 
 
 @dataclass

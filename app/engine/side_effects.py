@@ -6,6 +6,7 @@ from typing import Any
 
 from app.engine.layout import Render
 from app.engine.objects import ABSENT, FieldChange, Identity, keys_of
+from app.engine.objects.paths import is_label_or_annotation
 from app.engine.survey import Found, Survey
 from app.messages import Message, message
 
@@ -50,9 +51,9 @@ def unlinked(value: Any, aliases: Mapping[str, str]) -> Any:
 
 def of_field(identity: Identity, change: FieldChange, stamps: bool) -> Message | None:
     """`change` leads from what was rendered to what was expected. `stamps` lets a new object gain metadata."""
-    *_, holder, part, key = ("", "", "", *change.path)
-    if holder != "metadata" or part not in ("labels", "annotations"):
+    if not is_label_or_annotation(change.path):
         return None
+    part, key = change.path[-2:]
     if part == "annotations" and "checksum" in str(key).lower():
         return message("side_effect.checksum", object=identity, key=key)
     if stamps and change.new is ABSENT:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from app.engine import naming, yamltext
+from app.engine import naming, placing, yamltext
 from app.engine.draft import Draft
 from app.engine.kustomize.kustomization import Kustomization, relative
 from app.engine.kustomize.spot import Spot
@@ -16,6 +16,7 @@ from app.engine.workspace import folder_of, is_under, joined
 from app.messages import Failure
 
 _PATCH_STAGES = ("patches", "patchesStrategicMerge", "patchesJson6902")
+_AROUND_A_NAME = {"", "-", "_", ".", "patch-", "patch_", "-patch", "_patch", ".patch"}
 _SIBLINGS = 8  # so many overlays beside it stand in for one that has no patches
 
 
@@ -77,9 +78,8 @@ class Convention:
         folder = joined(self.host.folder, relative(folder_of(model.body.file), model.folder) if model else ".")
         is_alike = model is not None and model.form.is_json == form.is_json
         suffix = "." + model.body.file.rpartition(".")[2] if model and is_alike else ".yaml"
-        used = {path.lower() for path in draft.workspace.tree.blobs}
-        free = (joined(folder, stem + suffix) for stem in _stems(identity, files))
-        file = next(path for path in free if path.lower() not in used and naming.stem_of(path) != "kustomization")
+        plain = naming.plain_stem(identity) + "-patch"
+        file = placing.free_path(draft.workspace.tree.blobs, folder, _stems(identity, files), plain, suffix)
         draft.create(file, body, model.body.file if model and is_alike else self.host.spot.file)
         return file
 
@@ -103,28 +103,13 @@ def _siblings(site: Site, host: Layer) -> Iterator[Kustomization]:
 
 
 def _stems(identity: Identity, models: list[Model]) -> Iterator[str]:
-    """First those of patch files whose names spell their object, such as `web-patch`, spelt for this one."""
+    """Those of patch files whose names spell their object, such as `web-patch`, spelt for this one."""
     words = {part: spellings[0] for part, spellings in naming.words_for(identity).items()}
     for model in reversed(models):
-        target = model.entry.field("target")
-        kind, name = (
-            (target["kind"] or model.body["kind"]).text,
-            (target["name"] or model.body["metadata"]["name"]).text,
-        )
-        stem = naming.stem_of(model.body.file)
+        target, stem = model.entry.field("target"), naming.stem_of(model.body.file)
+        kind = (target["kind"] or model.body["kind"]).text
+        name = (target["name"] or model.body["metadata"]["name"]).text
         for old, new in ((name, words["name"]), (kind.lower(), words["kind"])):
             stem = stem.replace(old, f"\0{new}\0", 1) if old else stem
-        if "\0" in stem and set(stem.split("\0")[0::2]) <= {
-            "",
-            "-",
-            "_",
-            ".",
-            "patch-",
-            "patch_",
-            "-patch",
-            "_patch",
-            ".patch",
-        }:
+        if "\0" in stem and set(stem.split("\0")[0::2]) <= _AROUND_A_NAME:
             yield stem.replace("\0", "")
-    yield (stem := f"{words['name']}-{words['kind']}-patch")
-    yield from (f"{stem}-{number}" for number in itertools.count(2))

@@ -14,6 +14,7 @@ from app.engine.kustomize.subject import Site, Subject
 from app.engine.kustomize.tracing import name_before, namespace_from
 from app.engine.layout import Arrival, Candidate, Declared
 from app.engine.objects import ABSENT, FieldChange, Obj, differences
+from app.engine.objects.paths import is_label_or_annotation
 from app.engine.workspace import is_under
 from app.messages import message
 
@@ -100,4 +101,4 @@ def _as_wanted(site: Site, restored: Candidate, wanted: Obj) -> Candidate:
 
 
 def _is_stamp(field: FieldChange) -> bool:
-    return field.new is ABSENT and field.path[-3:-1] in (("metadata", "labels"), ("metadata", "annotations"))
+    return field.new is ABSENT and is_label_or_annotation(field.path)

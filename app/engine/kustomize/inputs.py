@@ -1,19 +1,18 @@
 """Which inputs have a say in a field, from the last applied to the first."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from app.engine.draft import Draft
-from app.engine.kustomize import generators, paths
+from app.engine.kustomize import generators, paths, writing
 from app.engine.kustomize.effects import targets_for
 from app.engine.kustomize.removal import remove_all
 from app.engine.kustomize.selecting import Trace
-from app.engine.kustomize.spelling import keeping_lines
 from app.engine.kustomize.spot import Spot
 from app.engine.kustomize.steps import Step
-from app.engine.objects import ABSENT, BUILT_IN, FieldChange, Key, Obj, applied, value_at
+from app.engine.objects import ABSENT, BUILT_IN, FieldChange, Key, Obj, value_at
 from app.messages import Message, message
 
 _KUBERNETES_GROUPS = ("", "apps", "batch", "policy", "autoscaling", "extensions")
@@ -90,9 +89,9 @@ class Finder:
         has_parent = all(isinstance(later, str) for later in path[depth:-1])
         is_creator = has_parent and any(not isinstance(earlier, str) for earlier in path[:depth])
         if step.kind == "patch" and not is_whole and depth == len(path):
-            yield _whole(step, spot, goes=_with_emptied(spot, step.spot), hides=False)
+            yield _whole(step, spot, goes=writing.with_emptied(spot, step.spot), hides=False)
         elif is_whole or is_creator:
-            write = partial(_write_within, step.spot, path)
+            write = partial(writing.write_within, step.spot, path)
             if step.kind == "patch" or has_parent:
                 yield Input(step, spot, spot.value if depth == len(path) else ABSENT, write, is_whole)
 
@@ -114,18 +113,18 @@ class Finder:
             return
         value, rest = operation["value"], path[len(steps) :]
         if operation["op"].text == "remove" and not rest and isinstance(path[-1], str):
-            yield Input(step, operation, None, partial(_add_instead, operation), True)
+            yield Input(step, operation, None, partial(writing.add_instead, operation), True)
         elif operation["op"].text in ("add", "replace") and self._is_meant(steps, value):
             is_added = operation["op"].text == "add"
             is_all = is_added and len(rest) == 1 and isinstance(value.value, dict | list) and len(value.value) == 1
             if is_all and value_at(value.value, rest) is not ABSENT:
                 yield _whole(step, value.reach(rest)[0], goes=operation, hides=False)
             elif rest:
-                yield Input(step, value, value_at(value.value, rest), partial(_write_within, value, rest), True)
+                yield Input(step, value, value_at(value.value, rest), partial(writing.write_within, value, rest), True)
             elif is_added:
                 yield _whole(step, value, goes=operation, hides=not isinstance(path[-1], str))
             else:
-                yield Input(step, value, value.value, partial(_replace_or_remove, operation), True)
+                yield Input(step, value, value.value, partial(writing.replace_or_remove, operation), True)
 
     def _is_meant(self, steps: list[str], value: Spot) -> bool:
         last = self.field.path[len(steps) - 1] if steps else ""
@@ -147,7 +146,11 @@ class Finder:
         elif path[:-1] in (("metadata", "labels"), ("metadata", "annotations")) or path == ("immutable",):
             rest = ("options", *path[-2:])
             yield Input(
-                step, step.spot, value_at(step.spot.value, rest), partial(_write_within, step.spot, rest), is_first
+                step,
+                step.spot,
+                value_at(step.spot.value, rest),
+                partial(writing.write_within, step.spot, rest),
+                is_first,
             )
 
     def _replacement(self, step: Step) -> Iterator[Input]:
@@ -155,7 +158,7 @@ class Finder:
             for spot in target.field("fieldPaths") or [Spot("", "metadata.name")]:
                 steps = paths.dotted_steps(spot.text)
                 if len(steps) <= len(self.field.path) and paths.leads_along(steps, self.field.path, self.obj):
-                    yield Input(step, spot, self.field.old, _unwritable, True)
+                    yield Input(step, spot, self.field.old, writing.write_nothing, True)
 
 
 def _whole(step: Step, spot: Spot, goes: Spot, hides: bool) -> Input:
@@ -165,33 +168,9 @@ def _whole(step: Step, spot: Spot, goes: Spot, hides: bool) -> Input:
         if field.new is ABSENT:
             remove_all(draft, [goes])
         else:
-            _write_within(spot, (), draft, field)
+            writing.write_within(spot, (), draft, field)
 
     return Input(step, spot, spot.value, write, hides)
-
-
-def _write_within(spot: Spot, rest: paths.Path, draft: Draft, field: FieldChange) -> None:
-    if isinstance(written := value_at(spot.value, rest), str) and isinstance(field.new, str):
-        spot.reach(rest)[0].set(draft, keeping_lines(written, field.old, field.new))
-    elif any(isinstance(step, int) for step in rest):
-        spot.reach(rest)[0].set(draft, field.new)
-    else:
-        spot.set(draft, applied({"": spot.value}, [replace(field, path=("", *rest))]).get("", {}))
-
-
-def _replace_or_remove(operation: Spot, draft: Draft, field: FieldChange) -> None:
-    if field.new is ABSENT:
-        operation.set(draft, {"op": "remove", "path": operation["path"].value})
-    else:
-        _write_within(operation["value"], (), draft, field)
-
-
-def _add_instead(operation: Spot, draft: Draft, field: FieldChange) -> None:
-    operation.set(draft, operation.mapping | {"op": "replace", "value": field.new})
-
-
-def _unwritable(draft: Draft, field: FieldChange) -> None:
-    """A replacement is changed at its source."""
 
 
 def _is_stamped(step: Step, path: paths.Path) -> bool:
@@ -200,10 +179,3 @@ def _is_stamped(step: Step, path: paths.Path) -> bool:
         return len(path) == 3 or step.stage != "labels" or bool(reaches_templates)
     is_selector = step.kind == "labels" and path[-2:-1] in (("matchLabels",), ("selector",))
     return is_selector and (step.stage != "labels" or bool(step.entry.field("includeSelectors")))
-
-
-def _with_emptied(spot: Spot, top: Spot) -> Spot:
-    """The field, or the outermost part below `top` that holds nothing else."""
-    while spot.parent is not None and spot.parent.address != top.address and len(spot.parent.value) == 1:
-        spot = spot.parent
-    return spot

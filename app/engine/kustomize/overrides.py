@@ -74,7 +74,7 @@ class Overrides:
         trace, order = self.subject.trace, host.ends["replicas"]
         if self.field.path != ("spec", "replicas") or self.field.new is ABSENT or trace.kind not in SCALABLE:
             return False
-        rivals = (other for other in rivals_in(self.subject, host) if other.kind in SCALABLE)
+        rivals = (other for other in _rivals_in(self.subject, host) if other.kind in SCALABLE)
         name = trace.name_at(host.ends["patches"]).name
         return self._counts(order) and not any(known.name == name for other in rivals for known in other.names)
 
@@ -155,7 +155,7 @@ def _saying(patch: Any, path: paths.Path, value: Any) -> Any:
     return [*items[:at], _saying(value_at(items, (at,)) or path[0].stated, path[1:], value), *items[at + 1 :]]
 
 
-def rivals_in(subject: Subject, host: Layer) -> list[Trace]:
+def _rivals_in(subject: Subject, host: Layer) -> list[Trace]:
     """The other objects that an entry in the host could reach."""
     traces = subject.site.paired.tracing.traces
     return [trace for trace in traces if trace is not subject.trace and host in trace.layer.outward]
@@ -181,7 +181,7 @@ def _target(subject: Subject, host: Layer, stage: str) -> dict[str, str]:
     """Kind and name, and whatever else it takes to pass over a namesake."""
     trace = subject.trace
     _, name, namespace = trace.name_at(host.ends[stage])
-    kindred = (other for other in rivals_in(subject, host) if other.kind == trace.kind)
+    kindred = (other for other in _rivals_in(subject, host) if other.kind == trace.kind)
     namesakes = [other for other in kindred if any(known.name == name for known in other.names)]
     is_full = stage == "patchesJson6902" or any(other.group != trace.group for other in namesakes)
     version = {"group": trace.group, "version": trace.api_version.rpartition("/")[2]} if is_full else {}

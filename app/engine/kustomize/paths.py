@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from app.engine.objects import ABSENT, FieldChange, Key, located, value_at
+from app.engine.yamltext.data import common_ends
 
 Path = tuple[Any, ...]  # a field's path that may also hold positions
 
@@ -53,9 +54,7 @@ def parts(field: FieldChange) -> Iterator[FieldChange]:
 
 
 def _list_parts(path: Path, old: list[Any], new: list[Any]) -> Iterator[FieldChange]:
-    head = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
-    ends = list(zip(old[head:][::-1], new[head:][::-1], strict=False))
-    tail = next((n for n, (a, b) in enumerate(ends) if a != b), len(ends))
+    head, tail = common_ends(old, new)
     shared = min(len(old), len(new)) - tail
     positions: Path = tuple(range(max(len(old), len(new))))
     for at in reversed(positions[shared : len(old) - tail]):

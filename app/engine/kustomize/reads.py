@@ -80,7 +80,7 @@ def closure(read: Callable[[str], Reads], folder: str) -> dict[str, Reads]:
     return found
 
 
-def spots_at(spot: Spot, pattern: str) -> list[Spot]:
+def _spots_at(spot: Spot, pattern: str) -> list[Spot]:
     spots = [spot]
     for step in pattern.split("."):
         spots = [child for parent in spots for child in (parent if step == "*" else parent.fields(step))]
@@ -106,11 +106,11 @@ class _Reader:
         if spot.field("helmCharts") or spot.field("helmChartInflationGenerator"):
             self._problem("render_failed.plugin", plugin="helmCharts")
         for name in PLUGIN_FIELDS:
-            self._plugins(spots_at(spot, f"{name}.*"))
+            self._plugins(_spots_at(spot, f"{name}.*"))
 
     def _at(self, spot: Spot, *patterns: str) -> Iterator[str]:
         for pattern in patterns:
-            for found in spots_at(spot, pattern):
+            for found in _spots_at(spot, pattern):
                 yield found.text.split("=", 1)[-1] if pattern.endswith("files.*") else found.text
 
     def _include(self, reference: str) -> str | None:
@@ -155,7 +155,7 @@ class _Reader:
                 self._check_legible(inner, resource, (*within, folder))
 
     def _listed(self, kustomization: Kustomization) -> list[Spot]:
-        return [*spots_at(kustomization.spot, "resources.*"), *spots_at(kustomization.spot, "bases.*")]
+        return [*_spots_at(kustomization.spot, "resources.*"), *_spots_at(kustomization.spot, "bases.*")]
 
     def _is_blank(self, holder: Kustomization, reference: Spot) -> bool:
         real = None if is_inline(reference.text) else holder.real(reference.text)

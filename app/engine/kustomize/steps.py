@@ -12,7 +12,7 @@ Kind = Literal[
     "manifest", "generator", "patch", "namespace", "prefix", "suffix", "labels", "annotations", "replicas", "images",
     "replacement", "var",
 ]  # fmt: skip
-Found = tuple[Kind, Spot, Spot]  # a step's kind, spot and entry
+Listed = tuple[Kind, Spot, Spot]  # a step's kind, spot and entry
 
 STAGES = (
     "patchesStrategicMerge", "patches", "namespace", "namePrefix", "nameSuffix", "labels", "commonLabels",
@@ -83,7 +83,7 @@ def generators(kustomization: Kustomization) -> Iterator[tuple[str, Spot]]:
         yield plugin["kind"].text.removesuffix("Generator"), plugin
 
 
-def steps_in(kustomization: Kustomization, stage: str) -> Iterator[Found]:
+def steps_in(kustomization: Kustomization, stage: str) -> Iterator[Listed]:
     listed = kustomization.spot.field(stage)
     if stage in _SETTINGS:
         yield from [(_SETTINGS[stage], listed, listed)] if listed else ()
@@ -95,7 +95,7 @@ def steps_in(kustomization: Kustomization, stage: str) -> Iterator[Found]:
             yield from _entry_steps(kustomization, stage, entry)
 
 
-def _entry_steps(kustomization: Kustomization, stage: str, entry: Spot) -> Iterator[Found]:
+def _entry_steps(kustomization: Kustomization, stage: str, entry: Spot) -> Iterator[Listed]:
     if stage in _ENTRIES:
         yield _ENTRIES[stage], entry, entry
     elif stage == "labels":
@@ -108,7 +108,7 @@ def _entry_steps(kustomization: Kustomization, stage: str, entry: Spot) -> Itera
         yield from _patches(kustomization, entry)
 
 
-def _patches(kustomization: Kustomization, entry: Spot) -> Iterator[Found]:
+def _patches(kustomization: Kustomization, entry: Spot) -> Iterator[Listed]:
     written = (entry.field("path"), entry.field("patch"), entry.field("jsonOp"), entry)
     reference = next((spot for spot in written if isinstance(spot.value, str) and spot.value), None)
     if reference is None:
@@ -118,7 +118,7 @@ def _patches(kustomization: Kustomization, entry: Spot) -> Iterator[Found]:
     yield from (("patch", body, entry) for body in (listed if len(listed) >= len(list(text)) else text))
 
 
-def _plugin_steps(kustomization: Kustomization, plugin: Spot) -> Iterator[Found]:
+def _plugin_steps(kustomization: Kustomization, plugin: Spot) -> Iterator[Listed]:
     if plugin["kind"].text == "NamespaceTransformer":
         yield "namespace", plugin["metadata"]["namespace"], plugin
     for name, kind in _PLUGIN_SETTINGS.items():

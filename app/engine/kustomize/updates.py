@@ -118,10 +118,10 @@ def _replaced(subject: Subject, field: FieldChange, replacement: Input) -> Itera
     source, changed = found
     site = subject.site
     reached = {trace for trace in site.served_by(replacement.step) if trace in site.paired.rendered} - {subject.trace}
-    at_source = _renamed(_as_spelt(source, changed))
+    at_source = _said_to_be_a_source(_as_spelt(source, changed))
     yield from itertools.chain(*((at_source, overrides) if reached <= site.planned else (overrides, at_source)))
 
 
-def _renamed(at_source: Iterator[Candidate]) -> Iterator[Candidate]:
+def _said_to_be_a_source(at_source: Iterator[Candidate]) -> Iterator[Candidate]:
     for candidate in at_source:
         yield replace(candidate, inputs=[where.leading_to("input.replacement") for where in candidate.inputs])

@@ -5,7 +5,7 @@ from typing import Any
 from app.engine.objects.apply import applied
 from app.engine.objects.change import FieldChange
 from app.engine.objects.identity import Obj, without_bookkeeping
-from app.engine.objects.paths import ABSENT, FieldPath, value_at
+from app.engine.objects.paths import ABSENT, FieldPath, keys_of, value_at
 
 _CONTAINER = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File", "resources": {}}
 _PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
@@ -59,7 +59,7 @@ def as_typed(item: Any) -> Any:
 
 def holds_default(obj: Obj, path: FieldPath) -> bool:
     """Whether the field says what the server would fill in anyway."""
-    *_, under, key = ("", "", *(step for step in path if isinstance(step, str)))
+    *_, under, key = ("", "", *keys_of(path))
     return key == path[-1] and value_at(obj, path) is not ABSENT and _is_default(value_at(obj, path[:-1]), under, key)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from app.engine.objects.identity import LAST_APPLIED, Obj
-from app.engine.objects.paths import ABSENT, Key, located, value_at
+from app.engine.objects.paths import ABSENT, Key, is_label_or_annotation, located, value_at
 
 Path = tuple[str | int | Key, ...]
 
@@ -31,7 +31,7 @@ SHARED_MARKS = {"app.kubernetes.io/instance": "argocd", "app.kubernetes.io/manag
 
 def metadata_key(path: Path) -> str:
     """The label's or annotation's key, if the path leads to one."""
-    return str(path[-1]) if path[-3:-1] in (("metadata", "labels"), ("metadata", "annotations")) else ""
+    return str(path[-1]) if is_label_or_annotation(path) else ""
 
 
 def is_mark(path: Path) -> bool:

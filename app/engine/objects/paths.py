@@ -87,6 +87,11 @@ def keys_of(path: tuple[str | int | Key, ...]) -> tuple[str, ...]:
     return tuple(step for step in path if isinstance(step, str))
 
 
+def is_label_or_annotation(path: tuple[str | int | Key, ...]) -> bool:
+    """Of the object, or of a template in it."""
+    return path[-3:-1] in (("metadata", "labels"), ("metadata", "annotations"))
+
+
 def nodes(value: Any, path: Inner = ()) -> Iterator[tuple[Inner, Any]]:
     """Everything below the top, parents first."""
     children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()

@@ -6,22 +6,19 @@ Every result is parsed again, and refused unless all its documents hold exactly 
 
 from app.engine.yamltext.data import Path
 from app.engine.yamltext.documents import append_document, dump, remove_document
-from app.engine.yamltext.edit import check_path, insert_item, remove, set_value
+from app.engine.yamltext.edit import insert_item, remove, set_value
 from app.engine.yamltext.encoding import decode
-from app.engine.yamltext.errors import Refused, TooComplex, Unreadable
+from app.engine.yamltext.errors import Refused, Unreadable
 from app.engine.yamltext.load import load_all
-from app.engine.yamltext.lookup import comments_at, value_spans
+from app.engine.yamltext.lookup import value_spans
 from app.engine.yamltext.scalars import BareKey
 
 __all__ = [
     "BareKey",
     "Path",
     "Refused",
-    "TooComplex",
     "Unreadable",
     "append_document",
-    "check_path",
-    "comments_at",
     "decode",
     "dump",
     "insert_item",

@@ -72,11 +72,16 @@ def steps_between(old: Any, new: Any, path: Path = ()) -> Iterator[Step]:
         yield Step("replace", path, new)
 
 
-def differing_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
-    """Each run of `old` that gives way to a run of `new`. Either can be empty."""
+def common_ends(old: Sequence[Any], new: Sequence[Any]) -> tuple[int, int]:
+    """How many items the two start with alike, and how many of the others they end with alike."""
     shorter = min(len(old), len(new))
     head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
-    tail = next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
+    return head, next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
+
+
+def differing_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """Each run of `old` that gives way to a run of `new`. Either can be empty."""
+    head, tail = common_ends(old, new)
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     return [
         (range(head + i, head + j), range(head + k, head + m))

@@ -46,12 +46,6 @@ def remove(text: str, document: int, path: Path) -> str:
     return _edited(parse(text), document, [Step("remove", path)], with_value(old, path, MISSING))
 
 
-def check_path(text: str, document: int, path: Path) -> None:
-    """Raises what an edit at the path would."""
-    locate(compose(parse(text).part(document)), path)
-    with_value(_data(text, document), path, None)
-
-
 def _data(text: str, document: int) -> Any:
     source = parse(text)
     source.span(document)

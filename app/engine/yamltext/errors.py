@@ -6,7 +6,7 @@ Reason = Literal["anchor", "tag", "unsupported"]
 
 
 class Unreadable(Exception):
-    """The text is not YAML or JSON that Kubernetes would accept. Lines count from 1."""
+    """The text is not YAML or JSON that Kubernetes would accept, or it is too complex. Lines count from 1."""
 
     def __init__(self, problem: str, line: int = 1) -> None:
         super().__init__(problem, line)
@@ -15,10 +15,6 @@ class Unreadable(Exception):
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.problem}"
-
-
-class TooComplex(Unreadable):
-    """The text nests too deeply, or its aliases expand too far."""
 
 
 class Refused(Exception):

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from app.engine.yamltext.errors import TooComplex, Unreadable
+from app.engine.yamltext.errors import Unreadable
 from app.engine.yamltext.lines import line_number, next_line
 
 # PyYAML's stubs give every field of an event a loose or optional type.
@@ -43,9 +43,7 @@ def _yaml_events(text: str) -> Iterator[Event]:
         yield from iter(yaml.CBaseLoader(text).get_event, None)
     except yaml.MarkedYAMLError as error:
         position = error.problem_mark.index if error.problem_mark else 0
-        problem = error.problem or "invalid YAML"
-        # Newer versions of libyaml have a limit of their own, which their look-ahead can reach first.
-        raise (TooComplex if "nesting depth" in problem else Unreadable)(problem, line_number(text, position)) from None
+        raise Unreadable(error.problem or "invalid YAML", line_number(text, position)) from None
     except yaml.reader.ReaderError as error:
         raise Unreadable(error.reason, text.encode().count(b"\n", 0, error.position) + 1) from None
     except UnicodeError:

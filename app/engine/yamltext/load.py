@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from app.engine.yamltext.encoding import BOM
-from app.engine.yamltext.errors import TooComplex, Unreadable
+from app.engine.yamltext.errors import Unreadable
 from app.engine.yamltext.events import Event, events
 from app.engine.yamltext.lines import line_number
 from app.engine.yamltext.scalars import as_key, resolve
@@ -103,7 +103,7 @@ class _Reader:
     def copy(self, value: Any, alias: Event, depth: int) -> Any:
         self.aliased += 1 + (len(value) // 100 if isinstance(value, str) else 0)
         if self.aliased > MAX_ALIASED_VALUES:
-            raise TooComplex(f"aliases expand to more than {MAX_ALIASED_VALUES:,} values", self.line(alias))
+            raise Unreadable(f"aliases expand to more than {MAX_ALIASED_VALUES:,} values", self.line(alias))
         if not isinstance(value, dict | list):
             return value
         self.check_depth(alias, depth)
@@ -113,7 +113,7 @@ class _Reader:
 
     def check_depth(self, event: Event, depth: int) -> None:
         if depth >= MAX_DEPTH:
-            raise TooComplex(f"nested more than {MAX_DEPTH} levels deep", self.line(event))
+            raise Unreadable(f"nested more than {MAX_DEPTH} levels deep", self.line(event))
 
     def line(self, event: Event) -> int:
         return line_number(self.text, event.start_mark.index)

@@ -1,26 +1,10 @@
-"""What the text says at a path, besides the data. Aliases and merge keys are followed, not refused."""
-
-import re
+"""Where the values at a path are written. Aliases and merge keys are followed, not refused."""
 
 from app.engine.yamltext.data import Path
-from app.engine.yamltext.lines import line_end, next_line
+from app.engine.yamltext.lines import next_line
 from app.engine.yamltext.locate import merged_maps
 from app.engine.yamltext.nodes import Entry, Node, compose
 from app.engine.yamltext.source import parse
-
-_COMMENT = re.compile(r"(?<![^ \t])#")
-
-
-def comments_at(text: str, document: int, path: Path) -> str:
-    """The comment on the node's line, from its `#` on, or "". For a value on other lines, the one on its key's."""
-    part = parse(text).part(document)
-    root = compose(part)
-    entry = next(iter(_entries_at(root, path)), None)
-    if entry is None:
-        return ""
-    node = entry.value
-    positions = [entry.opened] if node.is_block_collection or node.is_block_scalar else [node.end, entry.opened]
-    return next(filter(None, (_comment_after(part, root, position) for position in positions)), "")
 
 
 def value_spans(text: str, document: int, path: Path) -> list[tuple[int, int]]:
@@ -37,7 +21,7 @@ def value_spans(text: str, document: int, path: Path) -> list[tuple[int, int]]:
 
 
 def _entries_at(root: Node, path: Path) -> list[Entry]:
-    """Every entry that the path names, the one that counts first."""
+    """Every entry that the path names, overridden ones too."""
     nodes, entries = [root], []
     for step in path:
         entries = list(dict.fromkeys(entry for node in nodes for entry in _children(node.resolved, step)))
@@ -56,12 +40,3 @@ def _span(text: str, node: Node) -> tuple[int, int]:
     if not node.is_block_scalar:
         return node.start, node.end
     return node.end - len(text[next_line(text, node.start) : node.end].lstrip(" \r\n")), node.end
-
-
-def _comment_after(text: str, root: Node, position: int) -> str:
-    end = line_end(text, position)
-    quoted = [node for node in root.walk() if node.style in ("'", '"') and node.start < end and node.end > position]
-    for found in _COMMENT.finditer(text, position, end):
-        if not any(node.start < found.start() < node.end for node in quoted):
-            return text[found.start() : end].rstrip()
-    return ""

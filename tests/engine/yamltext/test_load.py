@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from app.engine.yamltext import TooComplex, Unreadable, decode, load_all, set_value
+from app.engine.yamltext import Unreadable, decode, load_all, set_value
 from app.engine.yamltext.data import same
 
 SCALARS = {
@@ -80,7 +80,7 @@ TOO_COMPLEX = {
 
 @pytest.mark.parametrize("text", TOO_COMPLEX.values(), ids=TOO_COMPLEX)
 def test_nesting_and_aliases_are_limited(text):
-    with pytest.raises(TooComplex):
+    with pytest.raises(Unreadable, match="nest|aliases expand"):
         load_all(text)
 
 

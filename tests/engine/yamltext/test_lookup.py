@@ -1,6 +1,4 @@
-import pytest
-
-from app.engine.yamltext import comments_at, value_spans
+from app.engine.yamltext import value_spans
 
 TEXT = """\ufeffskipped: 1
 ---
@@ -19,23 +17,6 @@ data: # on data
   nested:
     - name: x # on name
 """
-
-
-@pytest.mark.parametrize(
-    ("path", "comment"),
-    [
-        (("data", "image"), '# {"$imagepolicy": "a:b"}'),
-        (("data",), "# on data"),
-        (("data", "key"), "# on key"),
-        (("data", "list", 0), "# on list"),
-        (("data", "nested", 0), "# on name"),
-        (("data", "token"), "# on shared"),
-        (("data", "twice"), ""),
-        (("data", "missing"), ""),
-    ],
-)
-def test_comments_at(path, comment):
-    assert comments_at(TEXT, 1, path) == comment
 
 
 def values(text, document, path):

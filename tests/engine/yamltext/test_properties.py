@@ -11,7 +11,6 @@ from app.engine.yamltext import (
     Refused,
     Unreadable,
     append_document,
-    comments_at,
     decode,
     dump,
     load_all,
@@ -111,7 +110,6 @@ def test_a_damaged_text_is_edited_refused_or_unreadable_but_never_a_crash():
             index = rng.randrange(len(documents) or 1)
             path = rng.choice([(), *trial.paths(documents[index] if documents else None)])
             assert all(text[start:end] for start, end in value_spans(text, index, path))
-            assert comments_at(text, index, path) in text
             set_value(text, index, path, generate.value(rng))
             remove(text, index, path)
             remove_document(append_document(text, {"a": 1}), index)

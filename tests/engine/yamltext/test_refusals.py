@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from app.engine.yamltext import Refused, check_path, edit, insert_item, remove, set_value
+from app.engine.yamltext import Refused, edit, insert_item, remove, set_value
 from app.engine.yamltext.lines import Splice
 
 TEXT = """\
@@ -49,8 +49,8 @@ def reason(function, *arguments):
 
 
 @pytest.mark.parametrize(("path", "expected"), REFUSED_PATHS.items(), ids=str)
-def test_check_path_refuses_what_an_edit_would(path, expected):
-    assert reason(set_value, TEXT, 0, path, 9) == reason(check_path, TEXT, 0, path) == expected
+def test_an_unsafe_path_is_refused_with_its_reason(path, expected):
+    assert reason(set_value, TEXT, 0, path, 9) == expected
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,6 @@ def test_check_path_refuses_what_an_edit_would(path, expected):
     ],
 )
 def test_anchors_and_tags_elsewhere_are_no_obstacle(path, old, new):
-    check_path(TEXT, 0, path)
     assert set_value(TEXT, 0, path, 9) == TEXT.replace(old, new)
 
 

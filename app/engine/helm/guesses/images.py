@@ -17,25 +17,25 @@ _NAMES = {
 }
 
 
-class Part(NamedTuple):
+class ImagePart(NamedTuple):
     role: str
     old: str
     new: str
 
 
-def ways_to_split(field: FieldChange) -> Iterator[list[Part]]:
+def ways_to_split(field: FieldChange) -> Iterator[list[ImagePart]]:
     """The parts that changed, for each way in which a chart may divide the reference."""
     keys = keys_of(field.path)
     if keys and "image" in words(keys[-1]) and isinstance(field.old, str) and isinstance(field.new, str):
         seen = []
         for old, new in zip(_divisions(field.old), _divisions(field.new), strict=True):
-            parts = [Part(role, old[role], new[role]) for role in old if old[role] != new[role]]
+            parts = [ImagePart(role, old[role], new[role]) for role in old if old[role] != new[role]]
             if parts and parts not in seen:
                 seen.append(parts)
                 yield parts
 
 
-def guesses(clues: Clues, field: FieldChange, part: Part) -> Iterator[Guess]:
+def guesses(clues: Clues, field: FieldChange, part: ImagePart) -> Iterator[Guess]:
     for slot in clues.slots:
         is_named = not _NAMES[part.role].isdisjoint(words(str(slot.path[-1])))
         current = text_of(slot.value)
@@ -44,9 +44,8 @@ def guesses(clues: Clues, field: FieldChange, part: Part) -> Iterator[Guess]:
             continue
         if fits or (is_named and not current):
             score = nearness(slot, field) + 2 * is_named + fits + 0.5 * bool(current)
-            score -= 2 * (
-                "@" in part.new and "@" not in part.old
-            )  # a digest joins a tag only for want of its own value
+            # A digest joins a tag only for want of its own value.
+            score -= 2 * ("@" in part.new and "@" not in part.old)
             yield from settings_of(clues, score, slot, field, part.new.removeprefix(slot.before.partition("@")[2]))
 
 

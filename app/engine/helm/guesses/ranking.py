@@ -30,10 +30,10 @@ def ranked(clues: Clues) -> list[Guess]:
     fields = [field for field in clues.fields if field.old not in renamed]
     fields = fields[:_MAX_FIELDS] if clues.wanted else [FieldChange((), clues.declared, ABSENT)]
     each = [guesser.at(field) for field in (*fields, *_renamed_keys(fields))]
-    scores: dict[str, list[Guess]] = {}
+    alike: dict[str, list[Guess]] = {}
     for guess in chain(*each, _behind_one_switch(each)):
-        scores.setdefault(_key(guess), []).append(guess)
-    best = (max(same_one, key=_score)._replace(score=_summed(same_one)) for same_one in scores.values())
+        alike.setdefault(_key(guess), []).append(guess)
+    best = (max(same_one, key=_score)._replace(score=_summed(same_one)) for same_one in alike.values())
     return sorted(best, key=_score, reverse=True)
 
 

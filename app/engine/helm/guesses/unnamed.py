@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from app.engine.helm.guesses.blocks import ANY_ITEM
 from app.engine.helm.guesses.clues import Clues, Guess
 from app.engine.helm.values import settings_between
-from app.engine.objects import ABSENT, FieldChange, Key, applied, nodes, value_at
+from app.engine.objects import ABSENT, FieldChange, applied, nodes, value_at
 
 
 def beside_their_like(clues: Clues, field: FieldChange) -> Iterator[Guess]:
@@ -15,7 +16,9 @@ def beside_their_like(clues: Clues, field: FieldChange) -> Iterator[Guess]:
     for depth, key in enumerate(field.path):
         if isinstance(key, str) and key in clues.read_from_variables and field.new is not ABSENT:
             like = {name for inner, _ in nodes(value_at(clues.declared, field.path[:depth])) for name in inner[-1:]}
-            new = applied({}, [FieldChange(field.path[depth:], ABSENT, field.new)]) if Key(()) not in field.path else {}
+            new = (
+                applied({}, [FieldChange(field.path[depth:], ABSENT, field.new)]) if ANY_ITEM not in field.path else {}
+            )
             for path, holder in nodes(clues.values) if new else ():
                 if isinstance(holder, dict) and holder and key not in holder:
                     own = value_at(clues.declared, field.path[:depth]) or {}
