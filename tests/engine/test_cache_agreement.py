@@ -6,7 +6,7 @@ import pytest
 
 from app.engine.scope import Scope, SourceSettings
 from tests.support.charts import CHART, release
-from tests.support.engine import Link, create, delete, fresh_tools, obj, outcome, run, update
+from tests.support.engine import Link, Remembering, create, delete, fresh_tools, obj, outcome, run, tools, update
 from tests.support.manifests import config, manifest
 
 K = "kustomization.yaml"
@@ -73,17 +73,22 @@ HELM = (
     ],
 )
 LAYOUTS = {"plain": PLAIN, "kustomize": KUSTOMIZE, "helm": HELM}
+HELM_ONCE = Remembering(tools().helm)  # the engine's caches are on trial, and not the program
 
 
 def trial(layout, seed, steps):
     """Returns the reasons that were met. Few things differ from step to step, so that a key which is too short hits."""
-    (forms, scopes), rng, warm, seen = LAYOUTS[layout], random.Random(seed), fresh_tools(), set()
+    (forms, scopes), rng, warm, seen = LAYOUTS[layout], random.Random(seed), fresh_tools(helm=HELM_ONCE), set()
     held, scope, live = {path: choices[0] for path, choices in forms.items()}, scopes[0], obj(config())
     for _ in range(steps):
         files = {path: content for path, content in held.items() if content is not None}
         change = rng.choice([*[update(live, {"data": {"theme": "dark"}})] * 4, delete(live), create(live)])
         reflection = run(files, change, scope=scope, using=warm)
-        assert reflection == run(files, change, scope=scope, using=fresh_tools()), (files, scope, change.verb)
+        assert reflection == run(files, change, scope=scope, using=fresh_tools(helm=HELM_ONCE)), (
+            files,
+            scope,
+            change.verb,
+        )
         seen.add(outcome(reflection)[1])
         path = rng.choice(list(forms))
         held[path] = rng.choice(forms[path])

@@ -1,9 +1,10 @@
 """Short ways to give the engine a repo and a change, with the real renderers."""
 
+import functools
 from dataclasses import replace
 from textwrap import dedent
 
-from app.adapters.renderers import tools
+from app.adapters import renderers
 from app.engine.cache import Cache
 from app.engine.objects import Change, patched, read_objects
 from app.engine.reflect import reflect
@@ -16,6 +17,25 @@ from app.engine.wording import say
 
 class Link(str):
     """As a file's content: a symlink to this target."""
+
+
+class Remembering:
+    """A real renderer that is run only once for the same files and arguments. Not for charts that print at random."""
+
+    def __init__(self, renderer):
+        self.renderer, self.version, self.outputs = renderer, renderer.version, {}
+
+    def __call__(self, files, arguments, *, network=False):
+        key = frozenset(files.items()), tuple(arguments)
+        if network or key not in self.outputs:
+            self.outputs[key] = self.renderer(files, arguments, network=network)
+        return self.outputs[key]
+
+
+@functools.cache
+def tools():
+    real = renderers.tools()
+    return replace(real, kustomize=Remembering(real.kustomize))
 
 
 def text(content):

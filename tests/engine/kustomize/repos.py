@@ -1,10 +1,9 @@
 """Small repos, and a check that an edit is exact to the byte and was found at the first try."""
 
-from app.adapters.renderers import tools
 from app.engine.scope import Scope
 from app.engine.survey import survey
 from app.engine.wording import say
-from tests.support.engine import fresh_tools, outcome, rendered, run, text, tree_of, update, written
+from tests.support.engine import fresh_tools, outcome, rendered, run, text, tools, tree_of, update, written
 
 K = "kustomization.yaml"
 PROD = "prod/kustomization.yaml"

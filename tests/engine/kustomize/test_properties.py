@@ -71,7 +71,7 @@ def trial(seed, folder, steps):
         assert build(files, "staging", folder) == build(original, "staging", folder)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 8))])
 def test_every_everyday_change_is_reflected_and_changes_nothing_else(seed, tmp_path):
     trial(seed, tmp_path / "repo", steps=5)
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from app.adapters.renderers import tools
 from app.engine.scope import Scope, SourceSettings
 from app.engine.survey import survey
 from tests.engine.kustomize.repos import (
@@ -27,7 +26,20 @@ from tests.engine.kustomize.repos import (
     swapped,
     with_edits,
 )
-from tests.support.engine import Link, create, delete, fresh_tools, notes, obj, rendered, run, tree_of, update, written
+from tests.support.engine import (
+    Link,
+    create,
+    delete,
+    fresh_tools,
+    notes,
+    obj,
+    rendered,
+    run,
+    tools,
+    tree_of,
+    update,
+    written,
+)
 
 IN_WEB = Scope("apps/web")
 SCALE = {"spec": {"replicas": 5}}

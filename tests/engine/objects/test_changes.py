@@ -153,9 +153,10 @@ def mutated(rng, value, depth):
     return items[::-1] if rng.random() < 0.2 else items
 
 
-def test_applying_a_diff_gives_the_other_object_and_leaves_the_first_alone():
+@pytest.mark.parametrize("count", [1000, pytest.param(10_000, marks=pytest.mark.long)])
+def test_applying_a_diff_gives_the_other_object_and_leaves_the_first_alone(count):
     rng = random.Random(1)
-    for _ in range(3000):
+    for _ in range(count):
         before = {"spec": {"env": random_value(rng, 3), "other": random_value(rng, 3)}}
         after = {"spec": {key: mutated(rng, value, 3) for key, value in before["spec"].items()}}
         untouched = copy.deepcopy(before)

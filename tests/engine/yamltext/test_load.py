@@ -80,7 +80,7 @@ TOO_COMPLEX = {
 
 @pytest.mark.parametrize("text", TOO_COMPLEX.values(), ids=TOO_COMPLEX)
 def test_nesting_and_aliases_are_limited(text):
-    with pytest.raises(Unreadable, match="nest|aliases expand"):
+    with pytest.raises(Unreadable, match=r"nest|aliases expand"):
         load_all(text)
 
 

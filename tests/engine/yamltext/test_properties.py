@@ -23,31 +23,35 @@ from app.engine.yamltext.data import same
 from tests.engine.yamltext import generate, trial
 
 
+@pytest.fixture(params=[100, pytest.param(500, marks=pytest.mark.long)])
+def count(request):
+    return request.param
+
+
 def generated(seeds):
     for seed in seeds:
         rng = random.Random(seed)
         yield rng, *generate.file(rng)
 
 
-def test_generated_texts_load_as_the_data_they_were_made_from():
-    for _, text, documents in generated(range(500)):
+def test_generated_texts_load_as_the_data_they_were_made_from(count):
+    for _, text, documents in generated(range(count)):
         assert same(load_all(text), documents), text
 
 
-@pytest.mark.parametrize("first_seed", range(0, 3000, 500))
-def test_any_edit_gives_the_intended_data_and_moves_no_other_byte(first_seed):
-    for rng, text, _ in generated(range(first_seed, first_seed + 500)):
+def test_any_edit_gives_the_intended_data_and_moves_no_other_byte(count):
+    for rng, text, _ in generated(range(6 * count)):
         trial.try_edit(rng, text)
 
 
-def test_another_parser_reads_a_dump_as_the_same_data():
-    for rng, like, _ in generated(range(500)):
+def test_another_parser_reads_a_dump_as_the_same_data(count):
+    for rng, like, _ in generated(range(count)):
         value = generate.value(rng, 3)
         assert same(yaml.load(dump(value, like), yaml.CSafeLoader), value)
 
 
-def test_removing_a_document_only_cuts_one_piece_out():
-    for rng, text, documents in generated(range(500)):
+def test_removing_a_document_only_cuts_one_piece_out(count):
+    for rng, text, documents in generated(range(count)):
         index = rng.randrange(len(documents))
         edited = remove_document(text, index)
         kept = next((i for i, character in enumerate(edited) if character != text[i]), len(edited))
@@ -55,8 +59,8 @@ def test_removing_a_document_only_cuts_one_piece_out():
         assert text.endswith(edited[kept:])
 
 
-def test_appending_a_document_keeps_all_before_it():
-    for rng, text, documents in generated(range(500)):
+def test_appending_a_document_keeps_all_before_it(count):
+    for rng, text, documents in generated(range(count)):
         if not text.lstrip("\ufeff").startswith("{"):
             value = generate.value(rng)
             edited = append_document(text, value)
@@ -101,9 +105,9 @@ def damaged(rng, text):
     return text
 
 
-def test_a_damaged_text_is_edited_refused_or_unreadable_but_never_a_crash():
+def test_a_damaged_text_is_edited_refused_or_unreadable_but_never_a_crash(count):
     edited = 0
-    for rng, text, _ in generated(range(1500)):
+    for rng, text, _ in generated(range(3 * count)):
         text = damaged(rng, text)
         with contextlib.suppress(Unreadable, Refused):
             documents = load_all(text)
@@ -114,4 +118,4 @@ def test_a_damaged_text_is_edited_refused_or_unreadable_but_never_a_crash():
             remove(text, index, path)
             remove_document(append_document(text, {"a": 1}), index)
             edited += 1
-    assert edited > 200
+    assert edited > 0.4 * count
