@@ -73,18 +73,19 @@ HELM = (
     ],
 )
 LAYOUTS = {"plain": PLAIN, "kustomize": KUSTOMIZE, "helm": HELM}
-HELM_ONCE = Remembering(tools().helm)  # the engine's caches are on trial, and not the program
+# The engine's caches are on trial, and not the programs.
+PROGRAMS = {"kustomize": tools().kustomize, "helm": Remembering(tools().helm)}
 
 
 def trial(layout, seed, steps):
     """Returns the reasons that were met. Few things differ from step to step, so that a key which is too short hits."""
-    (forms, scopes), rng, warm, seen = LAYOUTS[layout], random.Random(seed), fresh_tools(helm=HELM_ONCE), set()
+    (forms, scopes), rng, warm, seen = LAYOUTS[layout], random.Random(seed), fresh_tools(**PROGRAMS), set()
     held, scope, live = {path: choices[0] for path, choices in forms.items()}, scopes[0], obj(config())
     for _ in range(steps):
         files = {path: content for path, content in held.items() if content is not None}
         change = rng.choice([*[update(live, {"data": {"theme": "dark"}})] * 4, delete(live), create(live)])
         reflection = run(files, change, scope=scope, using=warm)
-        assert reflection == run(files, change, scope=scope, using=fresh_tools(helm=HELM_ONCE)), (
+        assert reflection == run(files, change, scope=scope, using=fresh_tools(**PROGRAMS)), (
             files,
             scope,
             change.verb,

@@ -78,7 +78,8 @@ def delete(live):
 
 
 def fresh_tools(**replacements):
-    return replace(tools(), cache=Cache(), **replacements)
+    """These remember nothing, so that the benchmarks' cold plans are cold."""
+    return replace(renderers.tools(), cache=Cache(), **replacements)
 
 
 def run(files, *changes, scope=None, using=None, remove_overlay=False):
