@@ -1,10 +1,10 @@
 """Logging in and out, and how long a login lasts."""
 
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from flask_babel import gettext as _
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import bindparam, delete, select
 
 from app.accounts.forms import Credentials
 from app.accounts.hashing import hash_secret, password_fits
@@ -16,6 +16,10 @@ from app.settings import settings
 
 MAX_FAILURES = 10  # for one username, within
 FAILURE_WINDOW = timedelta(minutes=5)
+
+# Built once, since every request asks.
+_IS_OVER = (Login.active_at < bindparam("active_since")) | (Login.started_at < bindparam("started_since"))
+_BY_HASH = select(Login).where(Login.secret_hash == bindparam("hash"), ~_IS_OVER)
 
 
 def check(credentials: Credentials, address: str) -> User:
@@ -41,7 +45,7 @@ def start(user: User, address: str) -> str:
 
 def user_of(secret: str, *, active: bool) -> User | None:
     """`active` is false for a page's own polling, which must not keep an abandoned login alive."""
-    login = session.scalar(select(Login).where(Login.secret_hash == hash_secret(secret), ~_over()))
+    login = session.scalar(_BY_HASH, {"hash": hash_secret(secret), **_limits()})
     if login is None or login.user.disabled:
         return None
     if active and now() - login.active_at > timedelta(seconds=30):
@@ -61,10 +65,12 @@ def end_all(user: User) -> None:
 
 
 def forget_old() -> None:
-    session.execute(delete(Login).where(_over()))
+    session.execute(delete(Login).where(_IS_OVER), _limits())
     session.commit()
 
 
-def _over() -> ColumnElement[bool]:
-    idle = Login.active_at < now() - timedelta(minutes=settings().session_idle_minutes)
-    return idle | (Login.started_at < now() - timedelta(hours=settings().session_max_hours))
+def _limits() -> dict[str, datetime]:
+    return {
+        "active_since": now() - timedelta(minutes=settings().session_idle_minutes),
+        "started_since": now() - timedelta(hours=settings().session_max_hours),
+    }

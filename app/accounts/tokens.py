@@ -4,7 +4,7 @@ import secrets
 from datetime import timedelta
 
 from flask_babel import gettext as _
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from app.accounts.forms import NewToken
 from app.accounts.hashing import hash_secret
@@ -12,6 +12,8 @@ from app.accounts.models import Role, Token, User
 from app.audit import service as audit
 from app.db import now, session
 from app.errors import NotFound
+
+_BY_HASH = select(Token).filter_by(secret_hash=bindparam("hash"))  # built once, since every request asks
 
 
 def of_user(user: User) -> list[Token]:
@@ -49,5 +51,5 @@ def _delete(actor: User | None, token: Token) -> None:
 
 
 def user_of(secret: str) -> User | None:
-    token = session.scalar(select(Token).filter_by(secret_hash=hash_secret(secret)))
+    token = session.scalar(_BY_HASH, {"hash": hash_secret(secret)})
     return None if token is None or token.expired or token.user.disabled else token.user

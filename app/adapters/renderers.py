@@ -65,7 +65,7 @@ class Program:
             process = subprocess.Popen(
                 [self._path(), *arguments],
                 cwd=scratch / "repo",
-                env=_environment(scratch, network),
+                env=_environment(scratch, network) | self._collecting(),
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
@@ -81,6 +81,10 @@ class Program:
             timer.cancel()
             if process.returncode is None:
                 _kill(process.pid)
+
+    def _collecting(self) -> dict[str, str]:
+        """A small render spends a third of its time collecting garbage, unless it is let wait."""
+        return {"GOGC": "400", "GOMEMLIMIT": str(self.memory // 2)}
 
     def _cap(self, pid: int) -> None:
         """From outside, since code between fork and exec is unsafe with threads. Only Linux can do that."""

@@ -18,11 +18,15 @@ from app.server.process import CannotStart, Process
 
 
 class Gitea(Interruptible):
-    """`username`, `password`, `token` and the HTTP client `api` are an administrator's."""
+    """`username`, `password`, `token` and the HTTP client `api` are an administrator's.
+
+    Gitea starts its own program again for every SSH session and every hook. `hasty` makes that cheaper than on a real
+    server, which suits tests but not benchmarks.
+    """
 
     username = "platform"
 
-    def __init__(self, folder: Path, https: bool = False) -> None:
+    def __init__(self, folder: Path, https: bool = False, hasty: bool = False) -> None:
         self._folder = folder.absolute()
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._protocol = "https" if https else "http"
@@ -38,7 +42,9 @@ class Gitea(Interruptible):
         self.api = Client(f"{self.url}/api/v1", ca_file=self.ca_file if https else None)
         self._command = [str(self._account.reachable(program)), "--config", str(self._home / "app.ini")]
         log = self._folder / "gitea.log"
-        self._process = Process("Gitea", [*self._command, "web"], log, **self._account.popen_options())
+        options = self._account.popen_options()
+        options["env"] |= {"GOGC": "off", "GOMEMLIMIT": "300MiB"} if hasty else {}
+        self._process = Process("Gitea", [*self._command, "web"], log, **options)
 
     def _set_up(self) -> None:
         self._configure()

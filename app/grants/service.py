@@ -1,5 +1,5 @@
 from flask_babel import gettext as _
-from sqlalchemy import or_, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import joinedload
 
 from app.accounts.models import Role, User
@@ -13,6 +13,7 @@ from app.grants.models import Grant
 from app.messages import N_
 
 RBAC = "rbac.authorization.k8s.io"
+_OF_USER = select(Grant).filter_by(user_id=bindparam("user"))  # built once, since most requests ask
 _NO_RBAC_GRANT = N_(
     "%(object)s is an RBAC object. Changing it takes a grant for cluster-scoped and RBAC objects "
     "in its namespace of %(cluster)s. Ask an admin."
@@ -75,8 +76,8 @@ def require_write(user: User, cluster: Cluster, identity: Identity) -> None:
 
 
 def _on(cluster: Cluster, user: User) -> list[Grant]:
-    here = or_(Grant.cluster_id == cluster.id, Grant.cluster_id.is_(None))
-    return list(session.scalars(select(Grant).where(Grant.user_id == user.id, here)))
+    granted = session.scalars(_OF_USER, {"user": user.id})
+    return [grant for grant in granted if grant.cluster_id in (None, cluster.id)]
 
 
 def of_user(user: User) -> list[Grant]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from app.db import engine, now, session
@@ -15,6 +15,12 @@ from app.leases.models import Lease
 
 TERM = timedelta(seconds=12)
 MOST_DEATHS = 5
+
+# Built once, since every plan and every commit takes a lease.
+_NAMED = Lease.name == bindparam("name")
+_CLEAR = delete(Lease).where(_NAMED, Lease.until <= bindparam("now")).returning(Lease.deaths + 1)
+_TAKE = insert(Lease)
+_RELEASE = delete(Lease).where(_NAMED, Lease.holder == bindparam("holder"))
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ def held(name: str) -> Iterator[Hold | None]:
     finally:
         ended.set()
         with suppress(DBAPIError), engine().begin() as connection:  # else it runs out
-            connection.execute(delete(Lease).filter_by(name=name, holder=holder))
+            connection.execute(_RELEASE, {"name": name, "holder": holder})
 
 
 def live() -> set[str]:
@@ -60,9 +66,8 @@ def forget_old() -> None:
 
 def _take(name: str, holder: str) -> Hold | None:
     with suppress(IntegrityError), engine().begin() as connection:
-        run_out = delete(Lease).where(Lease.name == name, Lease.until <= now())
-        deaths = connection.scalar(run_out.returning(Lease.deaths + 1)) or 0
-        connection.execute(insert(Lease).values(name=name, holder=holder, until=now() + TERM, deaths=deaths))
+        deaths = connection.scalar(_CLEAR, {"name": name, "now": now()}) or 0
+        connection.execute(_TAKE, {"name": name, "holder": holder, "until": now() + TERM, "deaths": deaths})
         return Hold(deaths)
     return None
 

@@ -1,5 +1,7 @@
 """The cluster half of a plan: read each object, work out the change, and have the server dry-run it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from app.accounts.models import User
 from app.adapters.cluster import Kube, Refused, Unreachable
 from app.clusters.connection import connect
@@ -31,16 +33,23 @@ def _examine(kube: Kube, operation: Operation, change: PlannedChange) -> None:
     for tries_left in reversed(range(CONFLICT_TRIES)):
         found = _work_out(kube, change)
         try:
-            stored = live.write(kube, change, found, dry_run=True)
+            with ThreadPoolExecutor(1) as beside:
+                warning = beside.submit(cautions.about, kube, change)
+                stored = _dry_run(kube, operation, change, found)
             break
         except Refused as refusal:
-            if refusal.status == 404 and _namespace_is_new(operation, change):
-                stored = _dry_run_elsewhere(kube, change)
-                break
             if refusal.status != 409 or not tries_left:  # a controller wrote the status in between
                 raise
-    change.expected = stored and live.trimmed(stored)
-    change.warning = cautions.about(kube, change)
+    change.expected, change.warning = stored and live.trimmed(stored), warning.result()
+
+
+def _dry_run(kube: Kube, operation: Operation, change: PlannedChange, found: Obj | None) -> Obj | None:
+    try:
+        return live.write(kube, change, found, dry_run=True)
+    except Refused as refusal:
+        if refusal.status != 404 or not _namespace_is_new(operation, change):
+            raise
+    return _dry_run_elsewhere(kube, change)
 
 
 def _work_out(kube: Kube, change: PlannedChange) -> Obj | None:

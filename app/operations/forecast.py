@@ -29,7 +29,7 @@ def lease_name(operation_id: int, version: int) -> str:
 
 
 def make(operation_id: int) -> None:
-    operation = session.get(Operation, operation_id)
+    operation = service.find(operation_id)
     if operation is None or operation.status is not Status.PLANNING:
         return
     version = operation.version

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from app.adapters.git import Mirror
 from app.db import session
@@ -19,6 +19,7 @@ from app.repos import connection
 from app.repos.models import Repo
 
 _ARRIVED = ("merged", "already_in_repo")
+_OPEN = select(Operation).filter_by(proposed=True, repo_id=bindparam("repo")).order_by(Operation.approved_at.desc())
 
 
 def own_branch(operation: Operation, repo: Repo) -> str:
@@ -28,8 +29,7 @@ def own_branch(operation: Operation, repo: Repo) -> str:
 
 def open_in(repo_id: int | None) -> list[Operation]:
     """The latest first."""
-    waiting = select(Operation).filter_by(proposed=True, repo_id=repo_id)
-    return list(session.scalars(waiting.order_by(Operation.approved_at.desc())))
+    return list(session.scalars(_OPEN, {"repo": repo_id}))
 
 
 def touching(operation: Operation, files: list[str]) -> list[Operation]:

@@ -2,27 +2,43 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from flask_babel import gettext as _
+from sqlalchemy import bindparam, select
+from sqlalchemy.orm import joinedload
 from sqlalchemy.orm.exc import StaleDataError
 
 from app.accounts.models import User
 from app.audit import service as audit
-from app.db import session
+from app.db import now, session
 from app.errors import Conflict, Forbidden, NotFound
 from app.grants import service as grants
 from app.messages import Message
 from app.operations import basis
-from app.operations.models import AWAITING, Operation, Status
+from app.operations.models import AWAITING, Operation, PlannedChange, Status
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# Built once, since cards and scripts poll.
+_WITH_ID = Operation.id == bindparam("id")
+_STAGE = select(Operation.version, Operation.status, Operation.apply_now_from).where(_WITH_ID)
+_WHOLE = (
+    select(Operation)
+    .where(_WITH_ID)
+    .options(joinedload(Operation.cluster), joinedload(Operation.changes).undefer(PlannedChange.diff))
+)
+
+
+def find(operation_id: int) -> Operation | None:
+    return session.scalars(_WHOLE, {"id": operation_id}).unique().one_or_none()
+
 
 def get(operation_id: int, user: User) -> Operation:
-    operation = session.get(Operation, operation_id)
+    operation = find(operation_id)
     if operation is None:
         raise NotFound(_("There is no such operation."))
     granted = grants.namespaces(user, operation.cluster)
@@ -30,6 +46,17 @@ def get(operation_id: int, user: User) -> Operation:
         raise Forbidden(_("This operation lies outside your grants. Ask an admin."))
     notice_if_stale(operation)
     return operation
+
+
+def stage(version: int, status: Status, apply_now_from: datetime | None) -> str:
+    """Changes whenever the card would."""
+    return f"{version}-{status is Status.PLANNING and apply_now_from is not None and apply_now_from <= now():d}"
+
+
+def is_still_at(operation_id: int, seen: str) -> bool:
+    """For anyone who is logged in, since it tells nothing that they have not seen."""
+    row = session.connection().execute(_STAGE, {"id": operation_id}).first()
+    return row is not None and stage(*row) == seen
 
 
 def require_write(user: User, operation: Operation) -> None:

@@ -7,7 +7,7 @@ from app.accounts.models import Role
 from app.errors import Forbidden, Invalid
 from app.operations import approval, cards, cautions, diffs, listing, notes, planning, repo_only, reverting, service
 from app.operations.forms import Approval, Replan
-from app.operations.models import BUSY, Operation, Status
+from app.operations.models import BUSY, Operation
 from app.operations.wording import say
 from app.web import forms
 from app.web.access import allow, is_htmx, user
@@ -28,10 +28,9 @@ def index() -> str:
 @bp.get("/<int:operation_id>")
 @allow(Role.SUPPORT)
 def show(operation_id: int) -> Response:
-    operation = service.get(operation_id, user())
-    if is_htmx() and request.args.get("seen") == _stage(operation):
+    if is_htmx() and service.is_still_at(operation_id, request.args.get("seen", "")):
         return make_response("", 204)
-    return _card(operation, Form())
+    return _card(service.get(operation_id, user()), Form())
 
 
 @bp.post("/<int:operation_id>/approve")
@@ -107,7 +106,7 @@ def _card(operation: Operation, form: Form) -> Response:
     return form.render(
         "operations/_card.html" if is_htmx() else "operations/show.html",
         operation=operation,
-        stage=_stage(operation),
+        stage=service.stage(operation.version, operation.status, operation.apply_now_from),
         is_busy=operation.status in BUSY,
         may_act=_may_act(operation),
         needs_override=approval.needs_override(user(), operation),
@@ -116,11 +115,6 @@ def _card(operation: Operation, form: Form) -> Response:
         cards=cards,
         files_of=diffs.files_of,
     )
-
-
-def _stage(operation: Operation) -> str:
-    """Changes whenever the card would."""
-    return f"{operation.version}-{operation.status is Status.PLANNING and operation.offers_apply_now:d}"
 
 
 def _may_act(operation: Operation) -> bool:

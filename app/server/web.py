@@ -5,7 +5,7 @@ from typing import Any
 
 from gunicorn.app.base import BaseApplication
 
-from app.server import GRACE_SECONDS
+from app.server import GRACE_SECONDS, settle
 
 
 class Gunicorn(BaseApplication):  # type: ignore[misc]
@@ -30,7 +30,9 @@ class Gunicorn(BaseApplication):  # type: ignore[misc]
 
         logs.set_up()
         trust.set_up()
-        return create_app()
+        app = create_app()
+        settle()
+        return app
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from rq.timeouts import TimerDeathPenalty
 import jobs
 from app import features, queue
 from app.monitoring.workers import note_alive
-from app.server import logs, trust
+from app.server import logs, settle, trust
 from jobs import clock, repos, webhooks
 
 TICK_SECONDS = 2
@@ -94,6 +94,7 @@ def _warm_up() -> None:
     features.load_models()
     for module in pkgutil.iter_modules(jobs.__path__, "jobs."):
         importlib.import_module(module.name)
+    settle()
 
 
 def _tick() -> None:

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.bench import by_hand
-from tests.bench.sites import FOLDER, Site, source
+from tests.bench.sites import FOLDER, Site, rest, source
 
 
 def _commits(git, checkout, count):
@@ -31,10 +31,11 @@ def bench_one_approval(figures, demo, short_folder):
     ours, theirs = [], []
     for commit in _commits(git, checkout, 15):
         plan = site.plan()
+        rest()
         start = time.perf_counter()
         assert site.settled(site.approve(plan))["reflection"]["commit"]
         ours.append(time.perf_counter() - start)
-        time.sleep(0.3)  # Gitea's own work after a push
+        rest()
         start = time.perf_counter()
         by_hand.patch(demo.cluster, site.namespace, site.replicas(), "other")
         git("push", "origin", f"{commit}:main", cwd=checkout)

@@ -1,16 +1,17 @@
 """From the request to a card that can be approved, polled through the API."""
 
 import socket
-import threading
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import contextmanager
 
 import pytest
 
 from tests.bench import by_hand
 from tests.bench.memory import resident_mb
-from tests.bench.sites import EDITED, FOLDER, Site, repo_of, source
+from tests.bench.sites import EDITED, FOLDER, Site, repo_of, rest, source
 from tests.support.portal import html
 
 
@@ -34,8 +35,13 @@ def bench_warm_plan(figures, demo, short_folder, layout):
             rendering.result()
 
     site.warm_up()
-    figures.ratio(f"by_hand_vs_plan_{layout}", all_by_hand, site.plan, at_least=2 if layout == "plain" else 2.5)
-    figures.ratio(f"plan_vs_floor_{layout}", site.plan, floor, at_most=1.3)
+    goal = 2 if layout == "plain" else 2.5
+    figures.ratio(f"by_hand_vs_plan_{layout}", all_by_hand, site.plan, before=rest, at_least=goal)
+    figures.ratio(f"plan_vs_floor_{layout}", site.plan, floor, before=rest, at_most=1.3)
+    if layout == "plain":  # a plan right after another finds the session still starting, as if none stood by
+        rounds = [(_seconds(floor), _seconds(site.plan, after=site.plan)) for _ in range(15)]
+        floors, plans = zip(*rounds, strict=True)
+        figures.compare("plan_back_to_back_vs_floor_plain", plans, floors)
 
 
 def bench_box_off(figures, demo):
@@ -54,7 +60,7 @@ def bench_large_repo(figures, demo, layout):
     small, large = (Site(demo, repo_of(layout, count)) for count in (500, 5000))
     small.warm_up()
     large.warm_up()
-    figures.ratio(f"plan_5000_vs_500_files_{layout}", large.plan, small.plan, at_most=1.5)
+    figures.ratio(f"plan_5000_vs_500_files_{layout}", large.plan, small.plan, before=rest, at_most=1.5)
     figures.record(f"largest_process_5000_files_{layout}_mb", max(resident_mb(demo.portal.process.pid)), at_most=400)
 
 
@@ -69,7 +75,6 @@ def bench_after_a_push(figures, demo, short_folder):
             file.write("# by someone else\n")
         theirs("commit", "-am", "Edit by hand", cwd=checkout)
         theirs("push", cwd=checkout)
-        time.sleep(0.5)  # Gitea's own work after a push
         cold.append(_seconds(site.plan))
         warm.append(_seconds(site.plan) + _seconds(lambda: git("fetch", "origin", "+main:main", cwd=copy)))
     figures.compare("plan_after_push_vs_plan_and_fetch", cold, warm, at_most=1.5)
@@ -84,7 +89,6 @@ def bench_polling_cards(figures, demo):
     for _ in range(5):
         quiet += [_seconds(site.plan) for _ in range(5)]
         with _cards_polling(pages, f"{demo.url}{card}", 100):
-            time.sleep(1)
             busy += [_seconds(site.plan) for _ in range(5)]
     figures.compare("plan_beside_100_cards_vs_alone", busy, quiet, at_most=2)
 
@@ -109,24 +113,20 @@ def bench_slow_remote(figures, demo):
         figures.compare(f"{name}_beside_slow_remote_vs_alone", times[True][index], times[False][index], at_most=1.5)
 
 
-def _seconds(action):
+def _seconds(action, after=rest):
+    after()
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
 
 
+@contextmanager
 def _cards_polling(pages, address, count):
-    stack, ended = ExitStack(), threading.Event()
+    """From a process of their own, so that they do not hold up the one that keeps the time."""
     poll = f"{address}?seen={html(pages.get(address)).select_one('#card')['data-stage']}"
-
-    def card(number):
-        due = time.monotonic() + number / count
-        while not ended.wait(max(0, due - time.monotonic())):
-            assert pages.get(poll, headers={"HX-Request": "true"}).status_code == 204
-            due += 1
-
-    pool = stack.enter_context(ThreadPoolExecutor(count))
-    cards = [pool.submit(card, number) for number in range(count)]
-    stack.callback(lambda: [each.result() for each in cards])
-    stack.callback(ended.set)
-    return stack
+    command = [sys.executable, "-m", "tests.bench.cards", poll, str(count)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as cards:
+        print(pages.cookies["yeke"], file=cards.stdin, flush=True)
+        cards.stdout.readline()
+        yield
+        assert float(cards.communicate()[0]) > 0.9 * count, "the cards fell behind"

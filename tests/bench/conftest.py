@@ -2,6 +2,13 @@ import tempfile
 
 import pytest
 
+from tests.support.demo import served
+
+
+@pytest.fixture(scope="session")
+def demo(kube_server, tmp_path_factory):
+    yield from served(kube_server, tmp_path_factory.mktemp("demo"), hasty=False)
+
 
 @pytest.fixture
 def short_folder():

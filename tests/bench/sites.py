@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+import time
 from functools import partial
 
 from tests.support.demo import eventually
@@ -30,6 +31,11 @@ FOLDER = "apps/web"
 EDITED = {"plain": ("web.yaml", "replicas"), "kustomize": ("web.yaml", "replicas"), "helm": ("values-live.yaml", "web")}
 OBJECTS = 21  # in each source
 POLL = 0.01
+
+
+def rest():
+    """Between turns, so that what one side left running at the server is not charged to the other."""
+    time.sleep(0.6)
 
 
 def source(layout, folder=FOLDER, first="web"):
@@ -97,6 +103,5 @@ class Site:
         return eventually(finished, timeout=300, pause=pause)
 
     def warm_up(self):
-        """Jobs go round the threads of all workers, and each worker has its own cache."""
-        for _ in range(14):
+        for _ in range(3):
             self.plan()

@@ -47,9 +47,12 @@ class DemoForTests(Demo):
         return page
 
 
+def served(kube_server, folder, *, hasty):
+    # A Gitea of its own, since other tests replace the shared one's host key.
+    with Gitea(folder / "gitea", hasty=hasty) as gitea, Portal(folder / "portal", free_port()) as portal:
+        yield DemoForTests(kube_server, gitea, portal)
+
+
 @pytest.fixture(scope="session")
 def demo(kube_server, tmp_path_factory):
-    # A Gitea of its own, since other tests replace the shared one's host key.
-    folder = tmp_path_factory.mktemp("demo")
-    with Gitea(folder / "gitea") as gitea, Portal(folder / "portal", free_port()) as portal:
-        yield DemoForTests(kube_server, gitea, portal)
+    yield from served(kube_server, tmp_path_factory.mktemp("demo"), hasty=True)

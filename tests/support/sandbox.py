@@ -31,7 +31,7 @@ def kube_server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def gitea(tmp_path_factory):
-    with Gitea(tmp_path_factory.mktemp("gitea")) as server:
+    with Gitea(tmp_path_factory.mktemp("gitea"), hasty=True) as server:
         yield server
 
 

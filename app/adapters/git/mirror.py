@@ -79,7 +79,7 @@ class Mirror:
 
     def tree(self, sha: str) -> Tree:
         blobs = self._listing(sha).blobs
-        return Tree(blobs, lambda path: self._healing(lambda: self._blobs.read(blobs[path].id)))
+        return Tree(blobs, lambda path: self._healing(lambda: self._blobs.read(blobs[path])))
 
     def commit(
         self, parent: str, edits: Edits, message: str, author: Person, committer: Person, signing_key: str | None = None

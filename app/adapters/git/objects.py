@@ -12,9 +12,12 @@ from typing import NamedTuple
 from app.adapters.git.address import object_id
 from app.adapters.git.command import Repository
 from app.adapters.git.errors import LocalFault
+from app.engine.cache import Cache
 from app.engine.tree import Blob
 
 FILE, LINK, SUBMODULE = "100644", "120000", "160000"
+LARGEST_KEPT = 500_000  # bytes
+_recent = Cache(8 * LARGEST_KEPT)  # by id, which decides the content in any repo
 
 
 class Listing(NamedTuple):
@@ -43,7 +46,13 @@ class BlobReader:
         self._lock = threading.Lock()
         self._batch: _Batch | None = None
 
-    def read(self, blob_id: str) -> bytes:
+    def read(self, blob: Blob) -> bytes:
+        if blob.size > LARGEST_KEPT:
+            return self._read(blob.id)
+        content: bytes = (_recent.peek(blob.id) or _recent.put(blob.id, self._read(blob.id), blob.size))[0]
+        return content
+
+    def _read(self, blob_id: str) -> bytes:
         with self._lock:
             for _ in range(2):  # the process may have died, or the mirror been rebuilt under it
                 if self._batch is None or self._batch.owner != os.getpid():

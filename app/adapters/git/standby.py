@@ -14,10 +14,12 @@ from app.adapters.git.command import Repository, kill
 KEPT_SECONDS = 300
 PATIENCE = 2.0  # seconds; then the question is put in the ordinary way
 
-# Git's input becomes descriptor 3 of all that it starts. What git sends to ssh waits for a line there.
-_PASS_INPUT_ON = ("/bin/sh", "-c", 'exec "$@" 3<&0', "sh")
-_GATE = 'exec 4<&0; { read _ <&3 && tee /dev/stderr; } <&4 | "$@" &'
-_QUESTION = b"command=ls-refs"  # an older server tells its refs unasked, as they were when the session began
+# Git's input becomes descriptor 3 of all that it starts, and what git sends to ssh waits until that is closed.
+# In the background, so that git need not wait for the session to end.
+_PASS_INPUT_ON = ("/bin/sh", "-c", 'exec "$@" 3<&0 2>/dev/null', "sh")
+_GATE = 'exec 4<&0; cat /dev/fd/3 - <&4 | "$@" &'
+# An older server tells its refs unasked, as they were when the session began. With any option, git refuses to hear it.
+_ONLY_VERSION_2 = "--server-option=yeke"
 
 
 class Standby:
@@ -25,7 +27,8 @@ class Standby:
 
     def __init__(self, repository: Repository, remote: str, ssh: list[str]) -> None:
         env = {"GIT_SSH_COMMAND": shlex.join(["/bin/sh", "-c", _GATE, "sh", *ssh]), "GIT_SSH_VARIANT": "ssh"}
-        self._process = repository.start("ls-remote", "--heads", "--", remote, env=env, through=_PASS_INPUT_ON)
+        question = ("ls-remote", "--heads", _ONLY_VERSION_2, "--", remote)
+        self._process = repository.start(*question, env=env, through=_PASS_INPUT_ON)
         self._end = weakref.finalize(self, _end, self._process)
         self._expiry = threading.Timer(KEPT_SECONDS, self._end)
         self._expiry.daemon = True
@@ -41,11 +44,11 @@ class Standby:
         if self._end.detach() is None:
             return None
         try:
-            out, err = self._process.communicate(b"\n", timeout=PATIENCE)
+            out, _ = self._process.communicate(timeout=PATIENCE)
         except subprocess.TimeoutExpired:
             _end(self._process)
             return None
-        return out.decode(errors="replace") if self._process.returncode == 0 and _QUESTION in err else None
+        return out.decode(errors="replace") if self._process.returncode == 0 else None
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
