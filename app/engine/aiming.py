@@ -98,7 +98,8 @@ class Aiming:
 
     def _held(self, found: Found, fields: list[FieldChange]) -> list[Any]:
         """The repo's values as they may be stored: masked, and None where absent."""
-        obj, copied = masked(found.declared.obj), self.survey.render_of(found.source).copied_secrets
+        obj = masked(found.declared.obj) if wrapped_values(found.declared.obj) else found.declared.obj
+        copied = self.survey.render_of(found.source).copied_secrets
         values = (value_at(obj, changed.path) for changed in fields)
         return [None if value is ABSENT else without_texts(value, copied) for value in values]
 
