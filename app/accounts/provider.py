@@ -35,8 +35,10 @@ def finish() -> dict[str, Any]:
         if not token.get("userinfo"):
             raise ValueError("no ID token")
         # Some providers keep groups or names out of the ID token.
-        has_more = "userinfo_endpoint" in client.server_metadata
-        return {**(client.userinfo(token=token) if has_more else {}), **token["userinfo"]}
+        more = client.userinfo(token=token) if "userinfo_endpoint" in client.server_metadata else {}
+        if more and str(more.get("sub")) != str(token["userinfo"].get("sub")):
+            raise ValueError("the provider told of another user than the ID token names")
+        return {**more, **token["userinfo"]}
 
 
 def _client() -> FlaskOAuth2App:

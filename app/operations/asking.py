@@ -5,6 +5,7 @@ from typing import Any
 
 from app import bounds
 from app.engine.objects import Identity, Obj, Schema, applied, diff, is_secret, patched, without_bookkeeping
+from app.engine.objects.masking import wrapped_values
 from app.messages import Failure
 
 
@@ -36,7 +37,7 @@ def _require_harmless_steps(obj: Obj | None, patch: Any) -> None:
     steps = [step.get("op") for step in patch if isinstance(step, dict)] if isinstance(patch, list) else []
     if steps.count("copy") > bounds.MAX_COPIES:
         raise Failure("bad_patch.copies", limit=bounds.MAX_COPIES)
-    if obj and is_secret(obj) and any(step in ("copy", "move", "test") for step in steps):
+    if obj and any(step in ("copy", "move", "test") for step in steps) and (is_secret(obj) or wrapped_values(obj)):
         raise Failure("bad_patch.reads_secret")
 
 

@@ -79,9 +79,8 @@ def _namespace_is_new(operation: Operation, change: PlannedChange) -> bool:
 def _dry_run_elsewhere(kube: Kube, change: PlannedChange) -> Obj | None:
     """Its own namespace does not exist yet, but the server can still check its fields."""
     obj = change.after or {}
-    moved = obj | {"metadata": obj["metadata"] | {"namespace": "default"}}
     try:
-        kube.create(kube.kind(change.api_version, change.kind), moved, dry_run=True)
+        live.try_elsewhere(kube, change, obj)
     except Refused as refusal:
         if refusal.status not in (403, 409):  # those are about the stand-in namespace
             raise

@@ -24,6 +24,12 @@ def write(kube: Kube, change: PlannedChange, live: Obj | None, *, dry_run: bool 
     return kube.patch(kind, change.namespace, change.name, patch, dry_run)
 
 
+def try_elsewhere(kube: Kube, change: PlannedChange, obj: Obj) -> Obj:
+    """A dry run for an object whose namespace does not exist. Fields and defaults are the same in any other."""
+    moved = obj | {"metadata": obj["metadata"] | {"namespace": "default"}}
+    return kube.create(kube.kind(change.api_version, change.kind), moved, dry_run=True)
+
+
 def has_moved(change: PlannedChange, live: Obj | None) -> bool:
     """Since planning, in a way that matters to this change. Status and other fields may move freely."""
     if change.before is None or live is None:

@@ -62,8 +62,7 @@ def _recreated(kube: Kube, change: PlannedChange, before: Obj) -> Obj:
         except Refused as refusal:
             if refusal.status != 404 or not kind.namespaced:
                 raise
-        # Its namespace went too, and defaults are the same in any other.
-        return kube.create(kind, wish | {"metadata": wish["metadata"] | {"namespace": "default"}}, dry_run=True)
+        return live.try_elsewhere(kube, change, wish)  # its namespace went too
 
     return sieve.without_defaults(obj, Trial(obj, create))
 

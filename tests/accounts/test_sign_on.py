@@ -136,3 +136,10 @@ def test_a_provider_that_is_down_leaves_the_local_login_working(portal, provider
         assert "The identity provider does not answer" in text(page)
         form = html(page).select_one("details[open] form")
         assert browser.log_in("admin", path=form["action"]).location == "/account"
+
+
+def test_claims_about_another_user_than_the_token_names_give_no_access(portal, on_call):
+    browser = portal.pages()
+    with patch("app.accounts.provider.FlaskOAuth2App.userinfo", return_value={"sub": "another", "groups": ["leads"]}):
+        assert "The sign-on failed" in text(sign_on(browser, on_call))
+    assert browser.get("/account").status_code == 303

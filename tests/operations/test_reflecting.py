@@ -1,3 +1,4 @@
+from app.adapters.git.transport import Transport
 from app.db import now
 from app.operations import forecast
 from app.operations.reflecting import RETRY_AFTER
@@ -154,3 +155,13 @@ def test_the_card_names_another_binding_that_reads_the_file(bound):
         created(bound.admin.put(f"/clusters/{cluster}/binding", json={"repo": bound.repo_id, **binding}))
     (note,) = bound.plan(bound.scale(3))["reflection"]["notes"]
     assert (note["code"], "staging" in note["message"]) == ("other_binding", True)
+
+
+def test_no_result_rests_on_a_quick_answer_that_no_push_confirmed(bound, monkeypatch):
+    stale = bound.repo.commit({"apps/web.yaml": WEB.replace("replicas: 2", "replicas: 3")})
+    plan = bound.plan(bound.scale(3))
+    assert state(plan) == ("reflected", "already_in_repo")
+    bound.repo.commit({"apps/web.yaml": WEB.replace("replicas: 2", "replicas: 7")})
+    answers = iter([{"main": stale}])
+    monkeypatch.setattr(Transport, "heads_from_standby", lambda _: next(answers, {}))
+    assert state(bound.finish(plan)) == ("write_failed", "repo_moved")
