@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar
 
 from sqlalchemy import Engine, MetaData, create_engine, event, make_url
@@ -42,9 +43,13 @@ class Base(DeclarativeBase):
     }
 
 
-@cache
 def engine() -> Engine:
-    url = settings().database_url or f"sqlite:///{settings().data_dir / 'yeke.db'}"
+    return _engine(settings().database_url, settings().data_dir)
+
+
+@cache
+def _engine(url: str, data_dir: Path) -> Engine:
+    url = url or f"sqlite:///{data_dir / 'yeke.db'}"
     if not url.startswith("sqlite"):
         return _postgresql(url)
     sqlite = create_engine(url, **_OPTIONS, connect_args={"timeout": 30}, max_overflow=-1)

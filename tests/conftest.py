@@ -1,4 +1,5 @@
 pytest_plugins = [
+    "tests.support.schedule",
     "tests.support.sandbox",
     "tests.support.browser",
     "tests.support.databases",

@@ -3,7 +3,7 @@
 import base64
 import json
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,9 @@ RBAC = "rbac.authorization.k8s.io"
 
 
 class Cluster(Interruptible):
-    """`api` is an administrator's HTTP client and `kubeconfig` the same credentials as text."""
+    """`api` is an administrator's HTTP client and `kubeconfig` the same credentials as text. `env` goes to the servers."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
         folder = folder.absolute()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         port, etcd_url = free_port(), f"http://127.0.0.1:{free_port()}"
@@ -35,9 +35,9 @@ class Cluster(Interruptible):
         keys.write_private(self.kubeconfig_file, self.kubeconfig.encode())
         self.api = Client(self.url, self.token, self.ca_file)
         self._etcd_api = Client(etcd_url)
-        self._etcd = control_plane.etcd(folder, etcd_url, f"http://127.0.0.1:{free_port()}")
-        self._api_server = control_plane.api_server(folder, port, etcd_url)
-        self._controllers = control_plane.controller_manager(folder)
+        self._etcd = control_plane.etcd(folder, etcd_url, f"http://127.0.0.1:{free_port()}", env or {})
+        self._api_server = control_plane.api_server(folder, port, etcd_url, env or {})
+        self._controllers = control_plane.controller_manager(folder, env or {})
         self._resources: dict[tuple[str, str], Object] = {}
 
     def _set_up(self) -> None:

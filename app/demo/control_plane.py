@@ -1,5 +1,6 @@
 """The processes of a cluster without nodes. Workloads get their pods, which stay Pending."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from app.adapters.programs import find
@@ -11,7 +12,7 @@ CONTROLLERS = (
 )
 
 
-def etcd(folder: Path, url: str, peer_url: str) -> Process:
+def etcd(folder: Path, url: str, peer_url: str, env: Mapping[str, str]) -> Process:
     flags = {
         "data-dir": "etcd",
         "unsafe-no-fsync": "true",
@@ -20,13 +21,11 @@ def etcd(folder: Path, url: str, peer_url: str) -> Process:
         "listen-peer-urls": peer_url,
         "initial-advertise-peer-urls": peer_url,
         "initial-cluster": f"default={peer_url}",
-        "heartbeat-interval": "20",  # a lone member need not wait a second to elect itself
-        "election-timeout": "100",
     }
-    return _process("etcd", folder, flags)
+    return _process("etcd", folder, flags, env)
 
 
-def api_server(folder: Path, port: int, etcd_url: str) -> Process:
+def api_server(folder: Path, port: int, etcd_url: str, env: Mapping[str, str]) -> Process:
     flags = {
         "etcd-servers": etcd_url,
         "bind-address": "127.0.0.1",
@@ -42,15 +41,15 @@ def api_server(folder: Path, port: int, etcd_url: str) -> Process:
         "service-account-key-file": "accounts.key",
         "service-account-signing-key-file": "accounts.key",
     }
-    return _process("kube-apiserver", folder, flags)
+    return _process("kube-apiserver", folder, flags, env)
 
 
-def controller_manager(folder: Path) -> Process:
+def controller_manager(folder: Path, env: Mapping[str, str]) -> Process:
     flags = {"kubeconfig": "kubeconfig", "leader-elect": "false", "secure-port": "0", "controllers": CONTROLLERS}
-    return _process("kube-controller-manager", folder, flags)
+    return _process("kube-controller-manager", folder, flags, env)
 
 
-def _process(name: str, folder: Path, flags: dict[str, str]) -> Process:
+def _process(name: str, folder: Path, flags: dict[str, str], env: Mapping[str, str]) -> Process:
     command = [str(find(name)), *(f"--{flag}={value}" for flag, value in flags.items())]
     # No inherited proxy or ETCD_* variable applies, and etcd 3.4 starts on Arm only when told to.
-    return Process(name, command, log=folder / f"{name}.log", cwd=folder, env={"ETCD_UNSUPPORTED_ARCH": "arm64"})
+    return Process(name, command, log=folder / f"{name}.log", cwd=folder, env={"ETCD_UNSUPPORTED_ARCH": "arm64", **env})

@@ -5,10 +5,13 @@ import hashlib
 import secrets
 import socket
 import subprocess
+import time
+from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
 from app.adapters import programs
+from app.adapters.git.commits import quoted
 from app.demo import keys
 from app.demo.account import Account
 from app.demo.gitea_repo import Files, GiteaRepo
@@ -18,15 +21,11 @@ from app.server.process import CannotStart, Process
 
 
 class Gitea(Interruptible):
-    """`username`, `password`, `token` and the HTTP client `api` are an administrator's.
-
-    Gitea starts its own program again for every SSH session and every hook. `hasty` makes that cheaper than on a real
-    server, which suits tests but not benchmarks.
-    """
+    """`username`, `password`, `token` and the HTTP client `api` are an administrator's. `env` goes to the server."""
 
     username = "platform"
 
-    def __init__(self, folder: Path, https: bool = False, hasty: bool = False) -> None:
+    def __init__(self, folder: Path, https: bool = False, env: Mapping[str, str] | None = None) -> None:
         self._folder = folder.absolute()
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._protocol = "https" if https else "http"
@@ -43,7 +42,7 @@ class Gitea(Interruptible):
         self._command = [str(self._account.reachable(program)), "--config", str(self._home / "app.ini")]
         log = self._folder / "gitea.log"
         options = self._account.popen_options()
-        options["env"] |= {"GOGC": "off", "GOMEMLIMIT": "300MiB"} if hasty else {}
+        options["env"] |= env or {}
         self._process = Process("Gitea", [*self._command, "web"], log, **options)
 
     def _set_up(self) -> None:
@@ -76,11 +75,17 @@ class Gitea(Interruptible):
     def create_repo(self, files: Files | None = None, name: str = "", branch: str = "main") -> GiteaRepo:
         """A private repo, under a fresh name unless given one. Without files it has no branch yet."""
         name = name or f"repo-{secrets.token_hex(4)}"
-        self.api.call("POST", "/user/repos", {"name": name, "default_branch": branch, "private": True})
         repo = GiteaRepo(self, name, branch, self._home / "repositories" / self.username / f"{name.lower()}.git")
-        if files:
-            repo.commit(files, "Add the manifests")
+        if files:  # made on its disk and adopted, which costs a fraction of a push
+            self._git("init", "--quiet", "--bare", "--template=", f"--initial-branch={branch}", repo.git_dir)
+            self._git("-C", repo.git_dir, "fast-import", "--quiet", stdin=_first_commit(files, branch))
+            self.api.call("POST", f"/admin/unadopted/{repo.full_name}")
+        else:
+            self.api.call("POST", "/user/repos", {"name": name, "default_branch": branch, "private": True})
         return repo
+
+    def _git(self, *arguments: str | Path, stdin: bytes = b"") -> None:
+        subprocess.run(["git", *arguments], input=stdin, check=True, **self._account.popen_options())
 
     def _configure(self) -> None:
         keys.write_certificates(self._home)
@@ -102,3 +107,15 @@ class Gitea(Interruptible):
         request, login = {"name": "sandbox", "scopes": ["all"]}, (self.username, self.password)
         self.token = self.api.call("POST", f"/users/{self.username}/tokens", request, auth=login)["sha1"]
         self.api.headers["Authorization"] = f"Bearer {self.token}"
+
+
+def _first_commit(files: Files, branch: str) -> bytes:
+    """As `git fast-import` reads it."""
+
+    def data(content: str | bytes) -> bytes:
+        raw = content.encode() if isinstance(content, str) else content
+        return b"data %d\n%b\n" % (len(raw), raw)
+
+    header = f"commit refs/heads/{branch}\ncommitter platform <platform@example.com> {int(time.time())} +0000\n"
+    entries = (b"M 644 inline %b\n%b" % (quoted(path), data(text)) for path, text in files.items() if text is not None)
+    return b"".join([header.encode(), data("Add the manifests\n"), *entries])

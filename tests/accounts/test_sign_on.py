@@ -8,15 +8,15 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from pydantic import SecretStr
 
-from app.demo.gitea import Gitea
 from app.server import trust
 from tests.support.identity import CALLBACK, Person, register_client
 from tests.support.portal import PASSWORD, html, text
+from tests.support.sandbox import ThriftyGitea
 
 
 @pytest.fixture(scope="module")
 def provider(tmp_path_factory):
-    with Gitea(tmp_path_factory.mktemp("provider"), https=True) as gitea:
+    with ThriftyGitea(tmp_path_factory.mktemp("provider"), https=True) as gitea:
         yield gitea
 
 

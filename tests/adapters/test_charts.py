@@ -8,13 +8,13 @@ import requests
 
 from app.adapters import charts
 from app.clusters.sources import ChartCredential
-from app.demo.gitea import Gitea
 from app.engine.cache import Passing
 from app.engine.scope import RemoteChart, Scope
 from app.engine.wording import say
 from tests.support.charts import CHART, chart, deployment, packed, release, scaled
 from tests.support.endpoint import endpoint
 from tests.support.engine import fresh_tools, obj, run, update, written
+from tests.support.sandbox import ThriftyGitea
 
 VERSION = "1.0.0+build"
 WEB = deployment(spec="replicas: {{ .Values.replicas }}")
@@ -91,7 +91,7 @@ def test_a_wrong_login_or_version_names_the_setting_even_once_the_chart_is_cache
 
 
 def test_a_repository_with_its_own_ca_is_trusted_only_with_it(tmp_path):
-    with Gitea(tmp_path / "gitea", https=True) as gitea:
+    with ThriftyGitea(tmp_path / "gitea", https=True) as gitea:
         both, credential = publish(gitea), ChartCredential(gitea.username, gitea.token, gitea.ca_file.read_text())
 
         assert "certificate" in refusal(tmp_path / "charts", both["http"], replace(credential, ca=""))

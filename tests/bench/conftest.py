@@ -2,12 +2,20 @@ import tempfile
 
 import pytest
 
+from app.demo.cluster import Cluster
+from app.demo.gitea import Gitea
 from tests.support.demo import served
 
 
 @pytest.fixture(scope="session")
+def kube_server(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
 def demo(kube_server, tmp_path_factory):
-    yield from served(kube_server, tmp_path_factory.mktemp("demo"), hasty=False)
+    yield from served(kube_server, tmp_path_factory.mktemp("demo"), Gitea)
 
 
 @pytest.fixture

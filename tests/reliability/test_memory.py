@@ -3,11 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.demo.demo import Demo
-from app.demo.gitea import Gitea
 from app.demo.network import free_port
 from app.demo.portal import Portal
 from tests.bench.memory import resident_mb
 from tests.support.demo import eventually
+from tests.support.sandbox import ThriftyGitea
 from tests.support.shop import SETTINGS
 
 CLIENTS = 10
@@ -41,7 +41,7 @@ def wait_for(api, path, status):
 def test_memory_after_1000_operations_is_within_a_fifth_of_that_after_100(kube_server, namespace, tmp_path):
     files = {f"apps/c{number}.yaml": SETTINGS.replace("settings", f"c{number}") for number in range(CLIENTS)}
     kube_server.apply("---\n".join(files.values()), namespace)
-    with Gitea(tmp_path / "gitea") as gitea, Portal(tmp_path / "portal", free_port()) as portal:
+    with ThriftyGitea(tmp_path / "gitea") as gitea, Portal(tmp_path / "portal", free_port()) as portal:
         demo = Demo(kube_server, gitea, portal)
         repo = demo.register_repo(gitea.create_repo(files), "apps")
         cluster = demo.register_cluster("busy", repo=repo, namespaces=[namespace])

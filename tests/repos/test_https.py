@@ -1,13 +1,13 @@
 import pytest
 
 from app.adapters.git.command import Repository
-from app.demo.gitea import Gitea
 from app.repos import connection
+from tests.support.sandbox import ThriftyGitea
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Gitea(tmp_path_factory.mktemp("gitea-https"), https=True) as server:
+    with ThriftyGitea(tmp_path_factory.mktemp("gitea-https"), https=True) as server:
         server.repo = server.create_repo({"apps/web.yaml": "a: 1\n"})
         yield server
 

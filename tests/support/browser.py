@@ -12,6 +12,9 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # Else each window starts renderers for an address bar that nobody sees.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,"
+    "InitialWebUI,WebUIReloadButton,SpareRendererForSitePerProcess,PaintHolding,Translate,MediaRouter,OptimizationHints",
 ]
 REPORT_VIOLATIONS = """
 document.addEventListener("securitypolicyviolation", (event) =>

@@ -10,10 +10,10 @@ import pytest
 import requests
 
 from app.demo.demo import Demo
-from app.demo.gitea import Gitea
 from app.demo.network import free_port
 from app.demo.portal import Portal
 from tests.support.portal import html
+from tests.support.sandbox import ThriftyGitea
 
 
 def eventually(find, timeout=180, pause=0.05):
@@ -47,12 +47,12 @@ class DemoForTests(Demo):
         return page
 
 
-def served(kube_server, folder, *, hasty):
+def served(kube_server, folder, gitea_class):
     # A Gitea of its own, since other tests replace the shared one's host key.
-    with Gitea(folder / "gitea", hasty=hasty) as gitea, Portal(folder / "portal", free_port()) as portal:
+    with gitea_class(folder / "gitea") as gitea, Portal(folder / "portal", free_port()) as portal:
         yield DemoForTests(kube_server, gitea, portal)
 
 
 @pytest.fixture(scope="session")
 def demo(kube_server, tmp_path_factory):
-    yield from served(kube_server, tmp_path_factory.mktemp("demo"), hasty=True)
+    yield from served(kube_server, tmp_path_factory.mktemp("demo"), ThriftyGitea)

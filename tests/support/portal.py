@@ -91,9 +91,9 @@ def _add_user(username, role):
 
 def _forget_settings():
     db.session.remove()
-    if db.engine.cache_info().currsize:
+    if settings.cache_info().currsize:
         db.engine().dispose()
-    for remembered in (settings, db.engine, queue.redis, queue.queues):
+    for remembered in (settings, queue.redis, queue.queues):
         remembered.cache_clear()
 
 
@@ -147,7 +147,10 @@ def database_url(database, request):
 def portal(first_start, database_url, redis_url, tmp_path, monkeypatch):
     app, folder = first_start
     monkeypatch.setenv("YEKE_DATABASE_URL", database_url)
-    monkeypatch.setenv("YEKE_DATA_DIR", str(shutil.copytree(folder, tmp_path / "data")))
+    link = folder.with_name("data")  # the same for every test, so that compiled SQL is kept
+    link.unlink(missing_ok=True)
+    link.symlink_to(shutil.copytree(folder, tmp_path / "data"))
+    monkeypatch.setenv("YEKE_DATA_DIR", str(link))
     monkeypatch.setenv("YEKE_REDIS_URL", redis_url)
     _forget_settings()
     queue.redis().flushdb()

@@ -8,30 +8,29 @@ from app.demo.cluster import Cluster
 from app.demo.gitea import Gitea
 from app.server.redis_server import RedisServer
 
-
-def pytest_addoption(parser):
-    parser.addoption("--long", action="store_true", help="also run the long trials")
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "long: a long trial, run only with --long")
+# Spares the Go servers much of their work on a small machine. Benchmarks go without, so as to meet them as they ship.
+THRIFTY = {"GOMAXPROCS": "1", "GOGC": "off", "GOMEMLIMIT": "700MiB"}
 
 
-def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--long"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
-        items[:] = [item for item in items if not item.get_closest_marker("long")]
+class ThriftyGitea(Gitea):
+    def __init__(self, folder, https=False):
+        super().__init__(folder, https, THRIFTY)
+
+    def create_repo(self, *arguments, **options):
+        repo = super().create_repo(*arguments, **options)
+        (repo.git_dir / "hooks" / "update").unlink()  # it starts Gitea once more for each push, to guard refs/pull
+        return repo
 
 
 @pytest.fixture(scope="session")
 def kube_server(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+    with Cluster(tmp_path_factory.mktemp("cluster"), env=THRIFTY) as cluster:
         yield cluster
 
 
 @pytest.fixture(scope="session")
 def gitea(tmp_path_factory):
-    with Gitea(tmp_path_factory.mktemp("gitea"), hasty=True) as server:
+    with ThriftyGitea(tmp_path_factory.mktemp("gitea")) as server:
         yield server
 
 

@@ -28,12 +28,12 @@ def write_tree(repository: Repository, parent: str, listing: Listing, edits: Edi
     for path, content in sorted(edits.items(), key=lambda edit: edit[1] is not None):
         _check_path(path, listing)
         if content is None:
-            stream.append(b"D %b\n" % _quoted(path))
+            stream.append(b"D %b\n" % quoted(path))
         elif listing.modes.get(path) == LINK:
             raise GitError("push_refused.path", path=path)  # the content would become the link's target
         else:
             mode = listing.modes.get(path, FILE).encode()
-            stream.append(b"M %b inline %b\ndata %d\n%b\n" % (mode, _quoted(path), len(content), content))
+            stream.append(b"M %b inline %b\ndata %d\n%b\n" % (mode, quoted(path), len(content), content))
     stream.append(b"\nget-mark :1\nreset refs/draft\n\ndone\n")
     return repository.run("fast-import", "--quiet", "--done", stdin=b"".join(stream)).strip() + "^{tree}"
 
@@ -74,7 +74,7 @@ def _check_path(path: str, listing: Listing) -> None:
         raise GitError("push_refused.path", path=path)
 
 
-def _quoted(path: str) -> bytes:
+def quoted(path: str) -> bytes:
     return b'"%b"' % re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], path.encode(errors="surrogateescape"))
 
 
