@@ -18,7 +18,7 @@ RBAC = "rbac.authorization.k8s.io"
 
 
 class Cluster(Interruptible):
-    """`api` is an administrator's HTTP client and `kubeconfig` the same credentials as text. `env` goes to the servers."""
+    """`api` is an administrator's HTTP client, `kubeconfig` the same credentials as text, and `env` the servers'."""
 
     def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
         folder = folder.absolute()

@@ -138,8 +138,8 @@ def test_a_provider_that_is_down_leaves_the_local_login_working(portal, provider
         assert browser.log_in("admin", path=form["action"]).location == "/account"
 
 
-def test_claims_about_another_user_than_the_token_names_give_no_access(portal, on_call):
+def test_claims_about_another_user_than_the_token_names_give_no_access(portal, newcomer):
     browser = portal.pages()
     with patch("app.accounts.provider.FlaskOAuth2App.userinfo", return_value={"sub": "another", "groups": ["leads"]}):
-        assert "The sign-on failed" in text(sign_on(browser, on_call))
+        assert "The sign-on failed" in text(sign_on(browser, newcomer))
     assert browser.get("/account").status_code == 303
