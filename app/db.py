@@ -1,7 +1,6 @@
 """The database: one session per thread, which services commit themselves."""
 
 import json
-import sqlite3
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -12,6 +11,7 @@ from sqlalchemy import Engine, MetaData, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Session, SessionTransaction, scoped_session
 
+from app import sqlite
 from app.columns import Json, StoredMessage, UtcTime, showable
 from app.messages import Message
 from app.settings import settings
@@ -50,11 +50,7 @@ def engine() -> Engine:
 @cache
 def _engine(url: str, data_dir: Path) -> Engine:
     url = url or f"sqlite:///{data_dir / 'yeke.db'}"
-    if not url.startswith("sqlite"):
-        return _postgresql(url)
-    sqlite = create_engine(url, **_OPTIONS, connect_args={"timeout": 30}, max_overflow=-1)
-    event.listen(sqlite, "connect", _set_up_sqlite)
-    return sqlite
+    return sqlite.engine(url, **_OPTIONS) if url.startswith("sqlite") else _postgresql(url)
 
 
 def _postgresql(url: str) -> Engine:
@@ -75,12 +71,6 @@ def _set_clock(connection: Any, _record: object) -> None:
     after = datetime.now(UTC)
     connection.rollback()
     _clock_error = min(max(_clock_error, theirs - after), theirs - before)  # as little change as the answer demands
-
-
-def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA secure_delete = ON")  # or cleared values would linger in the file
 
 
 # Without autoflush, SQLite's one write lock is taken at the commit, not held across a call to git or a cluster.

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from sqlalchemy import Select, String, cast, select
+from sqlalchemy import Select, String, cast, func, select
 
 from app import paging
 from app.accounts.models import Role, User
@@ -44,14 +44,21 @@ def _matching(user: User, query: EventQuery) -> Select[Event]:
     if query.actor:
         events = events.filter_by(actor=query.actor.lower())
     if query.action:
-        events = events.where(
-            (Event.action == query.action) | Event.action.startswith(f"{query.action}.", autoescape=True)
-        )
+        named = [action for action in _actions() if f"{action}.".startswith(f"{query.action}.")]
+        events = events.where(Event.action.in_(named))
     if query.text:
         as_stored = json.dumps(query.text)[1:-1]
         in_details = cast(Event.details, String).icontains(as_stored, autoescape=True)
         events = events.where(Event.subject.icontains(query.text, autoescape=True) | in_details)
     return events
+
+
+def _actions() -> list[str]:
+    """All that the trail holds. This hops along the index, where DISTINCT or a search by prefix would read every row."""
+    found = select(func.min(Event.action).label("action")).cte(recursive=True)
+    following = select(func.min(Event.action)).where(Event.action > found.c.action).scalar_subquery()
+    found = found.union_all(select(following).where(found.c.action.is_not(None)))
+    return [action for action in session.scalars(select(found.c.action)) if action]
 
 
 def export(user: User, query: ExportQuery) -> Iterator[str]:

@@ -16,7 +16,9 @@ def test_the_database_refuses_to_change_the_trail(portal, statement):
         session.execute(text(statement))
 
 
+@pytest.mark.postgresql
 def test_the_trail_is_searched_and_read_in_pages(portal):
+    audit.record(None, "repository.other", "shop-9")
     for number in range(5):
         audit.record(None, "repo.edited", f"shop-{number}", note="100% Şimdi" if number == 2 else "")
     session.commit()
