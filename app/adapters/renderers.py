@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -22,6 +23,8 @@ _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy"
 _NETWORK_SETTINGS = ("PATH", *_PROXIES, "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
 # Layouts refuse remote inputs before they render. Should one slip through, it finds no git and an unusable proxy.
 _OFFLINE = {"PATH": "", "HTTP_PROXY": "http://127.0.0.1:0", "HTTPS_PROXY": "http://127.0.0.1:0"}
+# Go does not always say so: its collector may crash, or a thread fail to start. A program's own bug says "panic".
+_NO_MEMORY = re.compile(r"out of memory|cannot allocate memory|^SIGSEGV: |pthread_create failed", re.MULTILINE)
 
 
 @functools.cache
@@ -105,7 +108,7 @@ class Program:
             .replace(f"{scratch}/repo/", "")
             .replace(f"{scratch}/repo", ".")
         )
-        if "out of memory" in said or "cannot allocate memory" in said:
+        if _NO_MEMORY.search(said):
             raise Passing("limit.memory", program=self.name, limit=self.memory // MEGABYTE)
         raise (Failure if status > 0 else Passing)("render_failed.program", program=self.name, problem=_gist(said))
 
