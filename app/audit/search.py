@@ -54,7 +54,7 @@ def _matching(user: User, query: EventQuery) -> Select[Event]:
 
 
 def _actions() -> list[str]:
-    """All that the trail holds. This hops along the index, where DISTINCT or a search by prefix would read every row."""
+    """All that the trail holds. This hops along the index, where DISTINCT or a prefix would read every row."""
     found = select(func.min(Event.action).label("action")).cte(recursive=True)
     following = select(func.min(Event.action)).where(Event.action > found.c.action).scalar_subquery()
     found = found.union_all(select(following).where(found.c.action.is_not(None)))
