@@ -15,6 +15,9 @@ class Gunicorn(BaseApplication):  # type: ignore[misc]
             "worker_class": "gthread",
             "workers": 1,  # requests mostly wait for a cluster, and share its connections
             "threads": 16,
+            # Longer than proxies keep an idle connection: a request that meets one as it closes is lost.
+            "keepalive": 75,
+            "worker_connections": 500,  # idle ones too; well within the usual 1,024 open files
             "graceful_timeout": GRACE_SECONDS,
             "loglevel": "warning",
             "control_socket_disable": True,

@@ -1,7 +1,9 @@
 """One `yeke serve` for the tests that leave it running, since a start takes seconds."""
 
 import sys
-from contextlib import contextmanager, suppress
+import time
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from types import SimpleNamespace
 
 import pytest
@@ -48,6 +50,16 @@ def test_only_the_portal_listens_and_only_on_loopback(served):
 
     assert addresses == {("127.0.0.1", served.port)}
     assert "create-admin" in Client(f"http://127.0.0.1:{served.port}").get("/login").text
+
+
+def test_a_connection_outlasts_a_pause_between_requests(served):
+    with closing(HTTPConnection("127.0.0.1", served.port)) as connection:
+        connection.request("GET", "/healthz")
+        connection.getresponse().read()
+        time.sleep(3.5)  # by itself, gunicorn would have closed it
+        connection.request("GET", "/healthz")
+
+        assert connection.getresponse().status == 200
 
 
 def test_jobs_run_in_the_workers_themselves_and_a_slow_one_blocks_no_other(served, tmp_path):
