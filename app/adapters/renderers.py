@@ -58,15 +58,18 @@ class Program:
             raise Passing("render_failed.missing", problem=error.strerror) from error
 
     def _path(self) -> Path:
+        chosen = os.environ.get(programs.setting(self.name))
         try:
-            return programs.find(self.name)
+            if not _find(self.name, chosen).exists():
+                _find.cache_clear()
+            return _find(self.name, chosen)
         except programs.ProgramMissing as missing:
             raise Passing("render_failed.missing", problem=missing) from None
 
     def _run(self, scratch: Path, arguments: Sequence[str], network: bool) -> int:
         with (scratch / "out").open("wb") as out, (scratch / "err").open("wb") as err:
             process = subprocess.Popen(
-                [self._path(), *arguments],
+                [self._path(), *map(_for_the_system, arguments)],
                 cwd=scratch / "repo",
                 env=_environment(scratch, network) | self._collecting(),
                 stdin=subprocess.DEVNULL,
@@ -113,13 +116,25 @@ class Program:
         raise (Failure if status > 0 else Passing)("render_failed.program", program=self.name, problem=_gist(said))
 
 
+@functools.cache
+def _find(name: str, _chosen: str | None) -> Path:
+    """Remembered, since one plan asks many times."""
+    return programs.find(name)
+
+
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
-    folder.mkdir()
-    for path, content in files.items():
+    for path in files:
         if path.startswith("/") or ".." in path.split("/"):
             raise Failure("unreadable_file.missing", file=path)
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(content)
+    for inner in {"", *(path.rpartition("/")[0] for path in files)}:
+        (folder / _for_the_system(inner)).mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        (folder / _for_the_system(path)).write_bytes(content)
+
+
+def _for_the_system(name: str) -> str:
+    """Names in a repo are UTF-8, whatever the locale."""
+    return os.fsdecode(name.encode(errors="surrogateescape"))
 
 
 def _environment(scratch: Path, network: bool) -> dict[str, str]:

@@ -30,17 +30,6 @@ def is_under(path: str, folder: str) -> bool:
     return folder in (".", path) or path.startswith(folder + "/")
 
 
-@dataclass(frozen=True)
-class Output:
-    """What a renderer printed."""
-
-    text: str
-
-    @cached_property
-    def documents(self) -> list[Any]:
-        return parsed(self.text, "the rendered output")
-
-
 @dataclass(frozen=True, eq=False)
 class Workspace:
     tree: Tree
@@ -121,23 +110,27 @@ class Workspace:
         *,
         network: bool = False,
         attempt: int = 1,
-    ) -> Output:
+    ) -> str:
         """Runs a renderer on a copy of `paths` (those that exist; links become files) with `extra` files laid over.
 
         Cached by all of that, unless the network is used. Another `attempt` is run, and cached, on its own.
         """
         real = {path: found for path in sorted(paths) if (found := self.resolve(path)) and found in self.tree.blobs}
 
-        def output() -> Output:
+        def output() -> str:
             files = {path: self.tree.read(found) for path, found in real.items()} | dict(extra or {})
-            return Output(renderer(files, arguments, network=network).decode(errors="replace"))
+            return renderer(files, arguments, network=network).decode(errors="replace")
 
         if network:
             return output()
         inputs = tuple((path, self.tree.blobs[found].id) for path, found in real.items())
         extras = tuple(sorted(Tree.of(extra or {}).blobs.items()))
         key = ("run", renderer.version(), tuple(arguments), inputs, extras, attempt)
-        return self.tools.cache.get(key, output, lambda result: len(result.text) + 20 * len(inputs))
+        return self.tools.cache.get(key, output, lambda result: len(result) + 20 * len(inputs))
+
+    def printed(self, text: str, file: str) -> list[Any]:
+        """The documents in one piece of a renderer's output. Most pieces are the same in every render."""
+        return self.tools.cache.get(("printed", file, text), lambda: parsed(text, file), len(text))
 
     @cached_property
     def _sorted_paths(self) -> list[str]:

@@ -34,12 +34,13 @@ def of_change(change: PlannedChange) -> str:
         return ""  # it could not be worked out
     if change.problem and is_secret(change.after or {}):
         return ""  # a value may stand under a misspelt field, where no mask would find it
-    before, after = map(_lines, masked_pair(change.before, change.after))
+    shown = (obj and without_bookkeeping(obj) for obj in (change.before, change.after))
+    before, after = map(_lines, masked_pair(*shown))
     return "".join(difflib.unified_diff(before, after, "a/object", "b/object", n=4))
 
 
 def _lines(obj: Obj | None) -> list[str]:
-    return [f"{line}\n" for line in yamltext.dump(without_bookkeeping(obj)).split("\n")[:-1]] if obj else []
+    return [f"{line}\n" for line in yamltext.dump(obj).split("\n")[:-1]] if obj else []
 
 
 def files_of(diff: str) -> list[FileDiff]:

@@ -60,7 +60,7 @@ def _work_out(kube: Kube, change: PlannedChange) -> Obj | None:
     if (found is None) != (change.verb == "create"):
         raise Failure("already_exists" if found else "not_found", object=change.identity)
     schema = kube.schema(kind)
-    change.schema = schema.to_json()
+    change.schema = schema.as_json
     change.before = found  # with its managed fields, by which a revert tells the server's doing from a person's
     change.after = asked_for(found, change.requests or [], schema)
     if change.verb == "update" and change.after:

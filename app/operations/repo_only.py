@@ -58,6 +58,6 @@ def _planned(change: Change, expected: Obj | None) -> PlannedChange:
         before=change.before,
         after=change.after,
         expected=expected,
-        schema=change.schema.to_json(),
+        schema=change.schema.as_json,
         paths=[show_path(field.path) for field in change.fields] if change.verb == "update" else [""],
     )

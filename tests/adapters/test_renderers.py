@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import sys
 
 import pytest
@@ -63,3 +65,15 @@ def test_a_missing_program_is_a_passing_failure(monkeypatch):
     with pytest.raises(Passing) as raised:
         tools().helm.version()
     assert "YEKE_PROGRAM_HELM" in say(raised.value.message)
+
+
+def test_a_name_outside_ascii_is_rendered_in_any_locale():
+    code = r"""
+from app.adapters.renderers import tools
+files = {"\u015f/kustomization.yaml": "resources: [\u011f.yaml]".encode(), "\u015f/\u011f.yaml": input().encode()}
+print(tools().kustomize(files, ["build", "\u015f"]).decode())
+"""
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    manifest = json.dumps({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "flags"}})
+    said = subprocess.check_output([sys.executable, "-c", code], input=manifest, env=ascii_only, text=True)
+    assert "name: flags" in said

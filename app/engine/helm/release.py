@@ -16,7 +16,7 @@ from app.engine.layout import Declared, Render, Source, declare
 from app.engine.objects import objects_in, value_at
 from app.engine.objects.masking import held_by_secrets
 from app.engine.scope import ValuesFile
-from app.engine.workspace import Workspace, joined, parsed
+from app.engine.workspace import Workspace, joined
 from app.messages import Failure
 
 _SOURCE_LINE = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
@@ -88,11 +88,17 @@ class Release:
             name: _later(content) if again and "/templates/" in name else content for name, content in files.items()
         }
         helm, network = self.workspace.tools.helm, self._needs_network()
-        return self.workspace.run(helm, (), arguments, files | given, network=network, attempt=1 + again).text
+        return self.workspace.run(helm, (), arguments, files | given, network=network, attempt=1 + again)
 
     def render(self, on_top: dict[str, Any] | None = None, again: bool = False) -> Render:
-        objects = [declared for part in parts_of(self.output(on_top, again)) for declared in self._declared(*part)]
-        return Render(objects, held_by_secrets(declared.obj for declared in objects))
+        output, scope = self.output(on_top, again), self.workspace.scope
+
+        def rendered() -> Render:
+            objects = [declared for part in parts_of(output) for declared in self._declared(*part)]
+            return Render(objects, held_by_secrets(declared.obj for declared in objects))
+
+        key = ("helm.render", output, self.chart, self.source, scope.namespace, scope.namespace_is_stated)
+        return self.workspace.tools.cache.get(key, rendered, len(output))
 
     def member_of(self, template: str) -> Member:
         return next((member for member in self.members if template.startswith(member.label + "/")), self.members[-1])
@@ -104,10 +110,10 @@ class Release:
             yield from (f"--api-versions={version}" for version in cluster.api_versions)
 
     def _declared(self, template: str, text: str) -> Iterator[Declared]:
-        """Each one's detail is helm's name for its template. Most documents are the same in every render."""
+        """Each one's detail is helm's name for its template."""
         member = self.member_of(template)
         file = joined(member.chart.folder, template.removeprefix(member.label + "/"))
-        for document in self.workspace.tools.cache.get(("helm.printed", text), lambda: parsed(text, file), len(text)):
+        for document in self.workspace.printed(text, file):
             for _, obj in objects_in(document):
                 if not value_at(obj, ("metadata", "annotations", "helm.sh/hook")):
                     yield declare(self.workspace, self.source, obj, file, detail=template)

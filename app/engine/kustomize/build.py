@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +17,7 @@ from app.engine.objects import Obj, objects_in
 from app.engine.workspace import Workspace, joined
 from app.messages import Failure
 
+_MARKER = re.compile(r"^---\n", re.MULTILINE)
 _RENAMING = ("NamespaceTransformer", "PrefixTransformer", "SuffixTransformer", "PrefixSuffixTransformer")
 
 
@@ -34,7 +36,8 @@ class Build:
             if failure.message.key == "render_failed.program" and mention_secrets(workspace, self.paths):
                 raise type(failure)("render_failed.withheld", folder=self.arguments[1]) from None
             raise
-        return [obj for document in output.documents for _, obj in objects_in(document)]
+        documents = (each for text in _MARKER.split(output) for each in workspace.printed(text, "the rendered output"))
+        return [obj for document in documents for _, obj in objects_in(document)]
 
 
 def build_of(workspace: Workspace, source: Source) -> Build:

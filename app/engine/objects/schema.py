@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from app.engine.objects.paths import FieldPath, Key, keys_of
@@ -56,8 +57,9 @@ class Schema:
         keys = {path: found for path, node in nodes if (found := _declared_keys(node))}
         return cls(keys, frozenset(path for path, node in nodes if _is_quantity(node)))
 
-    def to_json(self) -> dict[str, Any]:
-        """Leaves out what the built-in table says anyway."""
+    @cached_property
+    def as_json(self) -> dict[str, Any]:
+        """Leaves out what the built-in table says anyway. Shared, so never changed."""
         keys = {path: list(k) for path, k in self.list_keys.items() if BUILT_IN.keys(tuple(path.split("."))) != k}
         quantities = sorted(path for path in self.quantities if not BUILT_IN.is_quantity(tuple(path.split("."))))
         return {"list_keys": keys, "quantities": quantities}

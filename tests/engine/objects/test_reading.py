@@ -76,6 +76,6 @@ def test_a_custom_kinds_schema_comes_from_openapi_and_survives_storage():
     }
     schema = Schema.from_openapi({"components": {"schemas": {"Pool": pool}}}, "example.com", "v1", "Pool")
     a, b = {"disks": [{"slot": 1, "size": "1Gi"}, {"slot": 2}]}, {"disks": [{"slot": 2}, {"slot": 1, "size": "1024Mi"}]}
-    assert same(a, b, Schema.from_json(json.loads(json.dumps(schema.to_json()))))
+    assert same(a, b, Schema.from_json(json.loads(json.dumps(schema.as_json))))
     assert not same(a, b, BUILT_IN)
     assert Schema.from_openapi({}, "example.com", "v1", "Pool") == BUILT_IN
