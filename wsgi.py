@@ -1,10 +1,5 @@
-"""For those who run the parts themselves: `gunicorn --threads 16 wsgi:app` beside `yeke worker`."""
+"""`gunicorn wsgi:app` in a checkout. An installation has only `app.wsgi:app`."""
 
-from app.server import logs, preflight, trust
-from app.web import create_app
+from app.wsgi import app
 
-preflight.check_redis()
-preflight.prepare()
-logs.set_up()
-trust.set_up()
-app = create_app()
+__all__ = ["app"]

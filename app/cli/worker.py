@@ -9,6 +9,5 @@ def command() -> None:
     with until_stopped():
         from app.server import preflight, worker
 
-        preflight.check_redis()
-        preflight.prepare()
+        preflight.get_ready()
         raise SystemExit(worker.work())

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from app.adapters import programs as outside
-from app.adapters.cluster.credentials import contexts_in
 from app.doctor import Finding
 from app.server import preflight, trust
 from app.server.process import CannotStart
@@ -28,9 +27,17 @@ def settings() -> Iterator[Finding]:
     except CannotStart as refusal:
         yield Finding("problem", str(refusal))
         return
-    yield Finding("ok", "Every YEKE_ variable is known, and its value can be used.")
+    yield _values()
     yield _data_folder()
     yield from (Finding("warning", sentence) for sentence in _doubts())
+
+
+def _values() -> Finding:
+    try:
+        preflight.check_kubeconfig()
+    except CannotStart as refusal:
+        return Finding("problem", str(refusal))
+    return Finding("ok", "Every YEKE_ variable is known, and its value can be used.")
 
 
 def _data_folder() -> Finding:
@@ -51,8 +58,6 @@ def _doubts() -> Iterator[str]:
         yield "Passwords cross the network unencrypted; put a proxy with TLS in front, and correct YEKE_PUBLIC_URL."
     if address.scheme == "https" and not given().trusted_proxies:
         yield "The audit trail will show the proxy's address for every login; name the proxy in YEKE_TRUSTED_PROXIES."
-    if (file := given().kubeconfig) and not contexts_in(file):
-        yield f"No context can be read from {file}; mend the file or correct YEKE_KUBECONFIG."
 
 
 def programs() -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from app.adapters import programs
 from app.errors import Unusable
 from app.server import variables
 from app.server.process import CannotStart
@@ -54,6 +55,24 @@ def claim(lock_file: Path, cure: str, wait: bool = False) -> Iterator[None]:
         yield
 
 
+def check_programs() -> None:
+    """Only those that a setting names. The others are looked for, and installed, when they are needed."""
+    try:
+        for name in variables.PROGRAMS:
+            if os.environ.get(programs.setting(name)):
+                programs.find(name)
+    except programs.ProgramMissing as missing:
+        raise CannotStart(str(missing)) from None
+
+
+def check_kubeconfig() -> None:
+    if file := checked_settings().kubeconfig:
+        from app.adapters.cluster.credentials import contexts_in
+
+        if not contexts_in(file):
+            raise CannotStart(f"No context can be read from {file}; mend the file or correct YEKE_KUBECONFIG.")
+
+
 def check_redis() -> None:
     from redis import Redis, RedisError
 
@@ -92,10 +111,17 @@ def prepare() -> None:
     db.engine().dispose()  # a web server may fork after this
 
 
+def get_ready() -> None:
+    """All that comes before a web server or a worker."""
+    check_programs()
+    check_kubeconfig()
+    check_redis()
+    prepare()
+
+
 if __name__ == "__main__":  # the supervisor's way to do this without keeping it all in memory
     try:
-        check_redis()
-        prepare()
+        get_ready()
     except CannotStart as refusal:
         print(refusal)
         sys.exit(1)

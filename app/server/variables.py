@@ -9,13 +9,13 @@ from app.settings import Settings
 
 OF_SETTINGS = [f"YEKE_{name.upper()}" for name in Settings.model_fields]
 READ_ELSEWHERE = ["YEKE_ADMIN_PASSWORD", "YEKE_PROGRAMS_CHANNEL", "YEKE_PROGRAMS_DIR"]
-_OF_PROGRAMS = [programs.setting(name) for names in [["git"], *programs.PACKAGES.values()] for name in names]
+PROGRAMS = [name for names in [["git"], *programs.PACKAGES.values()] for name in names]
 # Kubernetes and Docker set the first three for a service whose name begins with "yeke".
 _NOT_SETTINGS = re.compile(r"\w+_(SERVICE_(HOST|PORT)\w*=|PORT_\d+_\w+=|PORT=tcp://)|YEKE_TEST_")
 
 
 def complaint() -> str | None:
-    known = [*OF_SETTINGS, *READ_ELSEWHERE, *_OF_PROGRAMS]
+    known = [*OF_SETTINGS, *READ_ELSEWHERE, *map(programs.setting, PROGRAMS)]
     for name, value in sorted(os.environ.items()):
         if name.startswith("YEKE_") and name not in known and not _NOT_SETTINGS.match(f"{name}={value}"):
             meant = difflib.get_close_matches(name.upper(), known, n=1, cutoff=0.8)

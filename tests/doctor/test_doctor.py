@@ -57,7 +57,7 @@ def test_a_data_folder_or_kubeconfig_that_cannot_be_used(portal, tmp_path):
     portal.configure(data_dir=tmp_path / "file" / "data", kubeconfig=tmp_path / "file")
 
     assert "(Not a directory); set YEKE_DATA_DIR" in doctor("settings")
-    assert "correct YEKE_KUBECONFIG" in doctor("settings")
+    assert f"problem No context can be read from {tmp_path}/file; mend the file" in doctor("settings")
 
 
 def test_a_program_that_is_missing_or_does_not_run(portal, monkeypatch):

@@ -14,6 +14,7 @@ from rq.serializers import JSONSerializer
 from app.demo.network import Client, free_port
 from app.server.process import Process
 from app.server.redis_server import RedisServer
+from tests.support import wheel
 from tests.support.demo import eventually
 from tests.support.processes import assert_all_end, environment, refusal, started
 
@@ -133,18 +134,23 @@ def test_an_unwritable_data_folder_stops_the_start(tmp_path):
         ({"workers": "many"}, "The setting YEKE_WORKERS is wrong"),
         ({"redis_url": "localhost"}, "correct YEKE_REDIS_URL"),
         ({"database_url": "not an address"}, "correct YEKE_DATABASE_URL"),
+        ({"program_helm": "/no/helm"}, "YEKE_PROGRAM_HELM is /no/helm, which is not a program"),
+        ({"kubeconfig": "/no/kubeconfig"}, "from /no/kubeconfig; mend the file or correct YEKE_KUBECONFIG"),
     ],
 )
 def test_a_wrong_setting_stops_the_start(tmp_path, setting, cause):
     assert cause in refusal("serve", "--port", free_port(), data_dir=tmp_path, **setting)
 
 
-def test_the_parts_can_be_run_separately(tmp_path, pytestconfig):
+@pytest.mark.parametrize("installed", [True, pytest.param(False, marks=pytest.mark.long)], ids=["wheel", "checkout"])
+def test_the_parts_can_be_run_separately(tmp_path, installed):
     port = free_port()
-    command = [sys.executable, "-m", "gunicorn", "--no-control-socket", f"--bind=127.0.0.1:{port}", "wsgi:app"]
+    python = wheel.install(tmp_path / "venv").with_name("python") if installed else sys.executable
+    folder, name = (tmp_path, "app.wsgi:app") if installed else (wheel.CHECKOUT, "wsgi:app")
+    command = [python, "-m", "gunicorn", "--no-control-socket", f"--bind=127.0.0.1:{port}", name]
     with RedisServer(tmp_path) as redis, started("worker", data_dir=tmp_path, redis_url=redis.url) as worker:
         settings = environment(data_dir=tmp_path, redis_url=redis.url)
-        web = Process("gunicorn", command, tmp_path / "log", cwd=pytestconfig.rootpath, env=settings)
+        web = Process("gunicorn", command, tmp_path / "log", cwd=folder, env=settings)
         web.start()
         web.wait_until(lambda: Client(f"http://127.0.0.1:{port}").get("/login").ok)
         web.stop()
