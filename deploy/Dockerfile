@@ -23,6 +23,7 @@ ENV PATH=/opt/yeke/bin:$PATH \
     YEKE_DATA_DIR=/var/lib/yeke \
     YEKE_PROGRAMS_DIR=/opt/programs
 USER 10001:10001
+WORKDIR /var/lib/yeke
 RUN --network=none yeke doctor programs
 VOLUME /var/lib/yeke
 EXPOSE 8080

@@ -1,6 +1,7 @@
-# export POSTGRES_PASSWORD=$(openssl rand -hex 24)    keep it, as in a .env file beside this one
-# docker compose -f deploy/compose.yaml up -d
-# docker compose -f deploy/compose.yaml exec yeke yeke create-admin admin
+# In this folder, with Compose 2.24 or later:
+#   echo POSTGRES_PASSWORD=$(openssl rand -hex 24) >> .env    once; Yeke's settings go into that file too
+#   docker compose up -d
+#   docker compose exec yeke yeke create-admin admin
 name: yeke
 
 services:
@@ -8,10 +9,13 @@ services:
     build:
       context: ..
       dockerfile: deploy/Dockerfile
+    env_file:
+      - {path: .env, required: false}
     environment:
       YEKE_DATABASE_URL: postgresql://yeke:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres/yeke
       YEKE_REDIS_URL: redis://redis
       YEKE_PUBLIC_URL: ${YEKE_PUBLIC_URL:-http://127.0.0.1:8080}
+      # A proxy on this host arrives from the gateway of the network yeke_default, not from 127.0.0.1.
       YEKE_TRUSTED_PROXIES: ${YEKE_TRUSTED_PROXIES:-}
     ports:
       - 127.0.0.1:8080:8080 # for a proxy with TLS on this host

@@ -12,6 +12,11 @@ env: {}
 existingSecret: ""
 # A ConfigMap of yours whose key ca.crt holds private certificate authorities.
 caConfigMap: ""
+# More files for the pod, in the form of a pod's spec. For YEKE_KUBECONFIG=/etc/yeke/clusters/kubeconfig:
+#   extraVolumes: [{name: clusters, secret: {secretName: clusters}}]
+#   extraVolumeMounts: [{name: clusters, mountPath: /etc/yeke/clusters, readOnly: true}]
+extraVolumes: []
+extraVolumeMounts: []
 
 # More than one needs persistence.enabled=false.
 replicas: 1
@@ -26,6 +31,9 @@ persistence:
 ingress:
   enabled: false
   className: ""
+  # Allow bodies of 8 MB, and two minutes for a reply. For ingress-nginx:
+  #   nginx.ingress.kubernetes.io/proxy-body-size: 8m
+  #   nginx.ingress.kubernetes.io/proxy-read-timeout: "120"
   annotations: {}
   tlsSecret: ""
 

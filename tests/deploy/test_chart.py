@@ -20,6 +20,8 @@ SEVERAL_REPLICAS = {
     "env": {"YEKE_WORKERS": 1, "YEKE_TRUSTED_PROXIES": "10.0.0.0/8, 127.0.0.1"},
     "existingSecret": "settings",
     "caConfigMap": "authorities",
+    "extraVolumes": [{"name": "clusters", "secret": {"secretName": "clusters"}}],
+    "extraVolumeMounts": [{"name": "clusters", "mountPath": "/etc/yeke/clusters"}],
     "replicas": 2,
     "persistence": {"enabled": False},
     "ingress": {"enabled": True, "className": "nginx", "tlsSecret": "tls"},
@@ -59,6 +61,8 @@ def test_every_option_at_once_is_accepted(kube_server, namespace):
     (rule,) = kube_server.get("networking.k8s.io/v1", "Ingress", "yeke", namespace)["spec"]["rules"]
     assert (rule["host"], rule["http"]["paths"][0]["path"]) == ("tools.example.com", "/yeke")
     assert {"name": "YEKE_WORKERS", "value": "1"} in pod["containers"][0]["env"]
+    assert {"name": "clusters", "mountPath": "/etc/yeke/clusters"} in pod["containers"][0]["volumeMounts"]
+    assert [volume["secret"]["secretName"] for volume in pod["volumes"] if "secret" in volume] == ["clusters"]
 
 
 def test_the_example_rights_let_yeke_work_in_the_listed_namespaces_only(shop, kube_server):

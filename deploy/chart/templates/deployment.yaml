@@ -79,6 +79,9 @@ spec:
             {{- if .Values.caConfigMap }}
             - {name: ca, mountPath: /etc/yeke/ca, readOnly: true}
             {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         - name: data
           {{- if .Values.persistence.enabled }}
@@ -89,4 +92,7 @@ spec:
         - {name: tmp, emptyDir: {}}
         {{- with .Values.caConfigMap }}
         - {name: ca, configMap: {name: {{ quote . }}}}
+        {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
         {{- end }}
