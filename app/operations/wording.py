@@ -39,7 +39,7 @@ PROBLEMS = {
     "stale.age": N_("This plan is more than a day old. Plan it again."),
     "stale.credential": N_("The cluster's credential has changed since planning. Plan it again."),
     "stale.binding": N_("The cluster's binding has changed since planning. Plan it again."),
-    "stale.repo": N_("The repo's remote, branch or scope has changed since planning. Plan it again."),
+    "stale.repo": N_("The repo's remote, branch, scope or network access has changed since planning. Plan it again."),
     "stale.licence": N_("The licence for GitOps mode has changed since planning. Plan it again."),
     "stale.moved": N_("%(object)s has changed in the cluster since planning, and was left as it is. Plan it again."),
     "stale.drift_moved": N_("%(object)s has changed in the cluster since drift was read. Read the drift again."),
