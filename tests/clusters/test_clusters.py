@@ -1,4 +1,5 @@
 import textwrap
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -93,6 +94,22 @@ def test_only_contexts_of_the_servers_own_configuration_can_be_named(portal, adm
     assert admin.post("/clusters", json={**body, "kubeconfig": kube_server.kubeconfig}).status_code == 422
     assert html(portal.pages("admin").get("/clusters/new")).select_one("#server_context [value=sandbox]")
     assert connect(stored(admin.post("/clusters", json=body).json["id"])).kinds()
+
+
+def test_the_pods_own_service_account_reaches_its_cluster(portal, admin, kube_server, monkeypatch, tmp_path):
+    address = urlsplit(kube_server.url)
+    (tmp_path / "token").write_text(kube_server.token)
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", address.hostname)
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(address.port))
+    monkeypatch.setattr("kubernetes.config.incluster_config.SERVICE_TOKEN_FILENAME", str(tmp_path / "token"))
+    monkeypatch.setattr("kubernetes.config.incluster_config.SERVICE_CERT_FILENAME", str(kube_server.ca_file))
+    portal.configure(in_cluster=True)
+
+    assert html(portal.pages("admin").get("/clusters/new")).select_one("#server_context [value=in-cluster]")
+    cluster = admin.post("/clusters", json={"name": "own", "server_context": "in-cluster"}).json
+    kube = connect(stored(cluster["id"]))
+    assert cluster["server"] == kube_server.url
+    assert kube.get(kube.kind("v1", "Namespace"), None, "default")["metadata"]["name"] == "default"
 
 
 def test_removal_keeps_the_row_but_frees_its_name_repo_and_grants(portal, admin, cluster, repo, kube_server):

@@ -50,6 +50,16 @@ def test_pages_have_no_serious_fault_in_either_scheme(demo, page, tour, daily):
 
 
 @pytest.mark.long
+def test_delivered_cards_the_object_page_and_the_forms_have_no_serious_fault(demo, page, tour):
+    demo.log_in(page, "admin")
+    found = {}
+    for name, path in tour.rarer_pages.items():
+        assert page.goto(demo.url + path).ok, name
+        found[name] = faults(page)
+    assert {name: each for name, each in found.items() if each} == {}
+
+
+@pytest.mark.long
 def test_the_binding_dialog_has_no_serious_fault(demo, page, tour):
     demo.log_in(page, "admin").goto(f"{demo.url}/clusters")
     page.locator(f"#cluster-{tour.cluster}").get_by_text("Actions").click()

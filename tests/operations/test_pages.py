@@ -87,3 +87,22 @@ def test_a_removed_line_that_looks_like_a_header_stays_a_line():
         ("removed", "-- x", 4, None),
         ("kept", "kept", 5, 4),
     ]
+
+
+@pytest.mark.parametrize("path", ["/", "/operations"])
+def test_operations_that_need_a_person_come_before_newer_ones_that_do_not(bound, path):
+    awaiting = bound.plan(bound.delete("ConfigMap", "settings"))
+    missing = bound.run(bound.colour("red"), reflect=False)
+    reflected = bound.run(bound.scale(3))
+    bound.repo.protect()
+    proposed = bound.run(bound.scale(4))
+
+    page = html(bound.portal.pages("operator").get(path))
+
+    def listed(place):
+        return [int(link["href"].rpartition("/")[2]) for link in page.select(f"{place} table.operations a")]
+
+    first = [awaiting["id"], missing["id"], proposed["id"]]
+    newest_first = [each["id"] for each in (proposed, reflected, missing, awaiting)]
+    assert [listed(shelf) for shelf in ("#awaiting", "#not_in_repo", "#proposed")] == [[each] for each in first]
+    assert listed("main") == first + (newest_first if path == "/operations" else [])

@@ -3,8 +3,9 @@
 import secrets
 from functools import cached_property
 
+from app.operations.actions import ACTIONS
 from tests.support.demo import eventually
-from tests.support.shop import FILES, SETTINGS, WEB
+from tests.support.shop import FILES, SETTINGS, WEB, state
 
 CLAIM = {
     "apiVersion": "v1",
@@ -48,6 +49,10 @@ class Tour:
         target = {"apiVersion": "apps/v1", "kind": "Deployment", "namespace": self.namespace, "name": "web"}
         return {"verb": "update", **target, "patch": {"spec": {"replicas": replicas}}}
 
+    def colour(self, colour):
+        target = {"apiVersion": "v1", "kind": "ConfigMap", "namespace": self.namespace, "name": "settings"}
+        return {"verb": "update", **target, "patch": {"data": {"colour": colour}}}
+
     def delete_claim(self):
         target = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": self.namespace, "name": "uploads"}
         return {"verb": "delete", **target}
@@ -60,6 +65,28 @@ class Tour:
             "invalid": self.plan(self.scale(-1)),
             "unreflected": self.approve(self.plan(self.scale(5), reflect=False)),
             "stale": self.approve(overtaken),
+        }
+
+    def delivered_cards(self):
+        """This leaves the branch protected."""
+        reflected = self.approve(self.plan(self.colour("red")))
+        self.repo.protect()
+        proposed = self.approve(self.plan(self.colour("green")))
+        assert (state(reflected), state(proposed)) == (("reflected", None), ("write_failed", "proposed"))
+        return {"reflected": reflected, "proposed": proposed}
+
+    @cached_property
+    def rarer_pages(self):
+        cluster, user = f"/clusters/{self.cluster}", self.operator.call("GET", "/me")["id"]
+        web = f"api_version=apps/v1&kind=Deployment&namespace={self.namespace}&name=web"
+        return {
+            **{f"card-{name}": f"/operations/{each['id']}" for name, each in self.delivered_cards().items()},
+            **{f"change-{action}": f"{cluster}/change/{action}?{web}" for action in ACTIONS},
+            "object": f"{cluster}/object?{web}",
+            "create": f"{cluster}/create",
+            "new-cluster": "/clusters/new",
+            "edit-cluster": f"{cluster}/edit",
+            "grants": f"/admin/users/{user}/grants",
         }
 
     @cached_property
