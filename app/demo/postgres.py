@@ -69,6 +69,7 @@ class Postgres(Interruptible):
         """Returns its address. `like` may be the address of one that nobody is connected to."""
         name = f"yeke_{secrets.token_hex(4)}"
         self._run(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
+        self._run("CHECKPOINT")  # or a crash would take the copied sequences back to where the template had them
         return f"{self._server}/{name}"
 
     def drop_database(self, address: str) -> None:

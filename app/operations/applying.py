@@ -12,7 +12,7 @@ from app.db import now, session
 from app.engine.objects import Obj
 from app.engine.reflection import Reflection, State
 from app.messages import Failure, Message, message
-from app.operations import history, live, outcomes, repo_only, service
+from app.operations import history, live, outcomes, repo_only, second_look, service
 from app.operations.examining import CONFLICT_TRIES
 from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
 from app.queue import enqueue
@@ -140,7 +140,7 @@ def _go_on_to_the_repo(operation: Operation) -> None:
     if forecast is None or operation.approved_digest != operation.digest:
         operation.forecast = operation.branch = None  # if one arrived, it was not what was approved
         outcomes.record(operation, outcomes.without_repo_work(operation, State.WRITE_FAILED, Message("not_planned")))
-    elif outcomes.is_for_the_repo(forecast) and operation.repo_id:
+    elif (outcomes.is_for_the_repo(forecast) or second_look.is_due(forecast)) and operation.repo_id:
         operation.status, operation.problem, operation.due_at = Status.REFLECTING, None, now()
         enqueue("jobs.operations.reflect", operation.repo_id)
     else:

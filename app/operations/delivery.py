@@ -12,7 +12,7 @@ from app.clusters.connection import connect
 from app.db import now, session
 from app.engine.reflection import Reflection, State
 from app.messages import Failure, Message, message
-from app.operations import commits, history, live, outcomes, proposals
+from app.operations import commits, history, live, outcomes, proposals, second_look
 from app.operations.models import Operation
 from app.operations.redo import redo
 from app.repos import connection
@@ -20,6 +20,7 @@ from app.repos.models import Repo
 
 RACES = 5
 UNCONFIRMED = "unreachable.unconfirmed"
+_AT_THE_PUSH = ("push_refused", "key_read_only")
 
 log = structlog.get_logger()
 
@@ -27,6 +28,8 @@ log = structlog.get_logger()
 def branch_for(operation: Operation, repo: Repo) -> str:
     if operation.commit and operation.branch:
         return operation.branch  # a push there may have landed
+    if operation.forecast and not outcomes.is_for_the_repo(operation.forecast):
+        return repo.branch  # it only looks
     if earlier := proposals.touching(operation, operation.forecast.files if operation.forecast else []):
         return str(earlier[0].branch)
     by_proposal = operation.cluster.binding is not None and operation.cluster.binding.delivery == "proposal"
@@ -49,9 +52,20 @@ def deliver(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> 
 
 
 def give_up(operation: Operation, reason: Message) -> None:
-    """Joins the caller's transaction. If a commit was sent, `doubts` goes on looking for it."""
-    approved, was_sent = operation.forecast or outcomes.without_repo_work(operation, State.REFLECTED), operation.commit
-    outcomes.record(operation, outcomes.not_written(approved, reason))
+    """Joins the caller's transaction."""
+    _end_unwritten(operation, _unwritten(operation, reason))
+
+
+def _unwritten(operation: Operation, reason: Message) -> Reflection:
+    approved = operation.forecast or outcomes.without_repo_work(operation, State.REFLECTED)
+    had_its_second_look = operation.commit or reason.code in _AT_THE_PUSH
+    return outcomes.not_written(approved if had_its_second_look else outcomes.not_looked_for(approved, reason), reason)
+
+
+def _end_unwritten(operation: Operation, outcome: Reflection) -> None:
+    """If a commit was sent, `doubts` goes on looking for it."""
+    was_sent = operation.commit
+    outcomes.record(operation, outcome)
     operation.due_at = now() if was_sent else None
 
 
@@ -84,9 +98,9 @@ def _race(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> No
 @dataclass
 class _Step:
     operation: Operation
-    written: Reflection | None = None
+    outcome: Reflection
     commit: str | None = None
-    failure: Message | None = None
+    is_written: bool = True  # by that commit, or because the branch has it already
 
 
 def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
@@ -98,7 +112,7 @@ def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> No
     for operation in batch:
         landed = _landed(mirror, operation, head) if operation.commit else None
         step = landed or _commit(mirror, repo, operation, tip)
-        if step.written and step.written.edits and step.commit:
+        if step.outcome.edits and step.commit:
             tip, operation.commit, operation.branch = step.commit, step.commit, branch
         steps.append(step)
     if tip != head:
@@ -132,19 +146,25 @@ def _landed(mirror: Mirror, operation: Operation, head: str) -> _Step | None:
 
 
 def _commit(mirror: Mirror, repo: Repo, operation: Operation, parent: str) -> _Step:
+    looked = None
     try:
         if operation.forecast is None:
             raise Failure("not_planned")
-        written = redo(operation, operation.forecast, mirror.tree(parent))
+        tree = mirror.tree(parent)
+        looked = second_look.take(operation, operation.forecast, tree)
+        if not (outcomes.is_for_the_repo(operation.forecast) and outcomes.is_for_the_repo(looked)):
+            return _Step(operation, looked, is_written=False)
+        written = redo(operation, looked, tree)
     except GitError:
         raise
     except Failure as failure:
-        return _Step(operation, failure=failure.message)
+        outcome = outcomes.not_written(looked, failure.message) if looked else _unwritten(operation, failure.message)
+        return _Step(operation, outcome, is_written=False)
     except SQLAlchemyError:
         raise
     except Exception:  # a fault that one edit brings out must not cost the others their commits
         log.exception("making an edit again failed", operation=operation.id)
-        return _Step(operation, failure=Message("render_failed.fault"))
+        return _Step(operation, _unwritten(operation, Message("render_failed.fault")), is_written=False)
     if not written.edits:
         return _Step(operation, written)
     changes = [c for c, row in zip(operation.changes, written.rows, strict=True) if outcomes.is_written(row)]
@@ -152,10 +172,10 @@ def _commit(mirror: Mirror, repo: Repo, operation: Operation, parent: str) -> _S
 
 
 def _record(step: _Step, repo: Repo, branch: str, tip: str) -> None:
-    operation, outcome = step.operation, step.written
+    operation, outcome = step.operation, step.outcome
     operation.branch = branch
-    if outcome is None:
-        give_up(operation, step.failure or Message("not_planned"))
+    if not step.is_written:
+        _end_unwritten(operation, outcome)
         return
     outcome.notes = _undone(operation)
     if branch == repo.branch:

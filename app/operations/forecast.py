@@ -1,10 +1,13 @@
 """The repo half of a plan, worked out by a job while the card is already open."""
 
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from threading import Semaphore
 
 import structlog
+from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from app.adapters.git import GitError, Mirror
@@ -17,11 +20,14 @@ from app.messages import Failure, Message, message
 from app.operations import basis, history, neighbours, notices, outcomes, proposals, service
 from app.operations.models import Operation, Status
 from app.operations.proving import Prover, binding_of
+from app.queue import ring
 from app.repos import connection
 
 REMOTE_PATIENCE = 2.0  # seconds; then the mirror serves, and the card says how old it is
+AT_ONCE = 3  # for one repo in one process, so that a slow remote cannot take all of a worker's threads
 
 log = structlog.get_logger()
+_room: defaultdict[int | None, Semaphore] = defaultdict(lambda: Semaphore(AT_ONCE))
 
 
 def lease_name(operation_id: int, version: int) -> str:
@@ -32,6 +38,24 @@ def make(operation_id: int) -> None:
     operation = service.find(operation_id)
     if operation is None or operation.status is not Status.PLANNING:
         return
+    repo_id = operation.repo_id
+    if _room[repo_id].acquire(blocking=False):  # else one of those in progress rings for it
+        try:
+            _make(operation)
+        finally:
+            _room[repo_id].release()
+        _ring_for_the_next(repo_id)
+
+
+def _ring_for_the_next(repo_id: int | None) -> None:
+    planning = select(Operation.id, Operation.version).filter_by(status=Status.PLANNING, repo_id=repo_id)
+    if waiting := session.execute(planning.order_by(Operation.planned_at)).all():
+        working = leases.live()
+        for its_id in [its_id for its_id, version in waiting if lease_name(its_id, version) not in working][:AT_ONCE]:
+            ring("jobs.operations.forecast", its_id)
+
+
+def _make(operation: Operation) -> None:
     version = operation.version
     with leases.held(lease_name(operation.id, version)) as held:
         if not held:

@@ -33,6 +33,15 @@ def not_written(reflection: Reflection, reason: Message) -> Reflection:
     return replace(not_on_the_branch(reflection, reason), diff="", files=[], notes=[])
 
 
+def not_looked_for(forecast: Reflection, reason: Message) -> Reflection:
+    """That nothing matched at planning is no result, if the repo could not be read after the apply."""
+    rows = [
+        replace(r, state=State.WRITE_FAILED, reason=reason) if r.state is State.NO_COUNTERPART else r
+        for r in forecast.rows
+    ]
+    return replace(forecast, rows=rows)
+
+
 def not_on_the_branch(reflection: Reflection, reason: Message) -> Reflection:
     rows = [replace(r, state=State.WRITE_FAILED, reason=reason) if is_written(r) else r for r in reflection.rows]
     return replace(reflection, state=State.WRITE_FAILED, reason=reason, rows=rows)

@@ -12,7 +12,7 @@ from app.operations import history, outcomes
 from app.operations.models import Operation, PlannedChange
 from app.operations.proving import Prover, binding_of
 
-_COULD_NOT_LOOK = ("render_failed", "limit", "remote_input")
+COULD_NOT_LOOK = ("render_failed", "limit", "remote_input")
 
 
 def redo(operation: Operation, approved: Reflection, tree: Tree) -> Reflection:
@@ -48,7 +48,7 @@ def _require_proved(fresh: Reflection) -> None:
     if all(map(holds, fresh.rows)) or fresh.reason is None:
         return
     reason = fresh.reason
-    raise Failure.of(reason if reason.code in _COULD_NOT_LOOK else reason.leading_to("repo_moved"))
+    raise Failure.of(reason if reason.code in COULD_NOT_LOOK else reason.leading_to("repo_moved"))
 
 
 def _replaces_what_was_shown(change: PlannedChange, shown: Row, found: Row) -> bool:

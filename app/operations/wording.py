@@ -88,6 +88,10 @@ REASONS = {
         "Someone changed the same part of %(object)s in the repo after planning, so nothing was written over it. "
         "Plan the repo half again to see their change."
     ),
+    "repo_moved.object": N_(
+        "The repo changed after planning, and what the card said of %(object)s no longer holds. "
+        "Plan the repo half again."
+    ),
     "repo_moved.files": N_(
         "The repo changed after planning, and the edit would now reach further than approved. Plan the repo half again."
     ),

@@ -94,7 +94,7 @@ def bench_polling_cards(figures, demo):
 
 
 def bench_slow_remote(figures, demo):
-    """Four plans wait for a remote that accepts connections and never answers."""
+    """Twelve plans wait for a remote that accepts connections and never answers."""
     site, slow = Site(demo, source("plain")), Site(demo, source("plain"))
     site.warm_up()
     with socket.create_server(("127.0.0.1", 0), backlog=128) as silent:
@@ -102,7 +102,7 @@ def bench_slow_remote(figures, demo):
         demo.api("admin").call("PATCH", f"/repos/{slow.repo_id}", {"remote": remote})
         times = {beside: ([], []) for beside in (False, True)}
         for beside in (False, True) * 3:
-            stuck = [slow.ask() for _ in range(4 * beside)]
+            stuck = [slow.ask() for _ in range(12 * beside)]
             for _ in range(4):
                 times[beside][0].append(_seconds(site.plan))
                 off = site.ask(reflect=False)

@@ -1,5 +1,6 @@
 import pytest
 
+from app.operations import forecast
 from tests.support.clusters import created, grant
 from tests.support.shop import note_codes, state
 
@@ -105,3 +106,15 @@ def test_grants_decide_who_may_plan_and_read(shop, namespaces, status):
     assert shop.api.get(f"/operations/{theirs['id']}").status_code == (200 if sees else 403)
     assert shop.ask(shop.scale(4)).status_code == status
     assert shop.ask(shop.delete("Namespace", shop.namespace)).status_code == 403
+
+
+def test_one_repo_takes_only_some_of_a_workers_threads_and_its_other_plans_follow(bound):
+    room = forecast._room[bound.repo_id]
+    assert all(room.acquire(blocking=False) for _ in range(forecast.AT_ONCE))  # as plans at a silent remote would
+    try:
+        turned_away = [bound.plan(bound.scale(count)) for count in (3, 4)]
+    finally:
+        room.release(forecast.AT_ONCE)
+    assert [each["status"] for each in turned_away] == ["planning"] * 2
+    bound.plan(bound.scale(5))
+    assert [bound.get(each)["status"] for each in turned_away] == ["planned"] * 2

@@ -60,7 +60,8 @@ def strike_all(rig, request, fault):
 
 @pytest.mark.only_on("sqlite")
 def test_faults_at_some_steps_on_one_host(rig, request):
-    strike_some(rig, request, {faults.kill: 2, faults.fill_disk: 2, faults.flush_redis: 1, faults.stop_gitea: 1})
+    once = [faults.flush_redis, faults.stop_gitea, faults.stop_api_server]
+    strike_some(rig, request, {faults.kill: 2, faults.fill_disk: 2} | dict.fromkeys(once, 1))
 
 
 @pytest.mark.only_on("postgresql")

@@ -4,7 +4,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import select, text
 
+from app.db import engine
+from app.operations.models import Operation
 from tests.support.demo import eventually
 from tests.support.shop import state
 
@@ -59,6 +62,24 @@ def test_many_races_for_one_card(rig, people):
         race_for_a_card(rig, people, approving)
         race_for_a_card(rig, people, replanning)
         race_for_a_name(people, number)
+
+
+@pytest.mark.only_on("postgresql")
+def test_of_two_who_replan_at_once_one_wins_and_the_other_is_told(rig, people):
+    plan = rig.plan()
+    rig.steps.hold_at(lambda step: False)
+    with engine().begin() as connection, ThreadPoolExecutor(2) as pool:
+        connection.execute(select(Operation.id).filter_by(id=plan["id"]).with_for_update())  # both must have read it
+        replies = [pool.submit(replanning(api, plan)) for api in people]
+        eventually(lambda: _waiting_for_a_lock() == 2)
+        connection.commit()
+    assert sorted(reply.result().status_code for reply in replies) == [200, 409]
+    assert rig.at_rest(plan)["digest"] not in (None, plan["digest"])
+
+
+def _waiting_for_a_lock():
+    with engine().connect() as connection:
+        return connection.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
 
 
 @pytest.mark.only_on("sqlite")

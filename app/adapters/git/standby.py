@@ -12,7 +12,7 @@ import weakref
 from app.adapters.git.command import Repository, kill
 
 KEPT_SECONDS = 300
-PATIENCE = 2.0  # seconds; then the question is put in the ordinary way
+PATIENCE = 1.0  # seconds; then the question is put in the ordinary way, while a plan still waits for the answer
 
 # Git's input becomes descriptor 3 of all that it starts, and what git sends to ssh waits until that is closed.
 # In the background, so that git need not wait for the session to end.

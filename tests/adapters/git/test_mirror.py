@@ -1,3 +1,4 @@
+import itertools
 import shutil
 import subprocess
 import zlib
@@ -8,6 +9,8 @@ import pytest
 from app.adapters import ssh
 from app.adapters.git import GitError, LostRace, Mirror, Person, Protected
 from app.adapters.git.command import Repository
+from app.engine.tree import Tree
+from tests.support.demo import eventually
 
 OPERATOR, YEKE = Person("Operator", "operator@example.com"), Person("Yeke", "yeke@example.com")
 
@@ -152,3 +155,16 @@ def test_several_users_of_one_folder_start_together(mirror, remote):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(use, [mirror, Mirror(mirror.folder, mirror.access)] * 2)) == [b"hello\n"] * 4
+
+
+def test_a_mirror_is_packed_now_and_then(mirror, branch):
+    base = mirror.fetch("main")
+    git(mirror, "config", "gc.auto", "1")
+    texts = (f"{number}".encode() for number in itertools.count())
+    sampled = (text for text in texts if Tree.of({"": text}).blobs[""].id.startswith("17"))  # git counts only these
+    edits = {"a": next(sampled), "b": next(sampled)}
+    made = (commit(mirror, base, edits, f"Try {number}") for number in itertools.count())
+    tidying = next(sha for sha in made if sha < "08")
+    assert list(mirror.folder.glob("objects/17/*"))
+    mirror.push(tidying, branch)
+    eventually(lambda: not list(mirror.folder.glob("objects/17/*")))
