@@ -75,4 +75,6 @@ def _take(name: str, holder: str) -> Hold | None:
 def _keep(name: str, holder: str, ended: threading.Event) -> None:
     while not ended.wait(TERM.total_seconds() / 4):
         with suppress(DBAPIError), engine().begin() as connection:
-            connection.execute(update(Lease).filter_by(name=name, holder=holder).values(until=now() + TERM))
+            mine = update(Lease).filter_by(name=name, holder=holder)
+            connection.execute(mine.values(holder=holder))  # any wait for a turn comes before the new term
+            connection.execute(mine.values(until=now() + TERM))

@@ -1,6 +1,7 @@
 """Learns by reading what became of a write whose answer never came. Nothing is ever written again."""
 
 from sqlalchemy import Connection, select, update
+from sqlalchemy.orm.exc import StaleDataError
 
 from app.clusters.connection import connect
 from app.db import now, session
@@ -20,7 +21,10 @@ def recover(operation_id: int) -> None:
         for change in sent:
             change.result = Result.UNKNOWN if held.is_hopeless else applying.result_by_reading(change)
         operation.problem = Message("interrupted")
-        applying.finish(operation, in_doubt=any(change.result is not Result.APPLIED for change in sent))
+        try:
+            applying.finish(operation, in_doubt=any(change.result is not Result.APPLIED for change in sent))
+        except StaleDataError:  # it was only slow, and has gone on
+            session.rollback()
 
 
 def look_again(operation: Operation, *, is_settled: bool) -> None:
