@@ -14,14 +14,15 @@ from app.server.process import Process, python_module
 class Portal(Server):
     """`users` holds each role's username, password and token."""
 
-    def __init__(self, folder: Path, port: int) -> None:
+    def __init__(self, folder: Path, port: int, database_url: str = "") -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.url = f"http://127.0.0.1:{port}"
         self.log = folder / "portal.log"
         self.users: dict[str, dict[str, str]] = {}
         # A real portal's database and Redis may be set in this shell, and must not be touched.
-        own = {"YEKE_DATA_DIR": str(folder), "YEKE_DATABASE_URL": "", "YEKE_REDIS_URL": "", "YEKE_PUBLIC_URL": ""}
-        self._environment = os.environ | own | {"YEKE_WEBHOOK_URL": ""}
+        own = {"YEKE_DATA_DIR": str(folder), "YEKE_DATABASE_URL": database_url}
+        unset = dict.fromkeys(("YEKE_REDIS_URL", "YEKE_PUBLIC_URL", "YEKE_WEBHOOK_URL"), "")
+        self._environment = os.environ | own | unset
         command = python_module("app.cli", "serve", f"--port={port}")
         self.process = Process("The portal", command, self.log, env=self._environment)
 

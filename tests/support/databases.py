@@ -11,6 +11,8 @@ def pytest_configure(config):
 
 
 def pytest_generate_tests(metafunc):
+    if "demo" in metafunc.fixturenames and metafunc.config.getoption("--long"):
+        metafunc.parametrize("demo", ["sqlite", "postgresql"], indirect=True, scope="session")
     if "database" not in metafunc.fixturenames:
         return
     if only := metafunc.definition.get_closest_marker("only_on"):

@@ -47,12 +47,14 @@ class DemoForTests(Demo):
         return page
 
 
-def served(kube_server, folder, gitea_class):
+def served(kube_server, folder, gitea_class, database_url=""):
     # A Gitea of its own, since other tests replace the shared one's host key.
-    with gitea_class(folder / "gitea") as gitea, Portal(folder / "portal", free_port()) as portal:
+    with gitea_class(folder / "gitea") as gitea, Portal(folder / "portal", free_port(), database_url) as portal:
         yield DemoForTests(kube_server, gitea, portal)
 
 
 @pytest.fixture(scope="session")
-def demo(kube_server, tmp_path_factory):
-    yield from served(kube_server, tmp_path_factory.mktemp("demo"), ThriftyGitea)
+def demo(kube_server, tmp_path_factory, request):
+    on_postgresql = getattr(request, "param", "sqlite") == "postgresql"
+    url = request.getfixturevalue("postgres").create_database() if on_postgresql else ""
+    yield from served(kube_server, tmp_path_factory.mktemp("demo"), ThriftyGitea, url)
