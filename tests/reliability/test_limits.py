@@ -9,7 +9,10 @@ from app import bounds
 from app.accounts import logins
 from app.adapters import charts
 from app.adapters.renderers import Program
+from app.clusters.source_forms import MAX_EXTRA_VALUES
+from app.drift.forms import MAX_CHOICES
 from app.engine import survey, workspace
+from app.engine.helm import chart
 from app.engine.plain import folders
 from app.engine.yamltext import load
 from app.operations import basis, forms, retention
@@ -25,6 +28,8 @@ LIMITS = {
     "items in one list of an object or patch": bounds.MAX_ITEMS,
     "`copy` steps in a JSON patch": bounds.MAX_COPIES,
     "objects in a plan": forms.MAX_CHANGES,
+    "choices in one request about drift": MAX_CHOICES,
+    "a source's extra values, as JSON": MAX_EXTRA_VALUES,
     "age of a plan": basis.MAX_AGE.days,
     "wrong passwords for one username": logins.MAX_FAILURES,
     "file size": workspace.MAX_FILE_BYTES // MB,
@@ -36,6 +41,7 @@ LIMITS = {
     "render memory": Program.memory // MB,
     "render output": Program.output // MB,
     "download from a chart repository": charts.MAX_REPLY_BYTES // MB,
+    "a chart archive, unpacked": chart.MAX_UNPACKED // MB,
     "chart cache on a host": charts.MAX_CACHE_BYTES // MB,
     "Secret values in a plan": retention.KEEP_SECRETS.days,
     "other objects in a plan": retention.KEEP_OBJECTS.days,

@@ -14,7 +14,7 @@ from app.engine.helm.values import merged
 from app.engine.workspace import parsed
 from app.messages import Failure
 
-_MAX_UNPACKED = 100 * 2**20  # helm's own limit
+MAX_UNPACKED = 100 * 2**20  # helm's own limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ def _members(archive: bytes) -> Iterator[tuple[str, bytes]]:
     """Only into memory, so their names can do no harm."""
     with tarfile.open(fileobj=io.BytesIO(archive), mode="r|gz") as tar:
         for member in tar:
-            if member.offset_data + member.size > _MAX_UNPACKED:
+            if member.offset_data + member.size > MAX_UNPACKED:
                 raise tarfile.TarError
             if member.isfile() and (file := tar.extractfile(member)):
                 yield member.name.removeprefix("./").partition("/")[2], file.read()

@@ -42,15 +42,28 @@ def _with_item(value: Any, key: Key, rest: FieldPath, change: FieldChange) -> An
     if (index := key.index_in(items)) is None and change.new is ABSENT:
         return value
     if not rest and change.new is ABSENT:
-        return [item for item in items if not key.fits(item)]
+        while index is not None:  # its namesakes too
+            del items[index]
+            index = key.index_in(items)
+        return items
     if index is not None:
         items[index] = _changed(items[index], rest, change)
     elif not rest and change.replaces and (index := Key.of(change.replaces, names).index_in(items)) is not None:
         items[index] = _rebased(items[index], change.replaces, change.new)
     else:
-        places = (at for follower in change.followers if not rest and (at := follower.index_in(items)) is not None)
-        items.insert(min(places, default=len(items)), _changed(key.stated, rest, change))
+        place = len(items) if rest else _first_of(change.followers, items, names[0])
+        items.insert(place, _changed(key.stated, rest, change))
     return items
+
+
+def _first_of(keys: tuple[Key, ...], items: list[Any], name: str) -> int:
+    """Else the end. It sifts by the keys' first field, `name`, since both may number thousands."""
+    values = {key.pairs[0][1] for key in keys}
+    for at, item in enumerate(items):
+        value = item.get(name) if isinstance(item, dict) else None
+        if isinstance(value, (str, int)) and value in values and any(key.fits(item) for key in keys):
+            return at
+    return len(items)
 
 
 def _rebased(current: Any, old: Any, new: Any) -> Any:

@@ -83,7 +83,7 @@ def item_keys(old: Any, new: Any, schema: Schema, path: FieldPath) -> tuple[str,
     lists: list[Any] = [[] if value is ABSENT else value for value in (old, new)]
     if not all(isinstance(items, list) for items in lists) or not (names := schema.keys_of(path, *lists)):
         return ()
-    a, b = ([Key.of(item, names) for item in items] for items in lists)
+    a, b = (dict.fromkeys(Key.of(item, names) for item in items) for items in lists)
     reordered = [key for key in a if key in b] != [key for key in b if key in a]
     return () if reordered and schema.is_ordered(path, *lists) else names
 
@@ -93,12 +93,13 @@ def _item_differences(
 ) -> Iterator[FieldChange]:
     was, now = ({Key.of(item, names): item for item in items} for items in (old, new))
     origins = _origins(was, now)
+    order = tuple(origins.get(key, key) for key in now)
     for index, (key, item) in enumerate(now.items()):
         if key in was:
             yield from differences(was[key], item, schema, (*path, key))
         else:
-            followers = tuple(origins.get(later, later) for later in list(now)[index + 1 :])
-            yield FieldChange((*path, key), ABSENT, item, followers, was[origins[key]] if key in origins else None)
+            replaces = was[origins[key]] if key in origins else None
+            yield FieldChange((*path, key), ABSENT, item, order[index + 1 :], replaces)
     yield from (FieldChange((*path, key), item, ABSENT) for key, item in was.items() if key not in now)
 
 

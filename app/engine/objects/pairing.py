@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
+_MOST_COMPARED = 100_000  # pairs of items; beyond that, they pair by place
+
 
 def paired(old: list[Any], new: list[Any]) -> dict[int, int]:
     """Old position -> new position: equal items first, then the most alike, then those that took each other's place."""
     texts = [[json.dumps(item, sort_keys=True, default=str) for item in items] for items in (old, new)]
     blocks = SequenceMatcher(None, texts[0], texts[1], autojunk=False).get_matching_blocks()
     pairs = {i + n: j + n for i, j, size in blocks for n in range(size)}
-    _pair_alike(old, new, pairs)
+    if (len(old) - len(pairs)) * (len(new) - len(pairs)) <= _MOST_COMPARED:
+        _pair_alike(old, new, pairs)
     for i in range(len(old)):
         j = pairs.get(i - 1, len(new)) + 1 if i else 0
         if i not in pairs and j < len(new) and j not in pairs.values():

@@ -40,8 +40,12 @@ class Key:
 
     def index_in(self, items: Any) -> int | None:
         """Of namesakes the last, which is the one that takes effect."""
-        listed = list(enumerate(items)) if isinstance(items, list) else []
-        return next((index for index, item in reversed(listed) if self.fits(item)), None)
+        name, value = self.pairs[0] if self.pairs else ("", None)
+        for index in reversed(range(len(items))) if isinstance(items, list) else ():
+            item = items[index]
+            if isinstance(item, dict) and item.get(name) in (value, None) and self.fits(item):  # the quick test first
+                return index
+        return None
 
     def fits(self, item: Any) -> bool:
         return isinstance(item, dict) and all(_key_part(item, name) == value for name, value in self.pairs)

@@ -7,6 +7,7 @@ from app.engine.objects import (
     ABSENT,
     Change,
     Identity,
+    Key,
     applied,
     controller_of,
     diff,
@@ -162,3 +163,14 @@ def test_applying_a_diff_gives_the_other_object_and_leaves_the_first_alone(count
         untouched = copy.deepcopy(before)
         assert same(applied(before, diff(before, after)), after), (before, after)
         assert before == untouched
+
+
+def test_the_work_of_adding_many_items_does_not_grow_with_the_cube_of_their_number(monkeypatch):
+    def with_env(*prefixes):
+        return {"spec": {"env": [{"name": f"{prefix}{n}", "value": "x"} for prefix in prefixes for n in range(100)]}}
+
+    comparisons, fits = [], Key.fits
+    monkeypatch.setattr(Key, "fits", lambda key, item: comparisons.append(key) or fits(key, item))
+    before, after = with_env("B"), with_env("A", "B", "C")
+    assert applied(before, diff(before, after)) == after
+    assert len(comparisons) < 100**2
