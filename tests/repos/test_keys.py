@@ -116,6 +116,7 @@ def test_the_signing_key_is_used_only_while_signing_is_on(register):
     assert connection.signing_key(record.model()) == key
 
 
+@pytest.mark.only_on("sqlite")  # it reads the database's file
 def test_no_private_key_or_token_is_shown_or_stored_in_the_clear(portal, register):
     record = register(sign_commits=True)
     record.api.post(f"{record.path}/rotation")
