@@ -1,5 +1,6 @@
 """The keys that encrypt stored credentials: from the settings, else from a file in the data folder."""
 
+import io
 from functools import lru_cache
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from cryptography.fernet import Fernet, MultiFernet
 
 from app.adapters.files import whole_file
 from app.settings import settings
+
+FILE_NAME = "encryption.key"
 
 
 def cipher() -> MultiFernet:
@@ -22,13 +25,19 @@ def _cipher(keys: tuple[str, ...]) -> MultiFernet:
 def known() -> list[str]:
     given = settings().encryption_key
     try:
-        return (given.get_secret_value() if given else file().read_text(errors="replace")).replace(",", " ").split()
+        return (given.get_secret_value() if given else _read(settings().data_dir)).replace(",", " ").split()
     except FileNotFoundError:
         return []
 
 
+def _read(data_dir: Path) -> str:
+    """Unbuffered, since a request reads it once for each encrypted value."""
+    with io.FileIO(f"{data_dir}/{FILE_NAME}") as keys:
+        return keys.readall().decode(errors="replace")
+
+
 def file() -> Path:
-    return settings().data_dir / "encryption.key"
+    return settings().data_dir / FILE_NAME
 
 
 def whereabouts() -> str:

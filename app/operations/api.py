@@ -8,9 +8,9 @@ from app.accounts.models import Role
 from app.clusters import service as clusters
 from app.engine import report
 from app.engine.reflection import State
-from app.operations import approval, cards, listing, notes, planning, repo_only, reverting, service
-from app.operations.forms import Approval, MoreChanges, NewOperation, Replan
-from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
+from app.operations import approval, cards, listing, notes, planning, repo_only, reverting, service, waiting
+from app.operations.forms import Approval, MoreChanges, NewOperation, Patience, Replan
+from app.operations.models import BUSY, Operation, PlannedChange, Purpose, Result, Status
 from app.operations.wording import say
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
@@ -91,8 +91,13 @@ def plan(body: NewOperation) -> OperationReply:
 @bp.get("/operations/<int:operation_id>")
 @allow(Role.SUPPORT)
 @json_route()
-def show(operation_id: int) -> OperationReply:
-    return reply(service.get(operation_id, user()))
+def show(operation_id: int, query: Patience) -> OperationReply:
+    """With `wait`, it answers once the operation is no longer busy, or after that many seconds, or sooner."""
+    operation = service.get(operation_id, user())
+    if query.wait and operation.status in BUSY:
+        waiting.while_busy(operation_id, query.wait)
+        operation = service.get(operation_id, user())
+    return reply(operation)
 
 
 @bp.patch("/operations/<int:operation_id>")

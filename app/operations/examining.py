@@ -1,6 +1,6 @@
 """The cluster half of a plan: read each object, work out the change, and have the server dry-run it."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from app.accounts.models import User
 from app.adapters.cluster import Kube, Refused, Unreachable
@@ -12,6 +12,8 @@ from app.operations.asking import asked_for
 from app.operations.models import Operation, PlannedChange
 
 CONFLICT_TRIES = 5
+
+_beside = ThreadPoolExecutor(16)  # one for each request, kept since starting a thread costs more than its work
 
 
 def examine(actor: User, operation: Operation) -> None:
@@ -32,14 +34,15 @@ def examine(actor: User, operation: Operation) -> None:
 def _examine(kube: Kube, operation: Operation, change: PlannedChange) -> None:
     for tries_left in reversed(range(CONFLICT_TRIES)):
         found = _work_out(kube, change)
+        warning = _beside.submit(cautions.about, kube, change)
         try:
-            with ThreadPoolExecutor(1) as beside:
-                warning = beside.submit(cautions.about, kube, change)
-                stored = _dry_run(kube, operation, change, found)
+            stored = _dry_run(kube, operation, change, found)
             break
         except Refused as refusal:
             if refusal.status != 409 or not tries_left:  # a controller wrote the status in between
                 raise
+        finally:
+            wait([warning])  # it reads the change, which belongs to this thread's session
     change.expected, change.warning = stored and live.trimmed(stored), warning.result()
 
 

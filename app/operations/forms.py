@@ -87,3 +87,7 @@ class Replan(Input):
 class Approval(Input):
     digest: Word
     override_reason: Line = ""  # lets a planner approve where the cluster demands a second person
+
+
+class Patience(Input):
+    wait: int = Field(0, ge=0, le=30)  # seconds

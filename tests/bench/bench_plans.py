@@ -1,4 +1,4 @@
-"""From the request to a card that can be approved, polled through the API."""
+"""From the request to a card that can be approved, through the API."""
 
 import socket
 import subprocess
@@ -11,7 +11,7 @@ import pytest
 
 from tests.bench import by_hand
 from tests.bench.memory import resident_mb
-from tests.bench.sites import EDITED, FOLDER, Site, repo_of, rest, source
+from tests.bench.sites import EDITED, FOLDER, POLL, Site, repo_of, rest, source
 from tests.support.portal import html
 
 
@@ -38,6 +38,7 @@ def bench_warm_plan(figures, demo, short_folder, layout):
     goal = 2 if layout == "plain" else 2.5
     figures.ratio(f"by_hand_vs_plan_{layout}", all_by_hand, site.plan, before=rest, at_least=goal)
     figures.ratio(f"plan_vs_floor_{layout}", site.plan, floor, before=rest, at_most=1.3)
+    figures.ratio(f"by_hand_vs_polled_plan_{layout}", all_by_hand, lambda: site.plan(pause=POLL), before=rest)
     if layout == "plain":  # a plan right after another finds the session still starting, as if none stood by
         rounds = [(_seconds(floor), _seconds(site.plan, after=site.plan)) for _ in range(15)]
         floors, plans = zip(*rounds, strict=True)

@@ -86,8 +86,8 @@ class Site:
         change = {"verb": "update", **target, "patch": {"spec": {"replicas": self.replicas()}}}
         return (api or self.api).call("POST", "/operations", {"cluster": self.cluster, "changes": [change], **more})
 
-    def plan(self, name="web"):
-        planned = self.settled(self.ask(name))
+    def plan(self, name="web", pause=None):
+        planned = self.settled(self.ask(name), pause)
         assert (planned["reflection"]["state"], planned["reflection"]["notes"]) == ("reflected", []), planned
         assert planned["reflection"]["files"]
         return planned
@@ -95,12 +95,14 @@ class Site:
     def approve(self, operation, api=None):
         return (api or self.api).call("POST", f"/operations/{operation['id']}/approve", {"digest": operation["digest"]})
 
-    def settled(self, operation, pause=POLL):
+    def settled(self, operation, pause=None):
+        """It waits in one request, or polls with this pause."""
+
         def finished():
-            now = self.api.call("GET", f"/operations/{operation['id']}")
+            now = self.api.call("GET", f"/operations/{operation['id']}?wait={0 if pause else 30}")
             return now["status"] not in ("planning", "applying", "reflecting") and now
 
-        return eventually(finished, timeout=300, pause=pause)
+        return eventually(finished, timeout=300, pause=pause or POLL)
 
     def warm_up(self):
         for _ in range(3):

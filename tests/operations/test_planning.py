@@ -1,6 +1,8 @@
+from threading import Semaphore, Timer
+
 import pytest
 
-from app.operations import forecast
+from app.operations import forecast, waiting
 from tests.support.clusters import created, grant
 from tests.support.shop import note_codes, state
 
@@ -118,3 +120,19 @@ def test_one_repo_takes_only_some_of_a_workers_threads_and_its_other_plans_follo
     assert [each["status"] for each in turned_away] == ["planning"] * 2
     bound.plan(bound.scale(5))
     assert [bound.get(each)["status"] for each in turned_away] == ["planned"] * 2
+
+
+def test_a_script_can_wait_for_the_repo_half_in_one_request(bound, monkeypatch):
+    path = f"/operations/{created(bound.ask(bound.scale(3)))['id']}"
+    assert bound.api.get(f"{path}?wait=1").json["status"] == "planning"
+    assert bound.api.get(f"{path}?wait=31").status_code == 422
+    with monkeypatch.context() as crowded:
+        crowded.setattr(waiting, "_room", Semaphore(0))
+        crowded.setattr(waiting, "_is_busy", lambda _: pytest.fail("it waited without room"))
+        assert bound.api.get(f"{path}?wait=30").json["status"] == "planning"
+
+    worker = Timer(0.3, bound.portal.work)
+    worker.start()
+    plan = bound.api.get(f"{path}?wait=30").json
+    worker.join()
+    assert (plan["status"], plan["reflection"]["files"]) == ("planned", ["apps/web.yaml"])
