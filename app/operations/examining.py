@@ -7,7 +7,7 @@ from app.adapters.cluster import Kube, Refused, Unreachable
 from app.clusters.connection import connect
 from app.engine.objects import Obj, show_path
 from app.messages import Failure
-from app.operations import cautions, live
+from app.operations import cautions, diffs, live
 from app.operations.asking import asked_for
 from app.operations.models import Operation, PlannedChange
 
@@ -28,13 +28,14 @@ def examine(actor: User, operation: Operation) -> None:
             _examine(connect(operation.cluster, actor), operation, change)
         except Failure as failure:
             change.problem = failure.message
+            change.diff = diffs.of_change(change)
             unreachable = failure if isinstance(failure, Unreachable) else None
 
 
 def _examine(kube: Kube, operation: Operation, change: PlannedChange) -> None:
     for tries_left in reversed(range(CONFLICT_TRIES)):
         found = _work_out(kube, change)
-        warning = _beside.submit(cautions.about, kube, change)
+        for_the_card = _beside.submit(lambda: (cautions.about(kube, change), diffs.of_change(change)))
         try:
             stored = _dry_run(kube, operation, change, found)
             break
@@ -42,8 +43,9 @@ def _examine(kube: Kube, operation: Operation, change: PlannedChange) -> None:
             if refusal.status != 409 or not tries_left:  # a controller wrote the status in between
                 raise
         finally:
-            wait([warning])  # it reads the change, which belongs to this thread's session
-    change.expected, change.warning = stored and live.trimmed(stored), warning.result()
+            wait([for_the_card])  # it reads the change, which belongs to this thread's session
+    change.expected = stored and live.trimmed(stored)
+    change.warning, change.diff = for_the_card.result()
 
 
 def _dry_run(kube: Kube, operation: Operation, change: PlannedChange, found: Obj | None) -> Obj | None:

@@ -13,7 +13,7 @@ from app.engine.reflection import State
 from app.entitlement import gitops_licensed
 from app.errors import Conflict, Invalid, NotFound
 from app.messages import Message, message
-from app.operations import basis, diffs, examining, notices, outcomes, service, titles
+from app.operations import basis, examining, notices, outcomes, service, titles
 from app.operations.forms import MoreChanges, Replan
 from app.operations.gathering import gather
 from app.operations.models import Operation, PlannedChange, Purpose, Status
@@ -118,7 +118,6 @@ def _start_afresh(actor: User, operation: Operation) -> None:
     operation.apply_now_from = operation.approved_at = operation.finished_at = operation.due_at = None
     for change in operation.changes:
         change.result, change.aside = None, _why_aside(operation.cluster, change)
-        change.diff = diffs.of_change(change)
 
 
 def _why_aside(cluster: Cluster, change: PlannedChange) -> Message | None:

@@ -10,7 +10,7 @@ from app.engine.objects import Change, Obj, show_path
 from app.engine.reflection import State
 from app.errors import Conflict
 from app.messages import Message, message
-from app.operations import history, outcomes, planning, service
+from app.operations import diffs, history, outcomes, planning, service
 from app.operations.models import Operation, PlannedChange, Purpose, Result
 from app.operations.wording import say
 
@@ -49,7 +49,7 @@ def superseded(changes: list[PlannedChange]) -> Message | None:
 
 
 def _planned(change: Change, expected: Obj | None) -> PlannedChange:
-    return PlannedChange(
+    planned = PlannedChange(
         verb=change.verb,
         api_version=change.obj["apiVersion"],
         kind=change.identity.kind,
@@ -61,3 +61,5 @@ def _planned(change: Change, expected: Obj | None) -> PlannedChange:
         schema=change.schema.as_json,
         paths=[show_path(field.path) for field in change.fields] if change.verb == "update" else [""],
     )
+    planned.diff = diffs.of_change(planned)
+    return planned
