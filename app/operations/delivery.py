@@ -20,6 +20,7 @@ from app.repos.models import Repo
 
 RACES = 5
 UNCONFIRMED = "unreachable.unconfirmed"
+_LOST_RACE = "push_refused.lost_race"
 _AT_THE_PUSH = ("push_refused", "key_read_only")
 
 log = structlog.get_logger()
@@ -58,7 +59,7 @@ def give_up(operation: Operation, reason: Message) -> None:
 
 def _unwritten(operation: Operation, reason: Message) -> Reflection:
     approved = operation.forecast or outcomes.without_repo_work(operation, State.REFLECTED)
-    had_its_second_look = operation.commit or reason.code in _AT_THE_PUSH
+    had_its_second_look = operation.commit or (reason.code in _AT_THE_PUSH and reason.key != _LOST_RACE)
     return outcomes.not_written(approved if had_its_second_look else outcomes.not_looked_for(approved, reason), reason)
 
 
@@ -101,6 +102,7 @@ class _Step:
     outcome: Reflection
     commit: str | None = None
     is_written: bool = True  # by that commit, or because the branch has it already
+    looked: Reflection | None = None  # the forecast, after the second look
 
 
 def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
@@ -108,12 +110,15 @@ def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> No
     start = branch if on_proposal else repo.branch
     head = tip = mirror.fetch(start, quick=True)
     sent_before = {operation: (operation.commit, operation.branch) for operation in batch}
-    steps = []
+    steps: list[_Step] = []
     for operation in batch:
         landed = _landed(mirror, operation, head) if operation.commit else None
-        step = landed or _commit(mirror, repo, operation, tip)
+        step = landed or _commit(mirror, repo, operation, tip, on_proposal)
+        if steps and bool(step.outcome.edits) != (tip != head):
+            break  # left for the next round, so that one that pushes nothing never shares the fate of a push
         if step.outcome.edits and step.commit:
             tip, operation.commit, operation.branch = step.commit, step.commit, branch
+            operation.forecast = step.looked  # for whoever finds this commit later
         steps.append(step)
     if tip != head:
         session.commit()  # the intent, so that after a crash the commits are looked for
@@ -121,7 +126,7 @@ def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> No
             connection.learn_provider(repo, said)
         repo.last_push_refused &= branch != repo.branch
     elif mirror.fetch(start) != head:  # no push has confirmed the quick answer, and results rest on it
-        raise LostRace("push_refused.lost_race", branch=start)
+        raise LostRace(_LOST_RACE, branch=start)
     for step in steps:
         _record(step, repo, branch if on_proposal or tip != head else repo.branch, tip)
     session.commit()
@@ -145,13 +150,15 @@ def _landed(mirror: Mirror, operation: Operation, head: str) -> _Step | None:
     return None
 
 
-def _commit(mirror: Mirror, repo: Repo, operation: Operation, parent: str) -> _Step:
+def _commit(mirror: Mirror, repo: Repo, operation: Operation, parent: str, on_proposal: bool) -> _Step:
     looked = None
     try:
         if operation.forecast is None:
             raise Failure("not_planned")
         tree = mirror.tree(parent)
         looked = second_look.take(operation, operation.forecast, tree)
+        if on_proposal and second_look.is_due(looked):  # the reconciler reads the tracked branch
+            looked = second_look.take(operation, looked, mirror.tree(mirror.fetch(repo.branch)))
         if not (outcomes.is_for_the_repo(operation.forecast) and outcomes.is_for_the_repo(looked)):
             return _Step(operation, looked, is_written=False)
         written = redo(operation, looked, tree)
@@ -168,7 +175,9 @@ def _commit(mirror: Mirror, repo: Repo, operation: Operation, parent: str) -> _S
     if not written.edits:
         return _Step(operation, written)
     changes = [c for c, row in zip(operation.changes, written.rows, strict=True) if outcomes.is_written(row)]
-    return _Step(operation, written, commits.make(mirror, repo, operation, parent, written.edits, changes))
+    return _Step(
+        operation, written, commits.make(mirror, repo, operation, parent, written.edits, changes), looked=looked
+    )
 
 
 def _record(step: _Step, repo: Repo, branch: str, tip: str) -> None:

@@ -102,6 +102,8 @@ def _store(operation: Operation, finding: Finding) -> None:
             operation.status, operation.digest = Status.PLANNED, basis.digest(operation, with_repo_diff=True)
         else:
             operation.status, operation.problem = Status.INVALID, Message("nothing_to_commit")
+            if (binding := operation.cluster.binding) and finding.branch == binding.repo.branch:
+                outcomes.pass_on_absence(operation, forecast)
         if operation.applies and _has_failed(forecast):
             operation.apply_now_from = now()
         elif not operation.offers_apply_now:

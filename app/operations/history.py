@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, select
 
 from app.db import session
+from app.operations import outcomes
 from app.operations.models import Operation, PlannedChange, Result, Status
 
 
@@ -22,8 +23,13 @@ def written_since_planning(change: PlannedChange) -> list[PlannedChange]:
 def on_their_way(operation: Operation) -> list[PlannedChange]:
     """Changes to this operation's objects that are applied and wait to be committed, in the order applied."""
     waiting = Operation.status == Status.REFLECTING
-    others = [other for change in operation.changes for other in _on_same_object(change, waiting) if not other.aside]
-    return sorted(others, key=lambda other: other.changed_at or operation.planned_at)
+    others = [other for change in operation.changes for other in _on_same_object(change, waiting)]
+    return sorted(filter(_is_to_be_written, others), key=lambda other: other.changed_at or operation.planned_at)
+
+
+def _is_to_be_written(change: PlannedChange) -> bool:
+    forecast = change.operation.forecast
+    return forecast is not None and outcomes.is_written(forecast.rows[change.operation.changes.index(change)])
 
 
 def supersede_earlier(change: PlannedChange) -> None:

@@ -107,3 +107,12 @@ def _pass_on(retry: Operation, origin: Operation) -> None:
         outcome = Reflection(State.REFLECTED, reason, outcome.rows)
     origin.branch = retry.branch
     record(origin, outcome, retry.commit)
+
+
+def pass_on_absence(retry: Operation, found: Reflection) -> None:
+    """A retry that finds nothing declared has had the look that its first card could not."""
+    origin = retry.origin if retry.purpose is Purpose.RETRY else None
+    if origin is None or origin.outcome is None or origin.outcome.state is not State.WRITE_FAILED:
+        return
+    if len(found.rows) == len(origin.changes) and all(row.state is State.NO_COUNTERPART for row in found.rows):
+        record(origin, Reflection(found.state, found.reason, found.rows))

@@ -25,12 +25,12 @@ def take(operation: Operation, approved: Reflection, tree: Tree) -> Reflection:
     pairs = zip(approved.rows, fresh.rows, strict=True)
     rows = [_as_found(found) if _is_unchecked(shown, approved) else shown for shown, found in pairs]
     own = [row for change, row in zip(operation.changes, rows, strict=True) if not change.aside]
-    looked = replace(approved, rows=rows, notes=[])
     if not outcomes.is_for_the_repo(approved):
-        looked.state, looked.reason = rules.of_plan(own)
-    elif (blocker := rules.blocker([row for row in own if not outcomes.is_written(row)])) and blocker.reason:
-        return outcomes.not_written(looked, blocker.reason)
-    return looked
+        state, reason = rules.of_plan(own)
+        return Reflection(state, reason, rows)
+    if (blocker := rules.blocker([row for row in own if not outcomes.is_written(row)])) and blocker.reason:
+        return outcomes.not_written(replace(approved, rows=rows), blocker.reason)
+    return replace(approved, rows=rows)
 
 
 def _is_unchecked(row: Row, approved: Reflection) -> bool:

@@ -2,10 +2,12 @@
 
 import pytest
 
+from app.adapters.git import GitError, Mirror
 from app.db import now
+from app.operations import forecast
 from app.operations.reflecting import RETRY_AFTER
 from tests.support.clusters import created
-from tests.support.shop import SETTINGS, WEB, state
+from tests.support.shop import SETTINGS, WEB, note_codes, state
 
 LOOSE = SETTINGS.replace("settings", "loose")
 MOVED = ("write_failed", "repo_moved")
@@ -87,3 +89,59 @@ def test_a_repo_that_cannot_be_read_after_the_apply_is_not_no_counterpart(bound,
             bound.sweep()
     done = bound.get(done)
     assert (state(done), reasons(done)) == (("write_failed", "unreachable"), ["unreachable"])
+    assert bound.settled(created(bound.act(done, "retry")))["status"] == "invalid"
+    assert state(bound.get(done)) == ("no_counterpart", "not_declared")
+    assert bound.act(done, "retry").status_code == 409
+
+
+def test_an_undeclared_row_does_not_stop_an_edit_with_a_side_effect(bound, recolour):
+    stamping = "resources: [web.yaml]\nlabels:\n  - pairs: {team: shop}\n"
+    bound.repo.commit({"apps/kustomization.yaml": stamping, "apps/settings.yaml": None})
+    plan = bound.plan(bound.create("ConfigMap", "extra"), recolour)
+    assert "side_effect" in note_codes(plan)
+    done = bound.finish(plan)
+    assert (reasons(done), "apps/extra.yaml" in bound.repo.paths()) == ([None, "not_declared"], True)
+
+
+def test_a_refused_push_leaves_undeclared_rows_as_they_were_seen(bound, recolour, monkeypatch):
+    bound.deploy(LOOSE.replace("loose", "gone"))
+    plans = [bound.plan(bound.delete("ConfigMap", "gone")), bound.plan(bound.scale(3), recolour)]
+    bound.repo.commit({"apps/gone.yaml": LOOSE.replace("loose", "gone")})
+
+    def refuse(*_):
+        raise GitError("key_read_only")
+
+    monkeypatch.setattr(Mirror, "push", refuse)
+    approved = [created(bound.approve(plan)) for plan in plans]
+    assert [reasons(bound.settled(each)) for each in approved] == [["repo_moved"], ["key_read_only", "not_declared"]]
+
+
+def test_a_push_whose_answer_is_lost_keeps_what_the_second_look_saw(bound, recolour, monkeypatch):
+    plan, push = bound.plan(bound.scale(3), recolour), Mirror.push
+    bound.repo.commit({"apps/loose.yaml": LOOSE.replace("blue", "red")})
+
+    def lose_the_answer(*arguments):
+        push(*arguments)
+        raise GitError("unreachable.timeout", server="gitea")
+
+    monkeypatch.setattr(Mirror, "push", lose_the_answer)
+    bound.tamper(bound.finish(plan), due_at=now())
+    bound.sweep()
+    assert state(bound.get(plan)) == ("reflected", None)
+
+
+def test_beside_an_open_proposal_the_tracked_branch_is_read_too(bound, recolour):
+    bound.bind(delivery="proposal")
+    bound.run(bound.scale(3))
+    plan = bound.plan(bound.scale(4), bound.delete("ConfigMap", "loose"))
+    bound.repo.commit({"apps/loose.yaml": LOOSE})
+    assert reasons(bound.finish(plan)) == ["repo_moved"] * 2
+
+
+def test_a_plan_does_not_build_on_an_operation_that_only_looks(bound, recolour):
+    bound.repo.commit({"apps/settings.yaml": SETTINGS.replace("blue", "&shade blue\n  trim: *shade")})
+    held_back = created(bound.approve(bound.plan(bound.scale(3), bound.colour("red"), recolour)))
+    assert held_back["status"] == "reflecting"
+    plan = created(bound.ask(bound.scale(5)))
+    forecast.make(plan["id"])
+    assert "-  replicas: 2" in bound.get(plan)["reflection"]["diff"]

@@ -61,8 +61,10 @@ def _first_of(keys: tuple[Key, ...], items: list[Any], name: str) -> int:
     values = {key.pairs[0][1] for key in keys}
     for at, item in enumerate(items):
         value = item.get(name) if isinstance(item, dict) else None
-        if isinstance(value, (str, int)) and value in values and any(key.fits(item) for key in keys):
-            return at
+        if isinstance(value, (str, int)) and value in values:
+            key = next((key for key in keys if key.fits(item)), None)
+            if key and key.index_in(items) == at:  # of namesakes the last
+                return at
     return len(items)
 
 

@@ -174,3 +174,12 @@ def test_the_work_of_adding_many_items_does_not_grow_with_the_cube_of_their_numb
     before, after = with_env("B"), with_env("A", "B", "C")
     assert applied(before, diff(before, after)) == after
     assert len(comparisons) < 100**2
+
+
+def test_an_item_of_a_long_list_without_keys_is_found_by_likeness_not_by_place():
+    declared = [{"host": f"h{number}", "weight": 1} for number in range(1000)]
+    live = [item | {"protocol": "TCP"} for item in declared]
+    asked = [item | {"weight": 9} if item["host"] == "h5" else item for item in live]
+    changes = diff({"spec": {"routes": live}}, {"spec": {"routes": asked}})
+    routes = applied({"spec": {"routes": [{"host": "extra", "weight": 1}, *declared]}}, changes)["spec"]["routes"]
+    assert [item["host"] for item in routes if item["weight"] == 9] == ["h5"]
