@@ -1,4 +1,4 @@
-"""The `page` fixture's watch on the console."""
+"""The `page` fixture: its watch on the console, and when it closes."""
 
 import pytest
 
@@ -25,3 +25,13 @@ def test_a_faulty_page_is_noticed(page, console_errors, body, logged):
     assert any(logged in error for error in console_errors)
     page.close()
     console_errors.clear()
+
+
+@pytest.fixture
+def later_fixture(page):
+    yield
+    assert page.is_closed(), "an open page would go on polling for whatever this fixture removes"
+
+
+def test_a_page_is_closed_before_any_fixture_ends(page, later_fixture):
+    assert not page.is_closed()

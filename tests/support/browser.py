@@ -22,6 +22,14 @@ document.addEventListener("securitypolicyviolation", (event) =>
 """
 # Chromium and htmx log every 4xx reply, but these four are how the portal refuses on purpose.
 REFUSAL = re.compile(r"(responded with a status of|Response Status Error Code) (401|403|409|422)\b")
+CONTEXTS = pytest.StashKey[list]()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item):
+    """Pages close before any fixture ends, or they would go on asking for what a fixture has removed."""
+    for context in item.stash.get(CONTEXTS, []):
+        context.close()
 
 
 def chromium_on_path():
@@ -48,9 +56,9 @@ def console_errors():
 
 
 @pytest.fixture
-def new_page(browser, console_errors):
+def new_page(browser, console_errors, request):
     """Opens a page with cookies of its own. Takes the options of Playwright's `new_context`."""
-    contexts = []
+    contexts = request.node.stash[CONTEXTS] = []
 
     def record(message):
         if message.type == "error" and not REFUSAL.search(message.text):
@@ -64,9 +72,7 @@ def new_page(browser, console_errors):
         context.on("weberror", lambda failure: console_errors.append(str(failure.error)))
         return context.new_page()
 
-    yield open_page
-    for context in contexts:
-        context.close()
+    return open_page
 
 
 @pytest.fixture
