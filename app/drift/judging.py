@@ -13,7 +13,7 @@ from app.drift.excuses import Excuses, is_passing, makers_by_hand
 from app.drift.filling import as_sent
 from app.drift.models import Difference
 from app.drift.scanning import Pair, Scan
-from app.engine import missing
+from app.engine import bare_keys, missing
 from app.engine.objects import Change, FieldPath, Identity, Obj, controller_of, is_secret, masked_pair
 from app.engine.objects.paths import path_to_json
 from app.engine.side_effects import renamed
@@ -52,7 +52,7 @@ class Judge:
         if not declarations and (identity in self.findings.seen or not self._is_undeclared(identity, pair.live)):
             return
         try:
-            verdicts = [(self._declared(found, identity), found) for found in declarations]
+            verdicts = [(self._declared(found, pair), found) for found in declarations]
             paths = [self._differing(pair, declared, found) for declared, found in verdicts]
             if len(paths) > 1 and pair.live and all(paths):
                 raise Failure("gap.twice", object=identity, places=", ".join(f.declared.file for f in declarations))
@@ -69,8 +69,10 @@ class Judge:
             if makers_by_hand(live) - usual and not self.repo.find(identity) and self._is_undeclared(identity, live):
                 self._keep(identity, [], live, [WHOLE])
 
-    def _declared(self, found: Found, identity: Identity) -> Obj:
-        obj: Obj = renamed(found.declared.obj, self.scan.renames[identity.namespace])
+    def _declared(self, found: Found, pair: Pair) -> Obj:
+        identity = pair.target.identity
+        spelt = bare_keys.as_live(found.declared.obj, pair.live or {})
+        obj: Obj = renamed(spelt, self.scan.renames[identity.namespace])
         metadata = {key: value for key, value in obj["metadata"].items() if key != "namespace"}
         place = {"namespace": identity.namespace} if identity.namespace else {}
         return obj | {"metadata": metadata | {"name": identity.name} | place}

@@ -52,6 +52,22 @@ def test_a_list_without_keys_keeps_the_repos_spelling_of_its_other_items(drift, 
     assert bound.repo.changed_lines() == ["+    - topic: c"]
 
 
+@pytest.mark.parametrize(("sent", "live"), [("on", "true"), ('"on"', "on")], ids=["by kubectl", "as it is spelt"])
+def test_a_bare_key_is_no_drift_in_either_spelling_and_keeps_its_own(drift, bound, kubectl, sent, live):
+    flags = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: flags\ndata:\n  {}: green\n"
+    bound.repo.commit({"apps/flags.yaml": flags.format("on")})
+    kubectl.send(flags.format(sent))
+    assert bound.live("ConfigMap", "flags")["data"] == {live: "green"}
+    assert drift.read()["items"] == []
+
+    kubectl.patch("configmap/flags", {"data": {live: "amber"}})
+    report = drift.read()
+    assert listed(report) == {"ConfigMap flags": {f"data.{live}"}}
+    drift.adopt(*report["items"])
+    assert bound.repo.changed_lines() == ["-  on: green", "+  on: amber"]
+    assert drift.read()["items"] == []
+
+
 def test_a_new_object_comes_without_defaults_allocations_or_a_controllers_additions(drift, bound, kubectl):
     bound.repo.commit({"apps/old.yaml": "apiVersion: v1\nkind: Service\nmetadata:\n  name: old\n"})
     kubectl("expose", "deployment/web", "--port=80", "--type=NodePort")
