@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from app.engine import note_wording, reason_wording
-from app.engine.helm import wording as helm
-from app.engine.kustomize import wording as kustomize
+from app.engine.stages.helm import wording as helm
+from app.engine.stages.kustomize import wording as kustomize
 from app.operations import wording
 from app.operations.models import Status
 

@@ -17,7 +17,7 @@ from urllib.parse import quote, urlencode, urljoin, urlsplit
 import requests
 import yaml
 
-from app.engine.cache import Passing
+from app.engine.cache import TransientError
 from app.engine.scope import RemoteChart
 from app.engine.tools import ChartFetcher
 
@@ -111,9 +111,9 @@ class _Repository:
             raise self.failure("damaged")
         return archive
 
-    def failure(self, what: str, **params: object) -> Passing:
+    def failure(self, what: str, **params: object) -> TransientError:
         about = {"repository": self.chart.repository, "chart": self.chart.name, "version": self.chart.version}
-        return Passing(f"render_failed.chart_{what}", **about, **params)
+        return TransientError(f"render_failed.chart_{what}", **about, **params)
 
     def _from_index(self) -> tuple[str, str]:
         for entry in _entries(self._get(f"{self.address}/index.yaml"), self.chart.name):

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 import requests
 
-from app.engine.objects import Identity
 from app.engine.tools import Adviser
+from app.kube import Identity
 
 WAIT_SECONDS = 10.0
 REST_SECONDS = 60  # after a failure, so that a plan of many objects waits only once

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.adapters import programs
-from app.engine.cache import Passing
+from app.engine.cache import TransientError
 from app.engine.tools import Tools
 from app.messages import Failure
 
@@ -55,7 +55,7 @@ class Program:
                 status = self._run(scratch, arguments, network)
                 return self._result(scratch, status)
         except OSError as error:
-            raise Passing("render_failed.missing", problem=error.strerror) from error
+            raise TransientError("render_failed.missing", problem=error.strerror) from error
 
     def _path(self) -> Path:
         chosen = os.environ.get(programs.setting(self.name))
@@ -64,7 +64,7 @@ class Program:
                 _find.cache_clear()
             return _find(self.name, chosen)
         except programs.ProgramMissing as missing:
-            raise Passing("render_failed.missing", problem=missing) from None
+            raise TransientError("render_failed.missing", problem=missing) from None
 
     def _run(self, scratch: Path, arguments: Sequence[str], network: bool) -> int:
         with (scratch / "out").open("wb") as out, (scratch / "err").open("wb") as err:
@@ -104,7 +104,7 @@ class Program:
         if status == 0:
             return (scratch / "out").read_bytes()
         if status == -signal.SIGKILL:
-            raise Passing("limit.time", program=self.name, limit=self.seconds)
+            raise TransientError("limit.time", program=self.name, limit=self.seconds)
         said = (
             (scratch / "err")
             .read_text(errors="replace")
@@ -112,8 +112,10 @@ class Program:
             .replace(f"{scratch}/repo", ".")
         )
         if _NO_MEMORY.search(said):
-            raise Passing("limit.memory", program=self.name, limit=self.memory // MEGABYTE)
-        raise (Failure if status > 0 else Passing)("render_failed.program", program=self.name, problem=_gist(said))
+            raise TransientError("limit.memory", program=self.name, limit=self.memory // MEGABYTE)
+        raise (Failure if status > 0 else TransientError)(
+            "render_failed.program", program=self.name, problem=_gist(said)
+        )
 
 
 @functools.cache

@@ -2,11 +2,11 @@ from typing import Any
 
 from flask import Blueprint, Response, render_template, request
 
+from app import yamltext
 from app.accounts.models import Role
 from app.browser import service
 from app.browser.forms import Address, Search
 from app.clusters import service as clusters
-from app.engine import yamltext
 from app.errors import Forbidden
 from app.grants import service as grants
 from app.operations import actions

@@ -10,13 +10,13 @@ from typing import BinaryIO
 import click
 
 from app.adapters import folder, renderers
-from app.engine.objects import Change, Identity, Obj, read_objects
 from app.engine.reflect import reflect
 from app.engine.reflection import Reflection, State
 from app.engine.report import as_json
 from app.engine.scope import Scope, SourceSettings, ValuesFile
 from app.engine.wording import say
 from app.engine.workspace import Workspace
+from app.kube import Change, Identity, Obj, read_objects
 from app.messages import Failure, Message
 
 
@@ -122,7 +122,7 @@ def _inside(whole: Workspace, repo: Path, path: str, option: str, is_folder: boo
 
 
 def _chart(whole: Workspace, top: str) -> str:
-    from app.engine.helm.discovery import discover
+    from app.engine.stages.helm.discovery import discover
 
     charts = discover(Workspace(whole.tree, Scope(top), whole.tools)).sources
     if len(charts) != 1:

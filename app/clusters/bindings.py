@@ -13,9 +13,9 @@ from app.clusters.models import Binding, Cluster, Delivery, lies_within, new_ver
 from app.clusters.source_forms import Source
 from app.clusters.wording import say
 from app.db import session
-from app.engine.objects import MASK
 from app.entitlement import gitops_licensed
 from app.errors import Forbidden, Invalid
+from app.kube import MASK
 from app.repos.models import Repo
 
 FIELDS = ("repo_id", "path", "namespaces", "kinds", "delivery", "sources", "credentials")

@@ -6,10 +6,10 @@ from typing import Any
 
 from flask_babel import gettext as _
 
+from app import yamltext
 from app.clusters.fields import narrowed
 from app.clusters.forms import NewBinding
 from app.clusters.models import Binding, Delivery
-from app.engine import yamltext
 from app.errors import Invalid
 
 Fields = dict[str, Any]

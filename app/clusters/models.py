@@ -10,8 +10,8 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from app.clusters.sources import ChartCredential, settings_from_json
 from app.columns import Encrypted, one_of
 from app.db import Base, now
-from app.engine.objects import Identity
 from app.engine.scope import Capabilities, Scope
+from app.kube import Identity
 from app.repos.models import Repo
 
 _IN_USE = text("removed_at IS NULL")

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from flask_babel import gettext as _
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from app import yamltext
 from app.clusters.fields import Namespace
-from app.engine import yamltext
 from app.inputs import Input, Line, Name
 from app.repos.forms import Certificates, RepoPath
 

@@ -8,8 +8,8 @@ from app.clusters.findings import Findings, NamespaceFinding, SourceFinding
 from app.clusters.models import Binding, Cluster
 from app.clusters.tools import tools_for
 from app.engine.layout import Source
-from app.engine.objects import Identity, Obj, controller_of
 from app.engine.survey import Survey, survey
+from app.kube import Identity, Obj, controller_of
 from app.messages import Failure
 from app.repos.connection import mirror
 

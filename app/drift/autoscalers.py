@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from app.adapters.cluster import ClusterError, Kube
-from app.engine.objects import Identity, Obj, value_at
 from app.engine.survey import Survey
+from app.kube import Identity, Obj, value_at
 
 _KIND = "HorizontalPodAutoscaler"
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from app.engine.objects import ABSENT, FieldChange, FieldPath, Key, Obj, Schema, applied, same, value_at
-from app.engine.objects.change import item_keys
-from app.engine.objects.equality import is_nothing
 from app.engine.obstacles import covers
+from app.kube import ABSENT, FieldChange, FieldPath, Key, Obj, Schema, applied, same, value_at
+from app.kube.change import item_keys
+from app.kube.equality import is_nothing
 from app.operations.trials import Trial, holds_a_choice
 
 _UNORDERED = {"metrics", "tolerations", "subjects", "accessModes"}  # lists without keys whose order means nothing

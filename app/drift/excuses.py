@@ -4,8 +4,8 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from app.engine.objects import ABSENT, FieldChange, FieldPath, Obj, controller_of, located, value_at
-from app.engine.objects.managers import SHARED_MARKS, Manager, Ownership, is_mark, metadata_key
+from app.kube import ABSENT, FieldChange, FieldPath, Obj, controller_of, located, value_at
+from app.kube.managers import SHARED_MARKS, Manager, Ownership, is_mark, metadata_key
 
 _CONTROLLERS_OWN = {("metadata", "finalizers"), ("metadata", "ownerReferences")}
 _HOOKS = ("helm.sh/hook", "argocd.argoproj.io/hook", "config.kubernetes.io/local-config")

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from app.engine.objects import ABSENT, BUILT_IN, Obj, is_secret, value_at, without_bookkeeping
-from app.engine.objects.pairing import paired
 from app.engine.obstacles import covers
+from app.kube import ABSENT, BUILT_IN, Obj, is_secret, value_at, without_bookkeeping
+from app.kube.pairing import paired
 from app.operations.asking import as_stored
 
 _PLACEHOLDER = re.compile(r"\$\{[^{}]+\}")

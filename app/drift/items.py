@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, Literal
 
 from app.drift.models import Difference
-from app.engine.objects import ABSENT, FieldPath, Identity, Obj, masked_pair, show_path, value_at
-from app.engine.objects.managers import Manager, Ownership
+from app.kube import ABSENT, FieldPath, Identity, Obj, masked_pair, show_path, value_at
+from app.kube.managers import Manager, Ownership
 from app.operations.models import PlannedChange
 
 

@@ -14,10 +14,10 @@ from app.drift.filling import as_sent
 from app.drift.models import Difference
 from app.drift.scanning import Pair, Scan
 from app.engine import bare_keys, missing
-from app.engine.objects import Change, FieldPath, Identity, Obj, controller_of, is_secret, masked_pair
-from app.engine.objects.paths import path_to_json
 from app.engine.side_effects import renamed
 from app.engine.survey import Found, Survey
+from app.kube import Change, FieldPath, Identity, Obj, controller_of, is_secret, masked_pair
+from app.kube.paths import path_to_json
 from app.messages import Failure, Message
 from app.operations import live as positions
 from app.operations.models import PlannedChange

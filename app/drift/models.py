@@ -7,8 +7,8 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from app.accounts.models import User
 from app.columns import Encrypted
 from app.db import Base, now
-from app.engine.objects import ABSENT, FieldPath, Identity, Obj, value_at
-from app.engine.objects.paths import path_from_json
+from app.kube import ABSENT, FieldPath, Identity, Obj, value_at
+from app.kube.paths import path_from_json
 from app.messages import Message
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from app.clusters.models import Cluster
 from app.db import now, session
 from app.drift import reports
-from app.engine.objects import Identity
+from app.kube import Identity
 from app.webhooks import service as webhooks
 
 LISTED, NAMED = 20, 3

@@ -18,8 +18,8 @@ from app.drift.autoscalers import Autoscalers
 from app.drift.judging import Findings, Judge
 from app.drift.models import Acknowledgement, Difference, DriftRead
 from app.drift.scanning import Scan
-from app.engine.objects import Identity
 from app.engine.survey import survey
+from app.kube import Identity
 from app.messages import Failure, Message, message
 from app.operations import basis
 from app.operations.models import Operation, PlannedChange

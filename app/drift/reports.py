@@ -16,8 +16,8 @@ from app.clusters.models import Cluster
 from app.db import now, session
 from app.drift.items import Item
 from app.drift.models import Acknowledgement, Difference, DriftRead
-from app.engine.objects import Identity, show_path
 from app.grants import service as grants
+from app.kube import Identity, show_path
 from app.messages import Message
 from app.operations import basis
 from app.operations.history import covers

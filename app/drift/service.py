@@ -14,11 +14,11 @@ from app.drift import adopting, reports, schedule
 from app.drift.forms import Acknowledging, Adoption, Choice
 from app.drift.items import Item
 from app.drift.models import Acknowledgement, acknowledged_value
-from app.engine.objects import Identity
-from app.engine.objects.paths import path_to_json
 from app.entitlement import gitops_licensed
 from app.errors import Conflict, Forbidden, Invalid
 from app.grants import service as grants
+from app.kube import Identity
+from app.kube.paths import path_to_json
 from app.operations import repo_only
 from app.operations.forms import MAX_CHANGES
 from app.operations.models import Operation

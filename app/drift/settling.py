@@ -1,8 +1,8 @@
 """What a read finds to be over: changes that reached the repo by other ways, and lapsed acknowledgements."""
 
 from app.drift.models import Acknowledgement, Difference, acknowledged_value
-from app.engine.objects import ABSENT, FieldChange, Obj, diff, is_secret, same, show_path, value_at
 from app.engine.obstacles import covers
+from app.kube import ABSENT, FieldChange, Obj, diff, is_secret, same, show_path, value_at
 from app.operations import history
 from app.operations.asking import as_stored
 from app.operations.manifests import bare

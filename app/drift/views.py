@@ -9,6 +9,7 @@ from typing import Any
 from flask import Blueprint, Response, flash, make_response, render_template, request, url_for
 from flask_babel import gettext as _
 
+from app import yamltext
 from app.accounts.models import Role
 from app.clusters import service as clusters
 from app.clusters.models import Cluster
@@ -16,9 +17,8 @@ from app.drift import reports, service
 from app.drift.forms import Acknowledging, Adoption, DriftQuery
 from app.drift.items import Item
 from app.drift.wording import say
-from app.engine import yamltext
-from app.engine.objects import show_path
 from app.errors import Invalid
+from app.kube import show_path
 from app.web import forms
 from app.web.access import allow, is_htmx, user
 from app.web.forms import Form, go_to

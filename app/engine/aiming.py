@@ -10,7 +10,9 @@ from app.engine.goal import Goal
 from app.engine.homes import homes
 from app.engine.layout import Declared, Source
 from app.engine.layouts import layout_named
-from app.engine.objects import (
+from app.engine.reflection import Row
+from app.engine.survey import Found, Survey
+from app.kube import (
     ABSENT,
     MASK,
     Change,
@@ -25,11 +27,9 @@ from app.engine.objects import (
     show_path,
     value_at,
 )
-from app.engine.objects.defaults import as_manifest, as_typed
-from app.engine.objects.masking import held_by_secrets, shares_text, without_texts, wrapped_values
-from app.engine.objects.paths import is_label_or_annotation
-from app.engine.reflection import Row
-from app.engine.survey import Found, Survey
+from app.kube.defaults import as_manifest, as_typed
+from app.kube.masking import held_by_secrets, shares_text, without_texts, wrapped_values
+from app.kube.paths import is_label_or_annotation
 from app.messages import Failure, Message, message
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from app.engine.layout import Declared
-from app.engine.objects import Change, Obj, nodes
-from app.engine.objects.pairing import paired
-from app.engine.yamltext import BareKey
+from app.kube import Change, Obj, nodes
+from app.kube.pairing import paired
 from app.messages import Failure
+from app.yamltext import BareKey
 
 
 def as_declared(change: Change, declared: Declared) -> Change:

@@ -11,7 +11,7 @@ T = TypeVar("T")
 _ENTRY_WEIGHT = 100
 
 
-class Passing(Failure):
+class TransientError(Failure):
     """A failure that the same input need not meet again, such as a timeout. It is never cached."""
 
 
@@ -51,7 +51,7 @@ class Cache:
     def _computed(self, key: Hashable, compute: Callable[[], T], weight: int | Callable[[T], int]) -> tuple[Any, int]:
         try:
             value = compute()
-        except Passing:
+        except TransientError:
             raise
         except Failure as failure:
             return self.put(key, Failure.of(failure.message), 0)  # without its traceback

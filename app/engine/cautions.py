@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from app.engine import diffs, yamltext
+from app import yamltext
+from app.engine import diffs
 from app.engine.goal import Goal
-from app.engine.objects import value_at
 from app.engine.survey import Survey
 from app.engine.tree import Edits
+from app.kube import value_at
 from app.messages import Message, message
 
 _AUTOSCALERS = {

@@ -8,9 +8,9 @@ from app.engine import side_effects
 from app.engine.goal import Goal
 from app.engine.layout import Declared, Render, Source
 from app.engine.layouts import layout_named
-from app.engine.objects import ABSENT, BUILT_IN, FieldChange, Identity, Obj, Schema, differences, show_path
-from app.engine.objects.identity import is_meant
 from app.engine.survey import Found, Survey
+from app.kube import ABSENT, BUILT_IN, FieldChange, Identity, Obj, Schema, differences, show_path
+from app.kube.identity import is_meant
 from app.messages import Failure, message
 
 _WHOLE = FieldChange((), ABSENT, ABSENT)  # the object is yet to be added, or to be deleted

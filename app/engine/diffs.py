@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from app.engine import hiding
 from app.engine.layout import Source
 from app.engine.workspace import Workspace
-from app.engine.yamltext.data import common_ends
 from app.messages import Failure
+from app.yamltext.data import common_ends
 
 CONTEXT = 3
 Opcode = tuple[str, int, int, int, int]

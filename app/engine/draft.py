@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from app.engine import yamltext
-from app.engine.objects import ABSENT, FieldChange, applied, value_at
+from app import yamltext
 from app.engine.workspace import Workspace, parsed
-from app.engine.yamltext import Path
+from app.kube import ABSENT, FieldChange, applied, value_at
 from app.messages import Failure
+from app.yamltext import Path
 
 # SOPS signs the whole file, so that even an edit to a value in the clear breaks it.
 _SOPS_SIGNATURE = re.compile(r"""(?:\b|sops_)mac["']?\s*[:=]\s*["']?ENC\[|^sops:""", re.MULTILINE)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.engine.layout import Source
-from app.engine.objects import ABSENT, Change, FieldChange, FieldPath, Identity, Obj
-from app.engine.objects.defaults import holds_default
+from app.kube import ABSENT, Change, FieldChange, FieldPath, Identity, Obj
+from app.kube.defaults import holds_default
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from app.engine import yamltext
+from app import yamltext
 from app.engine.layout import Source
 from app.engine.layouts import layout_named
-from app.engine.objects import MASK, is_secret
-from app.engine.objects.masking import holders, own_secret_paths
-from app.engine.objects.reading import members
 from app.engine.workspace import Workspace
+from app.kube import MASK, is_secret
+from app.kube.masking import holders, own_secret_paths
+from app.kube.reading import members
 from app.messages import Failure
 
 Span = tuple[int, int]

@@ -4,10 +4,10 @@ from collections.abc import Set
 
 from app.engine.layout import Arrival, Source
 from app.engine.layouts import layout_named
-from app.engine.objects import Identity, Obj
 from app.engine.placing import Affinity, affinity
 from app.engine.scope import SourceSettings
 from app.engine.survey import Survey
+from app.kube import Identity, Obj
 from app.messages import Failure
 
 _MAX_HOMES = 3

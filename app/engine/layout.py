@@ -37,9 +37,9 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from app.engine import scope
-from app.engine.objects import Change, FieldChange, Identity, Obj
 from app.engine.tree import Edits
 from app.engine.workspace import Workspace
+from app.kube import Change, FieldChange, Identity, Obj
 from app.messages import Message
 
 
@@ -135,7 +135,7 @@ class Layout(ABC):
         """Also called on edited workspaces, by the prover and for the layout's own probes: read the inputs afresh.
 
         Empty if the edits removed the source. Raises `Failure` with the code `render_failed`, `remote_input` or
-        `limit`; the engine adds the note that names the source. Raise `Passing` for what a retry might mend.
+        `limit`; the engine adds the note that names the source. Raise `TransientError` for what a retry might mend.
         """
 
     @abstractmethod

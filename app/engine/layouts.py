@@ -15,7 +15,7 @@ MARKERS: dict[scope.Layout, tuple[str, ...]] = {
 
 
 def layout_named(name: scope.Layout) -> Layout:
-    layout: Layout = importlib.import_module(f"app.engine.{name}.layout").LAYOUT
+    layout: Layout = importlib.import_module(f"app.engine.stages.{name}.layout").LAYOUT
     return layout
 
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from app.engine import obstacles, placeholders
+from app.engine import obstacles
 from app.engine.layouts import layout_named
-from app.engine.objects import Change, Identity, is_secret, same, value_at
 from app.engine.survey import Found, Survey
 from app.engine.workspace import MAX_FILE_BYTES, Workspace
+from app.kube import Change, Identity, is_secret, placeholders, same, value_at
 from app.messages import Failure
 
 

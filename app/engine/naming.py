@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from app.engine.layout import Declared
-from app.engine.objects import Identity
+from app.kube import Identity
 
 _SHORT_KINDS = {
     "ClusterRole": ["cr"], "ClusterRoleBinding": ["crb"], "ConfigMap": ["cm", "config"], "CronJob": ["cj"],

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from app.engine import placeholders
 from app.engine.layout import Declared
-from app.engine.objects import (
+from app.kube import (
     ABSENT,
     BUILT_IN,
     Change,
@@ -19,12 +18,13 @@ from app.engine.objects import (
     keys_of,
     located,
     nodes,
+    placeholders,
     same,
     show_path,
     value_at,
 )
-from app.engine.objects.pairing import paired
-from app.engine.objects.paths import Inner
+from app.kube.pairing import paired
+from app.kube.paths import Inner
 from app.messages import Failure
 
 # The server fills these in around what a person wrote, and one field of them makes no valid manifest.

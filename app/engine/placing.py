@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from app.engine import naming
 from app.engine.layout import Arrival, Declared
-from app.engine.objects import Identity, Obj
 from app.engine.workspace import Workspace, folder_of, joined
+from app.kube import Identity, Obj
 
 _MODELS = 40  # so many of the nearest neighbours show the convention
 _APP_LABELS = ("app", "app.kubernetes.io/name", "app.kubernetes.io/instance")

@@ -7,10 +7,10 @@ from app.engine.comparison import Comparison
 from app.engine.goal import Goal
 from app.engine.layout import Declared, Render, Source
 from app.engine.layouts import layout_named
-from app.engine.objects import FieldChange, Identity, show_path
 from app.engine.survey import Survey
 from app.engine.tree import Edits
 from app.engine.workspace import Workspace, folder_of
+from app.kube import FieldChange, Identity, show_path
 from app.messages import Failure, Message
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from app.engine.goal import Goal
 from app.engine.layout import Declared
-from app.engine.objects import Identity
-from app.engine.objects.identity import is_meant
-from app.engine.reference_table import REFERENCES
 from app.engine.survey import Survey
+from app.kube import Identity
+from app.kube.identity import is_meant
+from app.kube.reference_table import REFERENCES
 from app.messages import Message, message
 
 

@@ -7,15 +7,15 @@ from app.engine import cautions, diffs, outcomes, references
 from app.engine.aiming import Aiming
 from app.engine.goal import Goal
 from app.engine.layouts import layout_named
-from app.engine.objects import Change, Identity, controller_of, is_secret
-from app.engine.objects.identity import is_custom
-from app.engine.objects.masking import wrapped_values
 from app.engine.reflection import Reflection, Row, State
 from app.engine.scope import Scope
 from app.engine.search import Search
 from app.engine.survey import Survey, survey
 from app.engine.tools import Tools
 from app.engine.tree import Tree
+from app.kube import Change, Identity, controller_of, is_secret
+from app.kube.identity import is_custom
+from app.kube.masking import wrapped_values
 from app.messages import Failure, Message, message
 
 _MAX_UNREADABLE = 50
@@ -78,7 +78,7 @@ def _work_out(reflection: Reflection, repo: Survey, open_rows: list[tuple[Change
 def _advised(repo: Survey, open_rows: list[tuple[Change, Row]]) -> tuple[Survey, list[Message]]:
     if repo.workspace.tools.adviser is None or "helm" not in repo.discovered.layouts:
         return repo, []
-    from app.engine.helm.advice import advised
+    from app.engine.stages.helm.advice import advised
 
     return advised(repo, [(change, row.identity) for change, row in open_rows])
 

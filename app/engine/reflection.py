@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from app.engine.objects import Identity
+from app.kube import Identity
 from app.messages import Message
 
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from app.engine.cache import Passing
+from app.engine.cache import TransientError
 from app.engine.goal import Goal
 from app.engine.layout import Candidate, Source, Task
 from app.engine.layouts import layout_named
-from app.engine.objects import applied
 from app.engine.proof import Prover, Standing
 from app.engine.survey import Survey
 from app.engine.workspace import Workspace
+from app.kube import applied
 from app.messages import Failure, Message, message
 
 MAX_CANDIDATES = 100  # for one step; a layout should give up long before
@@ -74,7 +74,7 @@ class Search:
         for candidate in islice(layout_named(source.layout).candidates(task), MAX_CANDIDATES):
             try:
                 self.standing = self._prover.step(self.standing, goal, candidate.edits)
-            except Passing:
+            except TransientError:
                 raise
             except Failure as failure:
                 task.rejections.append(_as_mismatch(failure.message))

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from app.engine.layout import Render
-from app.engine.objects import ABSENT, FieldChange, Identity, keys_of
-from app.engine.objects.paths import is_label_or_annotation
 from app.engine.survey import Found, Survey
+from app.kube import ABSENT, FieldChange, Identity, keys_of
+from app.kube.paths import is_label_or_annotation
 from app.messages import Message, message
 
 _NAME = re.compile(r"\w(?:[\w.-]*\w)?")

@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from app.engine import scope as scopes
-from app.engine.cache import Passing
+from app.engine.cache import TransientError
 from app.engine.layout import Declared, Render, Source
 from app.engine.layouts import layout_named, layouts_in_use
-from app.engine.objects import FieldPath, Identity
-from app.engine.objects.identity import is_meant
 from app.engine.scope import Scope
 from app.engine.tools import Tools
 from app.engine.tree import Tree
 from app.engine.volatile import Volatile, volatile
 from app.engine.workspace import Workspace, is_under
+from app.kube import FieldPath, Identity
+from app.kube.identity import is_meant
 from app.messages import Failure, Message
 
 MAX_FILES = 50_000
@@ -174,7 +174,7 @@ def _render_all(workspace: Workspace, sources: list[Source]) -> Renders:
     return Renders(
         {source: result for source, result in results.items() if isinstance(result, Render)},
         {source: result.message for source, result in results.items() if isinstance(result, Failure)},
-        lasting=not networked and not any(isinstance(result, Passing) for result in results.values()),
+        lasting=not networked and not any(isinstance(result, TransientError) for result in results.values()),
     )
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from app.engine.cache import Cache
-from app.engine.objects import Identity
 from app.engine.scope import RemoteChart
+from app.kube import Identity
 
 
 class Renderer(Protocol):
@@ -16,12 +16,12 @@ class Renderer(Protocol):
     def __call__(self, files: Mapping[str, bytes], arguments: Sequence[str], *, network: bool = False) -> bytes:
         """Runs the program in a folder that holds only `files`, and returns what it printed.
 
-        Raises `Failure("render_failed.program", program=…, problem=…)` when it says no, and `Passing` when it is
+        Raises `Failure("render_failed.program", program=…, problem=…)` when it says no, and `TransientError` when it is
         missing or reaches a cap.
         """
 
 
-# Gives a chart's archive (.tgz). Raises `Passing` where it cannot be had.
+# Gives a chart's archive (.tgz). Raises `TransientError` where it cannot be had.
 ChartFetcher = Callable[[RemoteChart], bytes]
 
 # Is told a purpose, an identity and file paths, and never any content. Answers with a path, or None. Never raises.

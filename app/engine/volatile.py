@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
 from app.engine.layout import Declared, Render
-from app.engine.objects import FieldPath, Identity, differences
+from app.kube import FieldPath, Identity, differences
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Every sentence that the engine can say. A layout adds its own table here, and may give variants of any code."""
 
 from app.engine import note_wording, reason_wording
-from app.engine.helm import wording as helm
-from app.engine.kustomize import wording as kustomize
-from app.engine.objects import wording as objects
+from app.engine.stages.helm import wording as helm
+from app.engine.stages.kustomize import wording as kustomize
+from app.kube import wording as objects
 from app.messages import Message
 
 WORDING: dict[str, str] = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from app.engine import yamltext
+from app import yamltext
 from app.engine.scope import Scope, SourceSettings
 from app.engine.tools import Renderer, Tools
 from app.engine.tree import Edits, Tree

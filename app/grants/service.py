@@ -6,10 +6,10 @@ from app.accounts.models import Role, User
 from app.audit import service as audit
 from app.clusters.models import Cluster
 from app.db import session
-from app.engine.objects import Identity
 from app.errors import Forbidden, Invalid, NotFound
 from app.grants.forms import NewGrant
 from app.grants.models import Grant
+from app.kube import Identity
 from app.messages import N_
 
 RBAC = "rbac.authorization.k8s.io"

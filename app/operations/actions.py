@@ -8,10 +8,10 @@ from typing import Any
 from flask_babel import gettext as _
 from pydantic import Field
 
-from app.engine import yamltext
-from app.engine.objects import Obj, masked, read_objects, value_at, without_bookkeeping
+from app import yamltext
 from app.errors import Invalid
 from app.inputs import Input
+from app.kube import Obj, masked, read_objects, value_at, without_bookkeeping
 from app.messages import N_, Failure
 from app.operations.forms import Delete, Edit, Request, Word, target_of
 from app.operations.wording import say

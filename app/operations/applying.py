@@ -9,8 +9,8 @@ from app.accounts.models import User
 from app.adapters.cluster import Kube, Refused, Unreachable
 from app.clusters.connection import connect
 from app.db import now, session
-from app.engine.objects import Obj
 from app.engine.reflection import Reflection, State
+from app.kube import Obj
 from app.messages import Failure, Message, message
 from app.operations import history, live, outcomes, repo_only, second_look, service
 from app.operations.examining import CONFLICT_TRIES

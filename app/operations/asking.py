@@ -4,8 +4,8 @@ import base64
 from typing import Any
 
 from app import bounds
-from app.engine.objects import Identity, Obj, Schema, applied, diff, is_secret, patched, without_bookkeeping
-from app.engine.objects.masking import wrapped_values
+from app.kube import Identity, Obj, Schema, applied, diff, is_secret, patched, without_bookkeeping
+from app.kube.masking import wrapped_values
 from app.messages import Failure
 
 

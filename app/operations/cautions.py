@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from app.adapters.cluster import ClusterError, Kind, Kube
-from app.engine.objects import value_at
+from app.kube import value_at
 from app.messages import Message, message
 from app.operations.models import PlannedChange
 

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from app.engine import yamltext
-from app.engine.objects import Obj, is_secret, masked_pair, without_bookkeeping
+from app import yamltext
+from app.kube import Obj, is_secret, masked_pair, without_bookkeeping
 from app.operations.models import PlannedChange
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from app.accounts.models import User
 from app.adapters.cluster import Kube, Refused, Unreachable
 from app.clusters.connection import connect
-from app.engine.objects import Obj, show_path
+from app.kube import Obj, show_path
 from app.messages import Failure
 from app.operations import cautions, diffs, live
 from app.operations.asking import asked_for

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from app.adapters.cluster import Kube
-from app.engine.objects import FieldPath, Obj, applied, controller_of, merge_patch, same, value_at, without_bookkeeping
+from app.kube import FieldPath, Obj, applied, controller_of, merge_patch, same, value_at, without_bookkeeping
 from app.operations.models import PlannedChange
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from app.engine.objects import ABSENT, Key, Obj, Schema, controller_of, value_at
-from app.engine.objects.equality import is_nothing
-from app.engine.objects.managers import SHARED_MARKS, Manager, Ownership, Path, is_mark, metadata_key
-from app.engine.objects.pairing import paired
+from app.kube import ABSENT, Key, Obj, Schema, controller_of, value_at
+from app.kube.equality import is_nothing
+from app.kube.managers import SHARED_MARKS, Manager, Ownership, Path, is_mark, metadata_key
+from app.kube.pairing import paired
 from app.operations.trials import Trial
 
 _FREE_TEXT = {"data", "binaryData", "openAPIV3Schema"}  # large, and never defaulted

@@ -11,8 +11,8 @@ from app.clusters.models import Cluster
 from app.columns import Encrypted, Json, one_of
 from app.db import Base, now
 from app.engine import report
-from app.engine.objects import Change, Identity, Obj, Schema
 from app.engine.reflection import Reflection
+from app.kube import Change, Identity, Obj, Schema
 from app.messages import Message
 
 

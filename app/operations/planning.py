@@ -8,10 +8,10 @@ from flask_babel import gettext as _
 from app.accounts.models import User
 from app.clusters.models import Cluster
 from app.db import now, session
-from app.engine.objects import controller_of
 from app.engine.reflection import State
 from app.entitlement import gitops_licensed
 from app.errors import Conflict, Invalid, NotFound
+from app.kube import controller_of
 from app.messages import Message, message
 from app.operations import basis, examining, notices, outcomes, service, titles
 from app.operations.forms import MoreChanges, Replan

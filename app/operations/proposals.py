@@ -7,9 +7,9 @@ from sqlalchemy import bindparam, select
 
 from app.adapters.git import Mirror
 from app.db import session
-from app.engine.objects import Change, applied, show_path
 from app.engine.tree import Tree
 from app.errors import Conflict
+from app.kube import Change, applied, show_path
 from app.messages import Message, message
 from app.operations import basis, history, outcomes, service
 from app.operations.models import Operation, PlannedChange

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from app.clusters.models import Binding
 from app.clusters.tools import scope_for, tools_for
-from app.engine.objects import Change, Identity
 from app.engine.reflect import reflect
 from app.engine.reflection import Reflection
 from app.engine.scope import Scope
 from app.engine.tools import Tools
 from app.engine.tree import Tree
+from app.kube import Change, Identity
 from app.messages import Failure
 from app.operations import basis
 from app.operations.models import Operation

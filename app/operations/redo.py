@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from app.columns import showable
-from app.engine.objects import ABSENT, same, show_path, value_at
 from app.engine.reflection import Reflection, Row, State
 from app.engine.tree import Tree
+from app.kube import ABSENT, same, show_path, value_at
 from app.messages import Failure, Message
 from app.operations import history, outcomes
 from app.operations.models import Operation, PlannedChange

@@ -6,9 +6,9 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.clusters.models import Cluster
-from app.engine.objects import Change, Obj, show_path
 from app.engine.reflection import State
 from app.errors import Conflict
+from app.kube import Change, Obj, show_path
 from app.messages import Message, message
 from app.operations import diffs, history, outcomes, planning, service
 from app.operations.models import Operation, PlannedChange, Purpose, Result

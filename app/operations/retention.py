@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, false, func, select
 from sqlalchemy.orm.attributes import flag_modified
 
 from app.db import now, session
-from app.engine.objects import masked, masked_pair
+from app.kube import masked, masked_pair
 from app.operations import service
 from app.operations.models import BUSY, Operation, PlannedChange, Status
 

@@ -8,10 +8,10 @@ from flask_babel import gettext as _
 from app.accounts.models import User
 from app.adapters.cluster import Kube, Refused
 from app.clusters.connection import connect, explained
-from app.engine.objects import ABSENT, FieldChange, Obj, applied, diff, is_secret, show_path, without_bookkeeping
-from app.engine.objects.managers import Ownership
 from app.engine.obstacles import covers
 from app.errors import Conflict
+from app.kube import ABSENT, FieldChange, Obj, applied, diff, is_secret, show_path, without_bookkeeping
+from app.kube.managers import Ownership
 from app.operations import live, planning, service
 from app.operations.forms import Create, Delete, Edit, MoreChanges, Request, target_of
 from app.operations.manifests import Sieve, bare

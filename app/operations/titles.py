@@ -1,6 +1,6 @@
 """What an operation does, in one line: the card's title and the commit's subject."""
 
-from app.engine.objects import ABSENT, is_secret
+from app.kube import ABSENT, is_secret
 from app.messages import Message, message
 from app.operations.models import PlannedChange
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from app.adapters.cluster import Kind, Kube, Refused
-from app.engine.objects import ABSENT, Obj, located, merge_patch, same, value_at, without_bookkeeping
-from app.engine.objects.managers import Path
+from app.kube import ABSENT, Obj, located, merge_patch, same, value_at, without_bookkeeping
+from app.kube.managers import Path
 
 _ABOUT_THE_OBJECT = (400, 403, 409, 422)
 # An update that leaves these out keeps them, so a dry run cannot tell a choice from an allocation.

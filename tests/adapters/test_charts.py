@@ -8,7 +8,7 @@ import requests
 
 from app.adapters import charts
 from app.clusters.sources import ChartCredential
-from app.engine.cache import Passing
+from app.engine.cache import TransientError
 from app.engine.scope import RemoteChart, Scope
 from app.engine.wording import say
 from tests.support.charts import CHART, chart, deployment, packed, release, scaled
@@ -63,7 +63,7 @@ def fetch(folder, wanted, credential=None):
 
 
 def refusal(*arguments):
-    with pytest.raises(Passing) as raised:
+    with pytest.raises(TransientError) as raised:
         fetch(*arguments)
     return say(raised.value.message)
 

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from app.adapters import model
-from app.engine.objects import Identity
 from app.engine.wording import say
+from app.kube import Identity
 from tests.support.charts import chart, config_map, deployment, scaled, scope_of
 from tests.support.endpoint import endpoint
 from tests.support.engine import create, fresh_tools, notes, obj, rendered, run, update, written

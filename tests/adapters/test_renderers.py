@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from app.adapters.renderers import MEGABYTE, Program, tools
-from app.engine.cache import Passing
+from app.engine.cache import TransientError
 from app.engine.wording import say
 from app.messages import Failure
 from tests.support.manifests import config
@@ -29,7 +29,7 @@ def test_a_renderers_complaint_names_repo_paths_only():
         tools().kustomize({"a/kustomization.yaml": b"resources: [gone.yaml]"}, ["build", "a"])
     assert "a/gone.yaml" in say(raised.value.message)
     assert "yeke-render" not in say(raised.value.message)
-    assert not isinstance(raised.value, Passing)
+    assert not isinstance(raised.value, TransientError)
 
 
 def test_a_renderer_sees_only_its_files_and_none_of_the_servers_environment(python, monkeypatch):
@@ -62,7 +62,7 @@ def test_a_chart_that_eats_memory_is_stopped():
 
 def test_a_missing_program_is_a_passing_failure(monkeypatch):
     monkeypatch.setenv("YEKE_PROGRAM_HELM", "no-such-helm")
-    with pytest.raises(Passing) as raised:
+    with pytest.raises(TransientError) as raised:
         tools().helm.version()
     assert "YEKE_PROGRAM_HELM" in say(raised.value.message)
 

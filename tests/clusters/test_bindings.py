@@ -3,8 +3,8 @@ import sqlalchemy
 
 from app.clusters.sources import ChartCredential
 from app.db import session
-from app.engine.objects import Identity
 from app.engine.scope import RemoteChart, SourceSettings, ValuesFile
+from app.kube import Identity
 from tests.support.clusters import add_cluster, stored, trail, whole_database
 from tests.support.portal import text
 

@@ -3,8 +3,8 @@ import json
 
 from app.clusters.models import Binding
 from app.clusters.tools import tools_for
-from app.engine.objects import Identity
 from app.engine.scope import RemoteChart
+from app.kube import Identity
 from tests.support.endpoint import endpoint
 
 

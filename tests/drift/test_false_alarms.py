@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from app.demo import sample
-from app.engine.objects import value_at
+from app.kube import value_at
 from tests.support.clusters import add_repo
 from tests.support.demo import eventually
 from tests.support.drift import Drift, Kubectl, gaps, listed

@@ -1,6 +1,6 @@
 import pytest
 
-from app.engine.cache import Cache, Passing
+from app.engine.cache import Cache, TransientError
 from app.engine.scope import Scope
 from app.engine.workspace import Workspace
 from app.messages import Failure
@@ -14,7 +14,7 @@ def test_what_was_used_longest_ago_is_dropped():
     assert [key for key in "abcde" if cache.peek(key)] == list("acde")
 
 
-@pytest.mark.parametrize(("failure", "attempts"), [(Failure, 1), (Passing, 2)])
+@pytest.mark.parametrize(("failure", "attempts"), [(Failure, 1), (TransientError, 2)])
 def test_only_a_lasting_failure_is_remembered(failure, attempts):
     cache, calls = Cache(), []
 

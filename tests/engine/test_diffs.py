@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from app.engine.plain.layout import Plain
+from app.engine.stages.plain.layout import Plain
 from tests.support.engine import create, delete, obj, run, update
 from tests.support.manifests import WEB, config, in_container, manifest
 

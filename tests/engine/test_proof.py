@@ -3,8 +3,8 @@
 import pytest
 
 from app.engine.layout import Candidate, declare
-from app.engine.plain.layout import Plain
 from app.engine.scope import Scope
+from app.engine.stages.plain.layout import Plain
 from app.messages import message
 from tests.support.engine import delete, fresh_tools, notes, obj, outcome, run, update, written
 from tests.support.manifests import config, manifest
@@ -97,7 +97,7 @@ def test_a_name_hash_may_change_with_its_references(monkeypatch):
         renamed = {path: text.replace("h1", "h2").replace("light", "dark").encode() for path, text in files.items()}
         yield Candidate(renamed, [])
 
-    monkeypatch.setattr("app.engine.plain.layout.declare", generated)
+    monkeypatch.setattr("app.engine.stages.plain.layout.declare", generated)
     monkeypatch.setattr(Plain, "candidates", rehash)
     files = {"a.yaml": config("flags-h1"), "b.yaml": manifest("Pod", "p", body="spec: {from: flags-h1}")}
     change = update(obj(files["a.yaml"]), {"data": {"theme": "dark"}})

@@ -3,11 +3,11 @@ import re
 from dataclasses import replace
 
 from app.engine import report
-from app.engine.objects import patched
 from app.engine.reflect import reflect
 from app.engine.scope import Scope
 from app.engine.tree import Tree
 from app.engine.wording import WORDING, say
+from app.kube import patched
 from tests.support.engine import create, delete, fresh_tools, obj, outcome, run, tree_of, update
 from tests.support.manifests import config, manifest
 

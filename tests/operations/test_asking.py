@@ -1,6 +1,6 @@
 import pytest
 
-from app.engine.objects import Schema
+from app.kube import Schema
 from app.messages import Failure
 from app.operations.asking import asked_for
 

@@ -2,9 +2,9 @@
 
 import yaml
 
-from app.engine import yamltext
-from app.engine.yamltext.data import same
-from tests.engine.yamltext import generate, trial
+from app import yamltext
+from app.yamltext.data import same
+from tests.yamltext import generate, trial
 
 
 def edit_at_random(rng, text):

@@ -6,8 +6,8 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["app.engine.yamltext"]):
-    from app.engine import yamltext
+with atheris.instrument_imports(include=["app.yamltext"]):
+    from app import yamltext
     from tests.reliability.editing import edit_at_random
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from app.engine import yamltext
-from tests.engine.yamltext import generate
+from app import yamltext
 from tests.reliability.editing import edit_at_random
+from tests.yamltext import generate
 
 RUNS = 20_000
 

@@ -12,12 +12,12 @@ from app.adapters.renderers import Program
 from app.clusters.source_forms import MAX_EXTRA_VALUES
 from app.drift.forms import MAX_CHOICES
 from app.engine import survey, workspace
-from app.engine.helm import chart
-from app.engine.plain import folders
-from app.engine.yamltext import load
+from app.engine.stages.helm import chart
+from app.engine.stages.plain import folders
 from app.operations import basis, forms, retention
 from app.settings import ASSETS
 from app.web import factory
+from app.yamltext import load
 
 MB = 2**20
 LIMITS = {

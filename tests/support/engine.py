@@ -6,13 +6,13 @@ from textwrap import dedent
 
 from app.adapters import renderers
 from app.engine.cache import Cache
-from app.engine.objects import Change, patched, read_objects
 from app.engine.reflect import reflect
 from app.engine.report import as_json
 from app.engine.scope import Scope
 from app.engine.survey import survey
 from app.engine.tree import Tree
 from app.engine.wording import say
+from app.kube import Change, patched, read_objects
 
 
 class Link(str):

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from app.adapters.cluster.errors import ClusterError, Refused, UnknownKind, Unreachable
 from app.adapters.cluster.transport import Request, Transport
-from app.engine.objects import Schema
 from app.engine.scope import Capabilities
+from app.kube import Schema
 
 KEEP_SECONDS = 300
 GROUP_SECONDS = 3.0  # what a dead aggregated API may cost

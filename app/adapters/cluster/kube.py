@@ -10,7 +10,7 @@ from app.adapters.cluster import credentials
 from app.adapters.cluster.discovery import Discovery, Kind
 from app.adapters.cluster.errors import ClusterError, Refused
 from app.adapters.cluster.transport import Request, Transport
-from app.engine.objects import Obj
+from app.kube import Obj
 
 FIELD_MANAGER = "yeke"
 CHUNK = 500

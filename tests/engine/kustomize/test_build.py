@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from app.engine.kustomize.kustomization import is_remote
 from app.engine.scope import Scope, SourceSettings
+from app.engine.stages.kustomize.kustomization import is_remote
 from app.engine.wording import say
 from tests.engine.kustomize.repos import (
     IN_PROD,

@@ -9,9 +9,9 @@ import pytest
 from ruamel.yaml import YAML
 
 from app.adapters import programs
-from app.engine.objects import Change
 from app.engine.scope import Scope
 from app.engine.wording import say
+from app.kube import Change
 from tests.engine.kustomize import generate
 from tests.engine.kustomize.repos import K, with_edits
 from tests.support.engine import run, written

@@ -1,9 +1,9 @@
 import pytest
 
-from app.engine import yamltext
-from app.engine.objects import patched
+from app import yamltext
 from app.engine.scope import Scope, SourceSettings
 from app.engine.wording import say
+from app.kube import patched
 from tests.support.engine import create, fresh_tools, notes, obj, outcome, run, written
 from tests.support.manifests import config, manifest
 

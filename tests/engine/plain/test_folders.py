@@ -2,8 +2,8 @@ import pytest
 
 from app.engine import survey as surveys
 from app.engine import workspace
-from app.engine.plain import folders
 from app.engine.scope import Scope, SourceSettings
+from app.engine.stages.plain import folders
 from tests.support.engine import Link, create, delete, fresh_tools, notes, obj, outcome, run, tree_of, update, written
 from tests.support.manifests import config
 

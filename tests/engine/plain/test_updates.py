@@ -1,8 +1,8 @@
 import pytest
 
-from app.engine.objects import Change, patched
 from app.engine.scope import Scope, SourceSettings
 from app.engine.wording import say
+from app.kube import Change, patched
 from tests.support.engine import create, delete, notes, obj, outcome, run, update, written
 from tests.support.manifests import WEB, config, in_container, manifest
 

@@ -1,0 +1,148 @@
+"""A map or a list of values that is printed whole, or entry by entry in a loop."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from app import yamltext
+from app.engine.stages.helm.guesses.clues import Clues, Guess, Slot, leads_to, words
+from app.engine.stages.helm.guesses.scalars import printed_part
+from app.engine.stages.helm.sketch.terms import NEW_ENTRY, NEW_KEY
+from app.engine.stages.helm.values import Setting, is_scalar, settings_between, with_settings
+from app.kube import ABSENT, FieldChange, FieldPath, Key, applied, keys_of, value_at
+from app.yamltext import Path
+
+ANY_ITEM = Key(())  # stands for an item of a list without keys
+
+
+def blocks(clues: Clues, field: FieldChange) -> Iterator[Guess]:
+    for slot in (*clues.slots, *_verbatim_loops(clues)):
+        for score, depth in _depths(slot, field.path) if not slot.before and not slot.is_key else ():
+            top, rest = field.path[:depth], field.path[depth:]
+            if ANY_ITEM in rest or not (rest or isinstance(field.new or field.old, dict | list)):
+                continue
+            score += _agreement(slot.value, value_at(clues.declared, top), rest, field)
+            fellows = [other for other in clues.fields if other.path[:depth] == top and field in clues.fields]
+            for bonus, fields in ((0.5, fellows), (0, [field])) if len(fellows) > 1 else ((0, [field]),):
+                new = _changed(slot.value, [replace(one, path=one.path[depth:]) for one in fields])
+                yield clues.guess(score + bonus, slot, field, settings_between(slot.path, slot.value, new))
+            if not slot.value and value_at(clues.declared, top) and (whole := value_at(clues.wanted, top)):
+                # The value may take the place of the template's own default.
+                yield clues.guess(min(score, 7), slot, field, [Setting(slot.path, whole)])
+
+
+def entries(clues: Clues, field: FieldChange) -> Iterator[Guess]:
+    """A new entry for a loop, with the keys that the loop's body reads."""
+    keys = keys_of(field.path)
+    loops: dict[Path, list[Slot]] = {}
+    for slot in clues.holes if field.old is ABSENT else ():
+        if slot.is_new_entry:
+            loops.setdefault(slot.path[: _entry_at(slot.path)], []).append(slot)
+    for path, slots in loops.items():
+        inside = [slot for slot in slots if slot.line and leads_to(keys, slot.line.place)]
+        collection = value_at(clues.values, path)
+        for step, entry in _new_entries(collection, inside, field) if path else ():
+            score = 9 if len(inside) * 2 > len(slots) else 3
+            yield clues.guess(score, replace(inside[0], path=path), field, [Setting((*path, step), entry)])
+
+
+def _verbatim_loops(clues: Clues) -> Iterator[Slot]:
+    """`- {{ . }}` prints a list as `toYaml` would."""
+    for slot in clues.holes:
+        line = slot.line
+        if line and not line.key and slot.path[1:] and _entry_at(slot.path) == len(slot.path) - 1 and line.things[1:]:
+            outer = replace(line, things=line.things[:-1])
+            yield replace(slot, path=slot.path[:-1], value=value_at(clues.values, slot.path[:-1]), line=outer)
+
+
+def _depths(slot: Slot, path: FieldPath) -> Iterator[tuple[float, int]]:
+    """Each way in which the slot may hold the start of the path: a score, and the number of steps that it covers."""
+    ends = [0, *(at + 1 for at, step in enumerate(path) if isinstance(step, str))]
+    keys, line = keys_of(path), slot.line
+    if is_scalar(slot.value) and not (isinstance(slot.value, str) and line and not line.key):
+        return
+    if line and leads_to(line.place, keys):
+        in_item = bool(line.things[1:]) and line.things[-1].place == line.place
+        yield 9 - (0 if slot.value else 0.3 * (len(keys) - len(line.place))), ends[len(line.place)] + in_item
+    else:
+        name = words(line.place[-1] if line and line.place else str(slot.path[-1]))
+        yield from (
+            (3.5 if line else 1.5, ends[n + 1]) for n, key in enumerate(keys) if n and name >= words(key) > frozenset()
+        )
+
+
+def _agreement(value: Any, rendered: Any, rest: FieldPath, field: FieldChange) -> float:
+    """Whether the value is what was rendered there, and holds what is to change."""
+    if field.old is not ABSENT and rest:
+        held = value_at(value, rest)
+        return 3 if held == field.old else 0 if held is not ABSENT else -4
+    if isinstance(value, dict) and value and isinstance(rendered, dict):
+        return 0.5 if any(key in rendered for key in value) else -3
+    return 2 if value and value == rendered else 0
+
+
+def _changed(value: Any, fields: Sequence[FieldChange]) -> Any:
+    first = fields[0]
+    if isinstance(value, str) and value:
+        return _changed_text(value, fields)
+    if isinstance(value, dict) and first.path and isinstance(first.path[0], Key):
+        return with_settings(value, filter(None, map(_by_name, fields)))
+    start = value or ([] if not first.path and isinstance(first.old, list) else ABSENT)
+    new = applied({"value": start}, [replace(one, path=("value", *one.path)) for one in fields]).get("value", ABSENT)
+    return new if new is not ABSENT else type(value)() if value else value
+
+
+def _changed_text(value: str, fields: Sequence[FieldChange]) -> str:
+    """Some charts take YAML as text, to pass it through `tpl`."""
+    try:
+        data = next(iter(yamltext.load_all(value)), None)
+        return yamltext.set_value(value, 0, (), _changed(data, fields)) if isinstance(data, dict | list) else value
+    except (yamltext.Unreadable, yamltext.Refused):
+        return value
+
+
+def _by_name(field: FieldChange) -> Setting | None:
+    """A map of names stands for a list of named items, as `env` often does."""
+    key, *rest = field.path
+    name = key.stated.get("name") if isinstance(key, Key) else None
+    if name is None or rest not in ([], ["value"]):
+        return None
+    new = _without_name(field.new)
+    return Setting((str(name),), new["value"] if isinstance(new, dict) and list(new) == ["value"] else new)
+
+
+def _entry_at(path: Path) -> int:
+    return next((at for at, step in enumerate(path) if step in (NEW_ENTRY, NEW_KEY)), len(path))
+
+
+def _new_entries(collection: Any, slots: list[Slot], field: FieldChange) -> Iterator[tuple[str | int, Any]]:
+    name, wholes, parts = None, [], []
+    for slot in slots:
+        inner, found = slot.path[_entry_at(slot.path) :], _needed(slot, field)
+        if found is ABSENT or NEW_KEY in inner[1:]:
+            continue
+        if inner[0] == NEW_KEY:
+            name = str(found)
+        elif inner[1:]:
+            parts.append(Setting(tuple(0 if step == NEW_ENTRY else step for step in inner[1:]), found))
+        else:
+            wholes.append(found)
+    is_map = isinstance(collection, dict) or (name is not None and not isinstance(collection, list))
+    if is_map and name is None:
+        name = str(field.new.get("name", "")) if isinstance(field.new, dict) else ""
+    for entry in (*sorted(wholes, key=is_scalar, reverse=True), *([with_settings({}, parts)] if parts else [])):
+        if not is_map:
+            yield len(collection) if isinstance(collection, list) else 0, entry
+        elif name:
+            yield name, _without_name(entry) if entry in wholes else entry
+
+
+def _without_name(item: Any) -> Any:
+    return {key: value for key, value in item.items() if key != "name"} if isinstance(item, dict) else item
+
+
+def _needed(slot: Slot, field: FieldChange) -> Any:
+    keys, place = keys_of(field.path), slot.line.place if slot.line else ()
+    if slot.is_key:
+        return printed_part(slot, keys[-1], ()) if len(place) == len(keys) else ABSENT
+    return printed_part(slot, field.new, place[len(keys) :])

@@ -1,0 +1,86 @@
+"""Which values feed a Secret. They are hidden wherever they would be shown, and never written."""
+
+import base64
+import re
+from collections.abc import Iterator
+
+from app.engine.layout import Render
+from app.engine.stages.helm.outline import outline, templates_of
+from app.engine.stages.helm.release import Release
+from app.engine.stages.helm.sketch.lines import Line
+from app.engine.stages.helm.sketch.terms import NEW_ENTRY, Maybe, Piece
+from app.engine.stages.helm.values import is_scalar, text_of
+from app.kube import MASK, is_secret, nodes, value_at
+from app.kube.masking import turns_up
+from app.messages import Failure, Message
+from app.yamltext import Path
+
+_MAY_BE_SECRET = re.compile(r"""kind["']?:\s*["']?(Secret\b|\{\{)""")
+_NOT_CONTENT = ("apiVersion", "kind", "metadata", "type", "immutable")
+_WORD = re.compile(r"\w+")
+_QUOTED_WORD = re.compile(r"\\[nrt]|\w+")
+
+
+def feeding_now(release: Release) -> list[Path]:
+    """Those that a Secret prints with today's switches, be it a hook's."""
+    paths = (path for piece in _holes(release) if piece.is_printed is not False for path in piece.paths)
+    return list(filter(_is_certain, paths))
+
+
+def to_hide(release: Release, render: Render | None = None) -> list[Path]:
+    """Also those of a Secret that is switched off, and those that merely turn up in a rendered one."""
+    held = "\n".join(render.copied_secrets if render else ())
+    paths = [path for piece in _holes(release) for path in piece.paths]
+    paths = [path for path in paths if _is_certain(path) or is_scalar(value_at(release.values, path))]
+    for path, value in nodes(release.values):
+        if isinstance(value, dict) and is_secret(value):
+            paths += [(*path, "data"), (*path, "stringData")]
+        elif is_scalar(value) and not isinstance(value, bool):
+            text = text_of(value).strip()
+            paths += [path] if turns_up(text, held) or _MAY_BE_SECRET.search(text) else []  # or a manifest as text
+    return list(dict.fromkeys(paths))
+
+
+def keys_of(release: Release, paths: list[Path]) -> set[str]:
+    """The names of these values, and of all that lie below them."""
+    below = (inner for path in paths for inner, _ in nodes(value_at(release.values, path)))
+    return {str(path[-1]) for path in (*paths, *below) if path}
+
+
+def without_secrets(reason: Message, release: Release) -> Message:
+    """Helm quotes values in some of its errors: whole, in part, escaped or encoded. So each word goes on its own."""
+    if reason.key != "render_failed.program":
+        return reason
+    try:
+        held = [text_of(value) for path in to_hide(release) for _, value in nodes([value_at(release.values, path)])]
+    except Failure as unreadable:  # nobody can tell what to hide, and this cause quotes nothing
+        return unreadable.message
+    encoded = (base64.b64encode(text.encode(errors="replace")).decode() for text in held)
+    words = {word for text in (*held, *encoded) for word in _WORD.findall(text)}
+    joined = " ".join(words)
+
+    def shown(found: re.Match[str]) -> str:
+        return MASK if found[0] in words or turns_up(found[0], joined) else found[0]
+
+    return Message(reason.key, reason.params | {"problem": _QUOTED_WORD.sub(shown, reason.params["problem"])})
+
+
+def _is_certain(path: Path) -> bool:
+    return not any(isinstance(step, Maybe) for step in path)
+
+
+def _holes(release: Release) -> Iterator[Piece]:
+    texts = templates_of(release).texts
+    suspects = [name for name, text in texts.items() if _MAY_BE_SECRET.search(text)]
+    if any("define " in texts[name] for name in suspects):  # then any template may print one
+        suspects = list(texts)
+    for line in (line for name in suspects for line in outline(release, name) if _is_secret_content(line)):
+        for piece in line.value:
+            # A loop that prints whole entries would print a new one too.
+            yield piece._replace(paths=tuple(path[:-1] if path[-1:] == (NEW_ENTRY,) else path for path in piece.paths))
+
+
+def _is_secret_content(line: Line) -> bool:
+    is_content = not line.place or line.place[0] not in _NOT_CONTENT
+    kinds = (piece.text or "" for kind in line.things[0].kinds for piece in kind.value)
+    return is_content and any(kind.strip(" \"'") == "Secret" for kind in kinds)

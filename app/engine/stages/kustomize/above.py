@@ -1,0 +1,63 @@
+"""A kustomization above the scope is never written, so a change that it would undo cannot be reflected."""
+
+from app.engine.stages.kustomize import paths
+from app.engine.stages.kustomize.effects import is_delete_patch, targets_for
+from app.engine.stages.kustomize.images import Image, is_image
+from app.engine.stages.kustomize.inputs import Finder
+from app.engine.stages.kustomize.selecting import Trace, names_one
+from app.engine.stages.kustomize.steps import Step
+from app.kube import ABSENT, Change, FieldChange, Obj, located, show_path
+from app.messages import Failure
+
+
+def check_not_overridden(trace: Trace, obj: Obj, change: Change) -> None:
+    steps = [step for step in trace.steps if step.is_above]
+    for field in change.fields:
+        if step := _setter(trace, obj, field, steps):
+            raise Failure("overridden_above", file=step.spot.file, field=show_path(field.path), object=change.identity)
+    is_rehashed = obj["metadata"]["name"] != change.identity.name
+    if is_rehashed and (step := next((step for step in steps if _changes_content(step, trace)), None)):
+        raise Failure("overridden_above.hash", file=step.entry.file, object=change.identity)
+    if change.after is None and (step := next((step for step in steps if _needs(step, trace)), None)):
+        raise Failure("overridden_above.needed", file=step.entry.file, object=change.identity)
+
+
+def _setter(trace: Trace, obj: Obj, field: FieldChange, steps: list[Step]) -> Step | None:
+    if is_image(field):
+        for entry in (step for step in steps if step.kind == "images"):
+            if Image.of(field.new).meets(entry) or _gave(entry, Image.of(field.old)):
+                return entry
+    for part in (field, *paths.parts(field)):
+        for one in Finder(trace, obj, part).among(steps):
+            if one.value is not ABSENT or one.hides_earlier:
+                return one.step
+    return next((step for step in steps if is_delete_patch(step) or _loses_its_place(step, obj, field)), None)
+
+
+def _loses_its_place(step: Step, obj: Obj, field: FieldChange) -> bool:
+    """Whether an operation counts on a position that another item takes, once an earlier one goes or comes."""
+    for part in paths.parts(field) if step.is_json_patch else ():
+        moved = (*part.path[:-1], part.followers[0]) if part.followers else part.path
+        *holder, first = located(obj, moved) or ("",)
+        if ABSENT in (part.old, part.new) and isinstance(first, int) and len(holder) + 1 == len(moved):
+            start = paths.pointer(holder) + "/"
+            pointers = (operation["path"].text for operation in step.spot if operation["path"].text.startswith(start))
+            positions = (pointer.removeprefix(start).partition("/")[0] for pointer in pointers)
+            if any(position.isdecimal() and int(position) >= first for position in positions):
+                return True
+    return False
+
+
+def _gave(entry: Step, image: Image) -> bool:
+    return image.meets(entry) or entry.spot.field("newName").text == image.name
+
+
+def _changes_content(step: Step, trace: Trace) -> bool:
+    return step.kind in ("generator", "patch") or (step.kind == "replacement" and bool(targets_for(step, trace)))
+
+
+def _needs(step: Step, trace: Trace) -> bool:
+    """Whether the parent's build fails without the object."""
+    if step.kind == "replacement":
+        return all(names_one(target.field("select")) for target in targets_for(step, trace))
+    return step.kind in ("replicas", "generator", "var") or (step.kind == "patch" and not step.target)

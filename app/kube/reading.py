@@ -1,0 +1,53 @@
+"""Finds the objects in YAML or JSON, as kubectl prints it or as people save it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from app import yamltext
+from app.kube.identity import Obj
+from app.kube.paths import Inner
+from app.messages import Failure
+
+
+def members(document: Any, inner: Inner = ()) -> Iterator[tuple[Inner, Any]]:
+    """A List's items, or else the document itself, each with its path in the document."""
+    if isinstance(document, dict) and str(document.get("kind")).endswith("List") and "items" in document:
+        for index, item in enumerate(document["items"] if isinstance(document["items"], list) else ()):
+            yield from members(_typed(item, document), (*inner, "items", index))
+    elif document is not None:
+        yield inner, document
+
+
+def _typed(item: Any, typed_list: Obj) -> Any:
+    """The items of a `ConfigMapList`, as the API returns it, do not repeat their kind."""
+    if not isinstance(item, dict) or "kind" in item:
+        return item
+    return {"apiVersion": typed_list.get("apiVersion"), "kind": typed_list["kind"].removesuffix("List"), **item}
+
+
+def objects_in(document: Any) -> Iterator[tuple[Inner, Obj]]:
+    """Those members that have an identity."""
+    return ((inner, member) for inner, member in members(document) if not missing_part(member))
+
+
+def missing_part(value: Any) -> str:
+    """What keeps this from being an object with an identity; empty if nothing does."""
+    entries = value if isinstance(value, dict) else {}
+    metadata = entries.get("metadata")
+    name = metadata.get("name") if isinstance(metadata, dict) else None
+    parts = {"apiVersion": entries.get("apiVersion"), "kind": entries.get("kind"), "metadata.name": name}
+    return next((part for part, found in parts.items() if not found or not isinstance(found, str)), "")
+
+
+def read_objects(data: bytes) -> list[Obj]:
+    """Raises `Failure` unless all of it is objects."""
+    try:
+        documents = yamltext.load_all(yamltext.decode(data)[0])
+    except yamltext.Unreadable as error:
+        raise Failure("bad_objects.unreadable", line=error.line, problem=error.problem) from None
+    listed = [item for document in documents for item in (document if isinstance(document, list) else [document])]
+    objects = [member for document in listed for _, member in members(document)]
+    for number, obj in enumerate(objects, 1):
+        if part := missing_part(obj):
+            raise Failure("bad_objects.incomplete", number=number, part=part)
+    return objects
