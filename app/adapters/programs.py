@@ -11,10 +11,13 @@ import sys
 from pathlib import Path
 
 PACKAGES = {
+    "argocd-cli=3.4.3": ["argocd"],
     "etcd=3.4.16": ["etcd"],
+    "flux=2.8.8": ["flux"],
     "gitea=1.25.5": ["gitea"],
     "kubernetes-client=1.34.3": ["kubectl"],
-    "kubernetes-helm=4.2.0": ["helm"],
+    "kubernetes-helm=3.19.0": ["helm3"],
+    "kubernetes-helm=4.2.0": ["helm", "helm4"],
     "kubernetes-server=1.34.3": ["kube-apiserver", "kube-controller-manager"],
     "kustomize=5.8.1": ["kustomize"],
     "nginx=1.30.0": ["nginx"],
@@ -60,7 +63,7 @@ def _own_copy(name: str) -> Path:
         raise ProgramMissing(
             f"{name} was not found and could not be installed from conda-forge into {_folder()} ({error}); {cure}."
         ) from error
-    return prefix / "bin" / name
+    return prefix / "bin" / name.rstrip("34")  # both majors of Helm call their program helm
 
 
 def _ensure_installed(package: str, prefix: Path) -> None:

@@ -1,9 +1,12 @@
 """Small charts for tests."""
 
-import io
-import tarfile
+import subprocess
+import tempfile
+from pathlib import Path
 from textwrap import indent
 
+from app.adapters import programs
+from app.adapters.folder import write_edits
 from app.engine.scope import Scope, SourceSettings, ValuesFile
 from tests.support.engine import rendered, run, text, update
 
@@ -52,13 +55,12 @@ def scaled(replicas):
 
 
 def packed(files):
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
-        for path, content in files.items():
-            member = tarfile.TarInfo(path)
-            member.size = len(data := text(content).encode())
-            tar.addfile(member, io.BytesIO(data))
-    return archive.getvalue()
+    """Returns what `helm package` makes of a chart whose files all lie in one top folder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_edits(Path(scratch), {path: text(content).encode() for path, content in files.items()})
+        (folder,) = Path(scratch).iterdir()
+        subprocess.run([programs.find("helm"), "package", folder], cwd=scratch, check=True, capture_output=True)
+        return next(Path(scratch).glob("*.tgz")).read_bytes()
 
 
 def _at(column, fragment):

@@ -222,3 +222,19 @@ def test_hooks_tests_the_time_and_chance_are_no_obstacle():
 
     assert outcome(change(files, scaled(2))) == ("reflected", None)
     assert [repo.is_volatile(found, ("data", "day")) for found in repo.objects] == [True, False]
+
+
+@pytest.mark.parametrize("form", ["loose", "packed", "packed twice"])
+def test_the_time_is_volatile_in_a_subchart_however_it_is_vendored(form):
+    inner = chart("", config_map('day: {{ now | date "2006-01-02" | quote }}\nfixed: a'), at="shop")
+    middle = chart("", at="cache", metadata=CHART.replace("shop", "cache"))
+    vendored = {
+        "loose": lambda: inner,
+        "packed": lambda: {"shop-1.0.0.tgz": packed(inner)},
+        "packed twice": lambda: {"cache-1.0.0.tgz": packed(middle | {"cache/charts/shop.tgz": packed(inner)})},
+    }[form]()
+    files = chart("", metadata=CHART.replace("shop", "top")) | {f"chart/charts/{n}": c for n, c in vendored.items()}
+    repo = survey(tree_of(files), Scope(), fresh_tools())
+
+    (found,) = repo.objects
+    assert [repo.is_volatile(found, ("data", key)) for key in ("day", "fixed")] == [True, False]

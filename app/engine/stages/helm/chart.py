@@ -95,6 +95,15 @@ class Chart:
             files |= chart.laid_out(f"{at}/charts/fetched-{number}")
         return files
 
+    def loose(self, at: str) -> dict[str, bytes]:
+        """Returns the files for helm in the folder `at`, with this chart and every subchart unpacked."""
+        files = {f"{at}/{name}": content for name, content in self.files.items() if not name.startswith("charts/")}
+        if self.archive:  # helm ignores nothing in an archive
+            files.pop(f"{at}/.helmignore", None)
+        for number, chart in enumerate(self.subcharts):
+            files |= chart.loose(f"{at}/charts/{number}")
+        return files
+
 
 class Member(NamedTuple):
     """A chart as a part of a release."""
@@ -127,8 +136,8 @@ def _under(files: Mapping[str, bytes], folder: str) -> dict[str, bytes]:
 
 
 def _members(archive: bytes) -> Iterator[tuple[str, bytes]]:
-    """Only into memory, so their names can do no harm."""
-    with tarfile.open(fileobj=io.BytesIO(archive), mode="r|gz") as tar:
+    """Yields an archive's files. tarfile's stream mode cannot read the gzip header that `helm package` writes."""
+    with tarfile.open(fileobj=io.BytesIO(archive), mode="r:gz") as tar:
         for member in tar:
             if member.offset_data + member.size > MAX_UNPACKED:
                 raise tarfile.TarError

@@ -76,14 +76,14 @@ class Release:
         return self.chart, self.name, self.namespace, hashlib.sha256(ascii(self.values).encode()).digest()
 
     def output(self, on_top: dict[str, Any] | None = None, again: bool = False) -> str:
-        files = self.chart.laid_out("chart")
+        files = self.chart.loose("chart") if again else self.chart.laid_out("chart")
         contents = [layer.content() for layer in self.layers]
         if not self.source.settings.chart:
             files["chart/values.yaml"] = contents.pop(0)
         contents += [as_json(dict(values)) for values in (self.source.settings.extra_values, on_top) if values]
         given = {f"values-{number}.yaml": content for number, content in enumerate(contents)}
         arguments = ["template", *self._flags(), *(f"--values={name}" for name in given), "--", self.name]
-        arguments.append("chart.tgz" if self.chart.archive else "./chart")
+        arguments.append("chart.tgz" if "chart.tgz" in files else "./chart")
         files = {
             name: _later(content) if again and "/templates/" in name else content for name, content in files.items()
         }
