@@ -8,7 +8,7 @@ from textwrap import indent
 from app.adapters import programs
 from app.adapters.folder import write_edits
 from app.engine.scope import Scope, SourceSettings, ValuesFile
-from tests.support.engine import rendered, run, text, update
+from tests.support.engine import rendered, run, text, tree_of, update
 
 CHART = "apiVersion: v2\nname: shop\nversion: 1.0.0\nappVersion: '2.4'\n"
 CONTAINER = "/spec/template/spec/containers/0"
@@ -57,7 +57,7 @@ def scaled(replicas):
 def packed(files):
     """Returns what `helm package` makes of a chart whose files all lie in one top folder."""
     with tempfile.TemporaryDirectory() as scratch:
-        write_edits(Path(scratch), {path: text(content).encode() for path, content in files.items()})
+        write_edits(Path(scratch), {path: tree_of(files).read(path) for path in files})
         (folder,) = Path(scratch).iterdir()
         subprocess.run([programs.find("helm"), "package", folder], cwd=scratch, check=True, capture_output=True)
         return next(Path(scratch).glob("*.tgz")).read_bytes()
