@@ -10,7 +10,7 @@ from app.operations import wording
 from app.operations.models import Status
 
 TOP = Path(__file__).parent.parent
-PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
+PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted(TOP.glob("docs/*.md"))]
 
 
 def codes(*tables):
