@@ -7,6 +7,7 @@
 //   data-catches-focus    on what htmx swaps in: takes the focus if the swap removed the element that had it
 //   time[data-local]      shown in the reader's zone
 // A <dialog> that htmx swaps in is opened. An error that htmx gets as plain text is shown above the page.
+// A swap keeps what was typed into the fields that it replaces.
 
 Object.assign(htmx.config, {
   allowEval: false,
@@ -19,6 +20,9 @@ Object.assign(htmx.config, {
   reportValidityOfForms: true,
   timeout: 60000,
   attributesToSettle: ["class", "width", "height"],
+  // Until a swap has settled, its buttons are not wired up and its autofocus is still to come. Any delay lets that
+  // take the focus from a field that someone has just entered.
+  defaultSettleDelay: 0,
   responseHandling: [
     { code: "204", swap: false },
     { code: "[23]..", swap: true },
@@ -49,6 +53,48 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
 for (const event of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(event, () => showTrouble("", { passing: true }));
 }
+
+// A box that sends itself is left out: it must show what the server holds.
+const FIELDS = ":is(input, textarea, select)[name]:not([type=hidden], [hx-trigger=change] *)";
+const isBox = (field) => field.type === "checkbox" || field.type === "radio";
+
+// Whether the reply cannot hold what the field does: it was typed but not sent, or is a password, which never returns.
+function isUnknownToReply(field, { elt, verb, formData }) {
+  if (field.type === "password") return field.value !== "";
+  if (verb === "post" && field.form?.contains(elt)) {
+    const sent = formData.getAll(field.name).map((value) => value.replaceAll("\r\n", "\n"));
+    return isBox(field) ? field.checked !== sent.includes(field.value) : field.value !== (sent[0] ?? "");
+  }
+  if (field.options) return [...field.options].some((option) => option.selected !== option.defaultSelected);
+  return isBox(field) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
+}
+
+function replacementOf(field) {
+  const namesakes = field.isConnected ? [] : [...document.getElementsByName(field.name)];
+  return namesakes.find((other) => other.type === field.type && (!isBox(field) || other.value === field.value));
+}
+
+let typed = [], typingIn;
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const fields = [...detail.target.querySelectorAll(FIELDS)];
+  typed = fields.filter((field) => isUnknownToReply(field, detail.requestConfig));
+  typingIn = fields.find((field) => field === document.activeElement);
+});
+document.addEventListener("htmx:afterSwap", () => {
+  for (const field of new Set([...typed, typingIn])) {
+    const replacement = field && replacementOf(field);
+    if (!replacement) continue;
+    if (typed.includes(field)) Object.assign(replacement, { value: field.value, checked: field.checked });
+    if (field.closest("details")?.open) replacement.closest("details")?.setAttribute("open", "");
+    if (field === typingIn) {
+      document.querySelectorAll("[autofocus]").forEach((other) => other.removeAttribute("autofocus"));
+      replacement.focus({ preventScroll: true });
+      if (field.selectionStart != null) replacement.setSelectionRange(field.selectionStart, field.selectionEnd);
+    }
+  }
+  typed = [];
+  typingIn = undefined;
+});
 
 htmx.onLoad((root) => {
   document.querySelector("#dialog > dialog:not([open])")?.showModal();

@@ -3,8 +3,13 @@ import yaml
 from playwright.sync_api import expect
 
 from tests.support.clusters import config_map
+from tests.support.demo import eventually
 
 EMPTY_LIST = "An empty list means that nothing is in scope"
+ENTER_THE_PASSWORD_FIELD_AT_ONCE = """() => new MutationObserver((_, observer) => {
+  const field = document.querySelector("[type=password]");
+  if (field) { observer.disconnect(); field.focus(); }
+}).observe(document.body, { childList: true, subtree: true })"""
 
 
 @pytest.fixture
@@ -71,6 +76,46 @@ def test_a_typed_chart_password_survives_a_refused_save(demo, page, cluster, nam
     expect(dialog.get_by_label("Password or token")).to_have_value("hunter2")
     dialog.get_by_role("button", name="Remove these settings").click()
     expect(dialog.get_by_label("Password or token")).to_have_count(0)
+
+
+def test_the_focus_stays_in_a_field_that_was_entered_as_soon_as_it_appeared(demo, page, cluster, namespace):
+    _, dialog = open_dialog(demo, page, namespace)
+    expect(dialog).to_be_visible()
+    page.evaluate(ENTER_THE_PASSWORD_FIELD_AT_ONCE)
+    dialog.get_by_role("button", name="Add values whose chart lives elsewhere").click()
+    expect(dialog.get_by_label("Password or token")).to_be_visible()
+    expect(dialog.locator("#preview")).not_to_be_empty()  # which is asked for once the swap has settled
+    page.keyboard.type("hunter2")
+    expect(dialog.get_by_label("Password or token")).to_have_value("hunter2")
+
+
+def test_what_is_typed_while_a_reply_is_on_its_way_is_kept(demo, page, cluster, namespace):
+    _, dialog = open_dialog(demo, page, namespace)
+    held = []
+    expect(dialog).to_be_visible()
+    page.route("**/binding", lambda route: held.append(route))
+    dialog.get_by_role("button", name="Add values whose chart lives elsewhere").click()
+    dialog.get_by_label("By proposal branch").check()
+    dialog.get_by_label("Path", exact=True).fill("apps/")
+    eventually(lambda: page.evaluate("true") and held)[0].continue_()
+    expect(dialog.get_by_label("Password or token")).to_be_visible()
+    page.keyboard.type("shop")
+    expect(dialog.get_by_label("Path", exact=True)).to_have_value("apps/shop")
+    expect(dialog.get_by_label("By proposal branch")).to_be_checked()
+
+
+def test_a_new_password_survives_a_refused_save_of_its_user(demo, page, namespace):
+    details = {"username": namespace, "name": "On call", "email": "on-call@example.com", "role": "support"}
+    made = demo.api("admin").call("POST", "/users", details | {"password": "the first password"})
+    demo.log_in(page, "admin").goto(f"{demo.url}/admin/users/{made['id']}")
+    page.get_by_label("New password").fill("the second password")
+    page.get_by_label("Email").fill("nowhere")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Enter an address such as")).to_be_visible()
+    page.get_by_label("Email").fill("pager@example.com")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text(f"{namespace} is saved.")).to_be_visible()
+    assert demo.api("admin").call("GET", f"/audit?action=user.password_changed&text={namespace}")["items"]
 
 
 def test_support_sees_the_binding_row_and_can_change_nothing(demo, page):
