@@ -24,6 +24,10 @@ _OPTIONS: dict[str, Any] = {
 _PATIENCE = {"connect_timeout": "5", "tcp_user_timeout": "20000", "keepalives_idle": "10", "keepalives_interval": "5"}
 _clock_error = timedelta()
 
+# Table options for rows that get deleted. SQLite would else give a deleted row's id to the next one, and an older
+# page, a script or a job that names the id would hit the wrong row.
+NO_ID_REUSE = {"sqlite_autoincrement": True}
+
 
 class Base(DeclarativeBase):
     metadata = MetaData(

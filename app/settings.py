@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     oidc_admin_groups: str = ""  # these three are separated by commas
     oidc_operator_groups: str = ""
     oidc_support_groups: str = ""
+    oidc_token_days: int = Field(default=7, ge=1, le=366)  # how long after a user's last sign-on their tokens work
     oidc_issuer: str = Field(default="", pattern=r"^$|^https?://\S+$")  # empty: local accounts only
 
     @field_validator("public_url", "model_url", "webhook_url")

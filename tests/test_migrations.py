@@ -79,6 +79,14 @@ def test_a_populated_database_goes_through_every_migration_and_matches_the_model
             connection.execute(text(change))
 
 
+@pytest.mark.only_on("sqlite")  # PostgreSQL never reuses an id
+def test_no_table_whose_rows_get_deleted_reuses_an_id():
+    startup.prepare()
+    rows = db.session.execute(text("SELECT name, sql FROM sqlite_master WHERE type = 'table'"))
+    reusing = {name for name, sql in rows if "\tid INTEGER" in sql and "AUTOINCREMENT" not in sql}
+    assert reusing == {"audit_events", "clusters", "host_pins", "operations", "seal", "users"}
+
+
 def test_generated_migrations_have_plain_types_and_rebuild_a_table_that_others_refer_to(migrations, monkeypatch):
     shutil.rmtree(migrations)
     migrations.mkdir()

@@ -3,6 +3,7 @@ from datetime import datetime
 from app.accounts import service, tokens
 from app.accounts.forms import NewToken, NewUser, Preferences, UserChange
 from app.accounts.models import Language, Role
+from app.web import access
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
 
@@ -81,8 +82,8 @@ def list_tokens() -> Listing[TokenReply]:
 @allow(Role.SUPPORT)
 @json_route(201)
 def create_token(body: NewToken) -> NewTokenReply:
-    """The reply is the only place where the token is ever shown."""
-    token, secret = tokens.create(user(), body)
+    """The reply is the only place where the token is ever shown. It expires no later than the token that asks."""
+    token, secret = tokens.create(user(), body, parent=access.token())
     return NewTokenReply(id=token.id, name=token.name, expires_at=token.expires_at, token=secret)
 
 
@@ -90,4 +91,5 @@ def create_token(body: NewToken) -> NewTokenReply:
 @allow(Role.SUPPORT)
 @json_route(204)
 def revoke_token(token_id: int) -> None:
+    """The tokens that were made with it go too."""
     tokens.revoke(user(), token_id)

@@ -6,31 +6,32 @@ from datetime import datetime, timedelta
 from flask_babel import gettext as _
 from sqlalchemy import bindparam, delete, select
 
+from app.accounts import throttle
 from app.accounts.forms import Credentials
 from app.accounts.hashing import hash_secret, password_fits
 from app.accounts.models import Login, User
 from app.audit import service as audit
 from app.db import now, session
-from app.errors import Invalid, TooMany
+from app.errors import Invalid
 from app.settings import settings
 
-MAX_FAILURES = 10  # for one username, within
-FAILURE_WINDOW = timedelta(minutes=5)
+UNKNOWN_USER = "(unknown user)"  # in the audit trail, in place of a typed name, which may well be a password
 
 # Built once, since every request asks.
 _IS_OVER = (Login.active_at < bindparam("active_since")) | (Login.started_at < bindparam("started_since"))
 _BY_HASH = select(Login).where(Login.secret_hash == bindparam("hash"), ~_IS_OVER)
 
 
-def check(credentials: Credentials, address: str) -> User:
+def check(credentials: Credentials, address: str, browser_cookie: str = "") -> User:
+    """Return the user whom the credentials fit."""
     username = credentials.username.lower()
-    if audit.count("login.failed", username, since=now() - FAILURE_WINDOW) >= MAX_FAILURES:
-        raise TooMany(_("Too many wrong passwords. Try again in five minutes."))
-    user = session.scalar(select(User).filter_by(username=username, disabled=False))
-    if not password_fits(user.password_hash if user else None, credentials.password) or user is None:
-        audit.record(None, "login.failed", username, address=address)
+    user = session.scalar(select(User).filter_by(username=username))
+    attempt = throttle.start_attempt(username, throttle.source_of(user, address, browser_cookie))
+    if not password_fits(user.password_hash if user else None, credentials.password) or user is None or user.disabled:
+        audit.record(None, "login.failed", user.username if user else UNKNOWN_USER, address=address)
         session.commit()
         raise Invalid(_("The username or password is wrong."))
+    throttle.forgive(attempt)
     return user
 
 
@@ -66,6 +67,7 @@ def end_all(user: User) -> None:
 
 def forget_old() -> None:
     session.execute(delete(Login).where(_IS_OVER), _limits())
+    throttle.forget_old()
     session.commit()
 
 

@@ -5,7 +5,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.columns import one_of
-from app.db import Base, now
+from app.db import NO_ID_REUSE, Base, now
 
 
 class Role(StrEnum):
@@ -33,6 +33,7 @@ class User(Base):
     role: Mapped[Role] = mapped_column(one_of(Role))
     password_hash: Mapped[str | None]
     subject: Mapped[str | None] = mapped_column(unique=True)  # who they are to the identity provider; None: local
+    signed_on_at: Mapped[datetime | None]  # when the identity provider last admitted them
     disabled: Mapped[bool] = mapped_column(default=False)
     language: Mapped[Language | None] = mapped_column(one_of(Language))  # None: the browser's
 
@@ -58,8 +59,21 @@ class Login(Base):
     active_at: Mapped[datetime] = mapped_column(default=now)
 
 
+class LoginAttempt(Base):
+    """A wrong password, or one that is being checked."""
+
+    __tablename__ = "login_attempts"
+    __table_args__ = NO_ID_REUSE
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    username_hash: Mapped[str] = mapped_column(index=True)  # keyed, since people type passwords there by mistake
+    source: Mapped[str]  # an address, or a browser that has logged in before
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
 class Token(Base):
     __tablename__ = "tokens"
+    __table_args__ = NO_ID_REUSE
 
     id: Mapped[int] = mapped_column(primary_key=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
@@ -68,6 +82,7 @@ class Token(Base):
     secret_hash: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
     expires_at: Mapped[datetime]
+    parent_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"), index=True)  # the token that made it
 
     @property
     def expired(self) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 from flask_babel import gettext as _
 from sqlalchemy import select
 
-from app.accounts import logins
+from app.accounts import logins, throttle
 from app.accounts.forms import NewUser, PasswordChange, Preferences, UserChange
 from app.accounts.hashing import hash_password, password_fits
 from app.accounts.models import Role, User
@@ -34,6 +34,7 @@ def create(actor: User | None, new: NewUser) -> User:
         raise Invalid(username=_("This username is taken. Choose another."))
     user = User(**new.model_dump(exclude={"password"}), password_hash=hash_password(new.password))
     session.add(user)
+    throttle.lift(user.username)
     audit.record(actor, "user.created", user.username, role=user.role)
     session.commit()
     return user
@@ -85,6 +86,7 @@ def change_password(user: User, change: PasswordChange) -> None:
 def _set_password(actor: User | None, user: User, password: str) -> None:
     user.password_hash = hash_password(password)
     logins.end_all(user)
+    throttle.lift(user.username)
     audit.record(actor, "user.password_changed", user.username)
 
 

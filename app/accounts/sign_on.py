@@ -12,7 +12,7 @@ from app.accounts import logins, service, tokens
 from app.accounts.forms import Email, Username
 from app.accounts.models import Role, User
 from app.audit import service as audit
-from app.db import session
+from app.db import now, session
 from app.errors import Conflict
 from app.inputs import Name
 from app.settings import settings
@@ -35,6 +35,7 @@ def admit(claims: Claims, address: str) -> User:
     if user is None:
         return _create(claims, subject, role, address)
     service.set_details(None, user, _details(claims, user.username) | {"role": role})
+    user.signed_on_at = now()
     session.commit()
     return user
 
@@ -46,7 +47,7 @@ def _create(claims: Claims, subject: str, role: Role, address: str) -> User:
     if username is None:
         unusable = _("The identity provider gave no username that Yeke can use. Ask an admin to choose another claim.")
         _refuse(claims, address, unusable)
-    user = User(username=username, subject=subject, role=role, **_details(claims, username))
+    user = User(username=username, subject=subject, role=role, signed_on_at=now(), **_details(claims, username))
     session.add(user)
     audit.record(None, "user.created", username, role=role, provider=claims["iss"])
     session.commit()

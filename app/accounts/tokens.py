@@ -4,7 +4,7 @@ import secrets
 from datetime import timedelta
 
 from flask_babel import gettext as _
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, delete, select
 
 from app.accounts.forms import NewToken
 from app.accounts.hashing import hash_secret
@@ -12,6 +12,7 @@ from app.accounts.models import Role, Token, User
 from app.audit import service as audit
 from app.db import now, session
 from app.errors import NotFound
+from app.settings import settings
 
 _BY_HASH = select(Token).filter_by(secret_hash=bindparam("hash"))  # built once, since every request asks
 
@@ -20,36 +21,50 @@ def of_user(user: User) -> list[Token]:
     return list(session.scalars(select(Token).filter_by(user_id=user.id).order_by(Token.id.desc())))
 
 
-def create(user: User, new: NewToken) -> tuple[Token, str]:
-    """Returns the secret too, which can never be shown again."""
+def create(user: User, new: NewToken, parent: Token | None = None) -> tuple[Token, str]:
+    """Return a new token and its secret, which can never be shown again. It ends no later than its `parent`."""
     secret = f"yeke_{secrets.token_urlsafe()}"
     token = Token(user=user, name=new.name, secret_hash=hash_secret(secret), expires_at=now() + timedelta(new.days))
+    if parent:
+        token.parent_id, token.expires_at = parent.id, min(token.expires_at, parent.expires_at)
     session.add(token)
-    audit.record(user, "token.created", user.username, name=token.name, days=new.days)
+    until, made_with = token.expires_at.isoformat(timespec="seconds"), parent.name if parent else None
+    audit.record(user, "token.created", user.username, name=token.name, days=new.days, until=until, made_with=made_with)
     session.commit()
     return token, secret
 
 
 def revoke(actor: User, token_id: int) -> Token:
+    """Delete a token, and every token that was made with it."""
     token = session.get(Token, token_id)
     if token is None or not (token.user_id == actor.id or actor.has(Role.ADMIN)):
         raise NotFound(_("There is no such token."))
-    _delete(actor, token)
+    family = {token.id: token}
+    for other in reversed(of_user(token.user)):  # oldest first, so a parent comes before its children
+        if other.parent_id in family:
+            family[other.id] = other
+    _delete(actor, list(family.values()))
     session.commit()
     return token
 
 
 def revoke_all(user: User) -> None:
     """Joins the caller's transaction."""
-    for token in of_user(user):
-        _delete(None, token)
+    _delete(None, of_user(user))
 
 
-def _delete(actor: User | None, token: Token) -> None:
-    session.delete(token)
-    audit.record(actor, "token.revoked", token.user.username, name=token.name)
+def _delete(actor: User | None, tokens: list[Token]) -> None:
+    for token in tokens:
+        audit.record(actor, "token.revoked", token.user.username, name=token.name)
+    session.execute(delete(Token).where(Token.id.in_([token.id for token in tokens])))
 
 
-def user_of(secret: str) -> User | None:
+def find_valid(secret: str) -> Token | None:
     token = session.scalar(_BY_HASH, {"hash": hash_secret(secret)})
-    return None if token is None or token.expired or token.user.disabled else token.user
+    return None if token is None or token.expired or token.user.disabled or _must_sign_on(token.user) else token
+
+
+def _must_sign_on(user: User) -> bool:
+    """Only a sign-on tells Yeke that the identity provider still admits the user."""
+    since = now() - timedelta(settings().oidc_token_days)
+    return not user.is_local and (user.signed_on_at is None or user.signed_on_at < since)

@@ -1,12 +1,13 @@
 """Logging in, and one's own account."""
 
 import re
+from datetime import timedelta
 from urllib.parse import urljoin
 
-from flask import Blueprint, Response, abort, flash, request, session, url_for
+from flask import Blueprint, Response, abort, current_app, flash, request, session, url_for
 from flask_babel import gettext as _
 
-from app.accounts import logins, provider, service, tokens
+from app.accounts import logins, provider, service, throttle, tokens
 from app.accounts.forms import Credentials, NewToken, PasswordChange, Preferences
 from app.accounts.models import Role, User
 from app.accounts.sign_on import admit
@@ -18,6 +19,7 @@ from app.web.forms import Form, go_to
 bp = Blueprint("accounts", __name__)
 
 _COOKIE_KEY = "_user_id"  # where Flask-Login looks for what it passes to its user loader
+_BROWSER_COOKIE = "yeke_browser"
 
 
 @bp.route("/login", methods=["GET", "POST"])
@@ -26,8 +28,10 @@ def login() -> Response:
     form = Form()
     if form.sent:
         with form:
-            _log_in(logins.check(form.parse(Credentials), str(request.remote_addr)))
-            return go_to(_local(request.args.get("next", "")))
+            browser = request.cookies.get(_BROWSER_COOKIE, "")
+            known = logins.check(form.parse(Credentials), str(request.remote_addr), browser)
+            _log_in(known)
+            return _remembering_browser(known, go_to(_local(request.args.get("next", ""))))
     return _login_page(form, request.args.get("next", ""))
 
 
@@ -78,6 +82,20 @@ def _log_in(known: User) -> None:
     session[_COOKIE_KEY] = logins.start(known, str(request.remote_addr))
 
 
+def _remembering_browser(known: User, response: Response) -> Response:
+    """Mark the browser, so that other people's wrong passwords do not hold up its next login."""
+    response.set_cookie(
+        _BROWSER_COOKIE,
+        throttle.browser_cookie(known),
+        max_age=timedelta(days=365),
+        path=url_for(".login"),
+        secure=current_app.config["SESSION_COOKIE_SECURE"],
+        httponly=True,
+        samesite="Strict",
+    )
+    return response
+
+
 def _local(address: str) -> str:
     """Browsers read `//host` and `/\\host` as other sites, and skip tabs and newlines."""
     return address if re.fullmatch(r"/(?![/\\])[!-~]*", address) else f"{request.script_root}/"
@@ -99,7 +117,9 @@ def show() -> Response:
         with form:
             secret = tokens.create(user(), form.parse(NewToken))[1]
             form.values = {"days": 90}
-    return form.render("accounts/show.html", tokens=tokens.of_user(user()), secret=secret)
+    return form.render(
+        "accounts/show.html", tokens=tokens.of_user(user()), secret=secret, days=settings().oidc_token_days
+    )
 
 
 @bp.post("/account/language")
@@ -126,5 +146,5 @@ def password() -> Response:
             service.change_password(user(), form.parse(PasswordChange))
             _log_in(user())
             flash(_("Your password is changed, and your other logins have ended."))
-            return go_to(url_for(".show"))
+            return _remembering_browser(user(), go_to(url_for(".show")))
     return form.render("accounts/password.html")

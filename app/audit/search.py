@@ -9,12 +9,11 @@ from typing import Any, Literal
 from sqlalchemy import Select, String, cast, func, select
 
 from app import paging
-from app.accounts.models import Role, User
+from app.accounts.models import User
+from app.audit import visibility
 from app.audit.models import Event
 from app.db import session
 from app.inputs import Id, Line
-from app.operations import listing
-from app.operations.models import Operation
 
 COLUMNS = ("id", "at", "actor", "action", "subject", "operation", "details")
 
@@ -31,25 +30,23 @@ class ExportQuery(EventQuery):
 
 
 def page(user: User, query: EventQuery) -> paging.Page[Event]:
-    return paging.page(_matching(user, query), Event.id, query)
+    shown = visibility.events_for(user)
+    return paging.page(_matching(shown, query), shown.id, query)
 
 
-def _matching(user: User, query: EventQuery) -> Select[Event]:
-    events = select(Event)
-    if user.role is Role.OPERATOR:  # their own doings, and the operations that their grants let them read
-        readable = select(Operation.id).where(Operation.id == Event.operation, listing.readable_by(user)).exists()
-        events = events.where((Event.actor == user.username) | readable)
+def _matching(shown: type[Event], query: EventQuery) -> Select[Event]:
+    events = select(shown).execution_options(populate_existing=True)
     if query.operation:
         events = events.filter_by(operation=query.operation)
     if query.actor:
         events = events.filter_by(actor=query.actor.lower())
     if query.action:
         named = [action for action in _actions() if f"{action}.".startswith(f"{query.action}.")]
-        events = events.where(Event.action.in_(named))
+        events = events.where(shown.action.in_(named))
     if query.text:
         as_stored = json.dumps(query.text)[1:-1]
-        in_details = cast(Event.details, String).icontains(as_stored, autoescape=True)
-        events = events.where(Event.subject.icontains(query.text, autoescape=True) | in_details)
+        in_details = cast(shown.details, String).icontains(as_stored, autoescape=True)
+        events = events.where(shown.subject.icontains(query.text, autoescape=True) | in_details)
     return events
 
 
@@ -63,7 +60,8 @@ def _actions() -> list[str]:
 
 def export(user: User, query: ExportQuery) -> Iterator[str]:
     """Oldest first, a line at a time."""
-    events = session.scalars(_matching(user, query).order_by(Event.id).execution_options(yield_per=500))
+    shown = visibility.events_for(user)
+    events = session.scalars(_matching(shown, query).order_by(shown.id).execution_options(yield_per=500))
     rows = ({name: getattr(event, name) for name in COLUMNS} | {"at": event.at.isoformat()} for event in events)
     if query.format == "jsonl":
         yield from (json.dumps(row) + "\n" for row in rows)  # escaped, since some readers end a line at U+2028

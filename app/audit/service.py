@@ -1,7 +1,4 @@
-from datetime import datetime
 from typing import Any
-
-from sqlalchemy import func, select
 
 from app.accounts.models import User
 from app.audit.models import Event
@@ -12,8 +9,3 @@ def record(actor: User | None, action: str, subject: str, /, *, operation: int |
     """Joins the caller's transaction, so that the event and what it tells of are stored together or not at all."""
     username = actor.username if actor else None
     session.add(Event(actor=username, action=action, subject=subject, operation=operation, details=details))
-
-
-def count(action: str, subject: str, *, since: datetime) -> int:
-    matching = select(func.count()).where(Event.action == action, Event.subject == subject, Event.at >= since)
-    return session.scalars(matching).one()

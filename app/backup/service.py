@@ -18,7 +18,7 @@ from app.errors import Unusable
 from app.operations import recovery
 from app.vault import service as vault
 
-LEFT_OUT = ("alembic_version", "leases", "logins")  # a login that has ended since must not come back
+LEFT_OUT = ("alembic_version", "leases", "login_attempts", "logins")  # a login that has ended since must not come back
 BATCH = 200
 
 

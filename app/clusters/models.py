@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.clusters.sources import ChartCredential, settings_from_json
 from app.columns import Encrypted, one_of
-from app.db import Base, now
+from app.db import NO_ID_REUSE, Base, now
 from app.engine.scope import Capabilities, Scope
 from app.kube import Identity
 from app.repos.models import Repo
@@ -102,7 +102,7 @@ class Preview(Base):
     """A binding that is still being typed, and what a job found when it tried it out."""
 
     __tablename__ = "binding_previews"
-    __table_args__ = ({"sqlite_autoincrement": True},)  # a job must not answer for a newer preview with its id
+    __table_args__ = NO_ID_REUSE
 
     id: Mapped[int] = mapped_column(primary_key=True)
     cluster_id: Mapped[int] = mapped_column(ForeignKey("clusters.id"))

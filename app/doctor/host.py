@@ -57,7 +57,10 @@ def _doubts() -> Iterator[str]:
     if address.scheme == "http" and address.hostname not in ("127.0.0.1", "localhost", "::1"):
         yield "Passwords cross the network unencrypted; put a proxy with TLS in front, and correct YEKE_PUBLIC_URL."
     if address.scheme == "https" and not given().trusted_proxies:
-        yield "The audit trail will show the proxy's address for every login; name the proxy in YEKE_TRUSTED_PROXIES."
+        yield (
+            "The audit trail will show the proxy's address for every login, and wrong passwords are counted for that "
+            "one address; name the proxy in YEKE_TRUSTED_PROXIES."
+        )
 
 
 def programs() -> Iterator[Finding]:

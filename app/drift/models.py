@@ -6,7 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import User
 from app.columns import Encrypted
-from app.db import Base, now
+from app.db import NO_ID_REUSE, Base, now
 from app.kube import ABSENT, FieldPath, Identity, Obj, value_at
 from app.kube.paths import path_from_json
 from app.messages import Message
@@ -48,6 +48,7 @@ class Difference(AboutAnObject, Base):
     """How a read found an object that differs, or that has a change which is not in the repo."""
 
     __tablename__ = "drift_differences"
+    __table_args__ = NO_ID_REUSE
 
     steps: Mapped[list[Any]]  # the paths that differ; the empty one where only one side has the object
     undone: Mapped[list[Any]]  # the ids of changes that the cluster no longer has
@@ -64,6 +65,7 @@ class Acknowledgement(AboutAnObject, Base):
     """Hides one difference for as long as the live value stays what it was."""
 
     __tablename__ = "drift_acknowledgements"
+    __table_args__ = NO_ID_REUSE
 
     steps: Mapped[list[Any]]
     value: Mapped[Any] = mapped_column(Encrypted, nullable=True, deferred=True)

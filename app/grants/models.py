@@ -2,13 +2,14 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.clusters.models import Cluster
-from app.db import Base
+from app.db import NO_ID_REUSE, Base
 
 
 class Grant(Base):
     """An operator may do what any one of their grants allows. Other roles' grants are kept, but play no part."""
 
     __tablename__ = "grants"
+    __table_args__ = NO_ID_REUSE
 
     id: Mapped[int] = mapped_column(primary_key=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)

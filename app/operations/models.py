@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from app.accounts.models import User
 from app.clusters.models import Cluster
 from app.columns import Encrypted, Json, one_of
-from app.db import Base, now
+from app.db import NO_ID_REUSE, Base, now
 from app.engine import report
 from app.engine.reflection import Reflection
 from app.kube import Change, Identity, Obj, Schema
@@ -151,7 +151,7 @@ class PlannedChange(Base):
     """All that one operation does to one object."""
 
     __tablename__ = "changes"
-    __table_args__ = (Index(None, "name", "namespace", "kind", "changed_at"),)
+    __table_args__ = (Index(None, "name", "namespace", "kind", "changed_at"), NO_ID_REUSE)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     operation_id: Mapped[int] = mapped_column(ForeignKey("operations.id"), index=True)

@@ -18,7 +18,7 @@ from app.adapters.git.refusals import classify
 from app.audit.models import Event
 from app.db import engine, session
 from app.repos import providers
-from app.repos.models import Repo
+from app.repos.models import HostPin, Repo
 from app.settings import settings
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def learn_provider(repo: Repo, said: str) -> None:
 
 
 def access(repo: Repo) -> Access:
-    """The first connection pins the key that the server offers."""
+    """A first connection takes over the server's earlier pin, or else pins the key that the server offers."""
     if not repo.address.is_ssh:
         return Access(repo.remote, token=repo.token, username=repo.token_username, ca=repo.ca_certificate)
     return Access(repo.remote, private_key=repo.private_key, host_key=repo.host_key or _pin(repo))
@@ -108,16 +108,33 @@ def _watch_host_key(repo_id: int, pin: str | None, error: GitError) -> None:
 
 
 def _pin(repo: Repo) -> str:
-    offered = ask_server(repo.address, ssh.host_key)
+    key = _earlier_pin(repo.address) or _pin_on_sight(repo)
     same_remote = Repo.remote == repo.remote
-    details = {"server": repo.address.server, "fingerprint": ssh.fingerprint(offered)}
-    _record(repo.id, same_remote & Repo.host_key.is_(None), {"host_key": offered}, "repo.host_pinned", **details)
+    details = {"server": repo.address.server, "fingerprint": ssh.fingerprint(key)}
+    _record(repo.id, same_remote & Repo.host_key.is_(None), {"host_key": key}, "repo.host_pinned", **details)
     with Session(engine()) as own:  # of two first connections, one pins and both obey
         pin = own.scalar(select(Repo.host_key).where(Repo.id == repo.id, same_remote))
     if pin is None:
         raise GitError("unreachable.record_changed")
     set_committed_value(repo, "host_key", pin)
     return pin
+
+
+def _earlier_pin(address: Address) -> str | None:
+    """Return the key that was last pinned for this server, under any record."""
+    pins = session.scalars(select(HostPin).order_by(HostPin.id.desc())).all()
+    known = ((Address.parse(pin.remote), pin.host_key) for pin in pins)
+    server = address.host.rstrip("."), address.port
+    return next((key for other, key in known if (other.host.rstrip("."), other.port) == server), None)
+
+
+def _pin_on_sight(repo: Repo) -> str:
+    if repo.host_key_changed:  # the new address may be another name of the server whose key changed
+        raise GitError("host_key_changed", server=repo.address.server)
+    offered = ask_server(repo.address, ssh.host_key)
+    with Session(engine()) as own, own.begin():
+        own.add(HostPin(remote=repo.remote, host_key=offered))
+    return offered
 
 
 def _record(repo_id: int, condition: ColumnElement[bool], values: dict[str, Any], action: str, **details: str) -> None:

@@ -14,7 +14,7 @@ from app.errors import Conflict, Invalid, Unavailable
 from app.messages import Message
 from app.repos import connection
 from app.repos.forms import HostKey, NewKey
-from app.repos.models import Provider, Repo
+from app.repos.models import HostPin, Provider, Repo
 from app.repos.providers import provider_of
 from app.repos.wording import say
 
@@ -72,6 +72,7 @@ def pin_typed_fingerprint(actor: User | None, repo: Repo, typed: HostKey) -> Non
     pin = update(Repo).filter_by(id=repo.id, remote=repo.remote).values(host_key=key, host_key_changed=False)
     if session.scalar(pin.returning(Repo.id)) is None:
         raise Conflict(say(Message("unreachable.record_changed")))
+    session.add(HostPin(remote=repo.remote, host_key=key))
     repo.forget_test()
     audit.record(actor, "repo.host_pinned", repo.name, fingerprint=typed.fingerprint, old=old)
     session.commit()

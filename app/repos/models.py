@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from app.adapters import ssh
 from app.adapters.git.address import Address
 from app.columns import Encrypted, Json, one_of
-from app.db import Base, now
+from app.db import NO_ID_REUSE, Base, now
 from app.messages import Message, message
 
 BoxDefault = bool | Literal["updates_only"]
@@ -40,7 +40,7 @@ class ConnectionTest(BaseModel):
 
 class Repo(Base):
     __tablename__ = "repos"
-    __table_args__ = ({"sqlite_autoincrement": True},)  # a new repo must not inherit a deleted one's id
+    __table_args__ = NO_ID_REUSE
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
@@ -103,3 +103,13 @@ class Repo(Base):
 
     def forget_test(self) -> None:
         self.test_run = self.test_findings = None
+
+
+class HostPin(Base):
+    """A host key that was pinned for a remote. It outlives the record, so that no server is trusted on sight twice."""
+
+    __tablename__ = "host_pins"
+
+    id: Mapped[int] = mapped_column(primary_key=True)  # of several for one server, the highest counts
+    remote: Mapped[str]
+    host_key: Mapped[str]

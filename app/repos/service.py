@@ -60,8 +60,10 @@ def update(actor: User | None, repo: Repo, values: Mapping[str, Any]) -> None:
     remote, token = values.get("remote", repo.remote), values.get("token")
     _check_token(remote, token)
     wanted = {**values, "token": token or repo.token}
-    if Address.parse(remote).server != repo.address.server:  # neither may be carried to another server
-        wanted |= {"token": token, "host_key": None, "host_key_changed": False}
+    address = Address.parse(remote)
+    if (address.is_ssh, address.server) != (repo.address.is_ssh, repo.address.server):
+        # Neither may be carried to another server. A stop stays until a fingerprint is typed, or TLS takes over.
+        wanted |= {"token": token, "host_key": None, "host_key_changed": repo.host_key_changed and address.is_ssh}
     changed = {name: value for name, value in wanted.items() if value != getattr(repo, name)}
     if not changed:
         return

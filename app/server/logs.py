@@ -72,9 +72,9 @@ def _without(pattern: re.Pattern[str], value: Any) -> Any:
 
 
 def _log_once_committed(session: Session, row: object) -> None:
-    """Each audit event, without its details. A failed login's name may be a password typed into the wrong field."""
+    """Each audit event, without its details."""
     if isinstance(row, Event):
-        subject = None if row.action == "login.failed" else row.subject
-        told = {"actor": row.actor, "subject": subject, "operation": row.operation, "state": row.details.get("state")}
+        told = {name: getattr(row, name) for name in ("actor", "subject", "operation")}
+        told["state"] = row.details.get("state")
         stated = {name: value for name, value in told.items() if value is not None}
         session.info.setdefault("after_commit", []).append(lambda: log.info(row.action, **stated))

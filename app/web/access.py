@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, cast
 
-from flask import Flask, Request, abort, current_app, request
+from flask import Flask, Request, abort, current_app, g, request
 from flask_babel import gettext as _
 from flask_login import LoginManager, current_user
 from flask_wtf import CSRFProtect
 
 from app.accounts import logins, tokens
-from app.accounts.models import Role, User
+from app.accounts.models import Role, Token, User
 from app.errors import Forbidden
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -42,6 +42,11 @@ def user() -> User:
     return cast("User", current_user._get_current_object())
 
 
+def token() -> Token:
+    """The token that this API request came with."""
+    return cast("Token", g.token)
+
+
 def is_api() -> bool:
     return request.path.startswith("/api/")
 
@@ -66,7 +71,8 @@ def _user_of_cookie(secret: str) -> User | None:
 
 def _user_of_token(incoming: Request) -> User | None:
     given = incoming.authorization
-    return tokens.user_of(given.token) if is_api() and given and given.type == "bearer" and given.token else None
+    g.token = tokens.find_valid(given.token) if is_api() and given and given.type == "bearer" and given.token else None
+    return token().user if g.token else None
 
 
 def _check() -> None:

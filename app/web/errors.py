@@ -19,7 +19,10 @@ from app.web.access import is_api, is_htmx
 from app.web.forms import go_to
 
 _SENTENCES = {
-    401: N_("Send a valid API token as “Authorization: Bearer TOKEN”. Tokens are made on your account page."),
+    401: N_(
+        "Send a valid API token as “Authorization: Bearer TOKEN”. Tokens are made on your account page. "
+        "If you use single sign-on, they work only for some days after you last signed on."
+    ),
     404: N_("There is nothing at this address."),
     413: N_("The request is too large. Send less at once."),
     500: N_("Yeke met a fault of its own, which its log describes. Reload to see how far the request got."),

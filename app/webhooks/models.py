@@ -4,13 +4,14 @@ from typing import Any
 
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.db import Base, now
+from app.db import NO_ID_REUSE, Base, now
 
 
 class Notice(Base):
     """The outbox. A notice is waiting while it has `due_at`; after that it is delivered or given up."""
 
     __tablename__ = "webhook_notices"
+    __table_args__ = NO_ID_REUSE
 
     id: Mapped[int] = mapped_column(primary_key=True)
     public_id: Mapped[str] = mapped_column(default=lambda: f"msg_{secrets.token_hex(12)}")

@@ -1,9 +1,14 @@
 """The shapes that other providers' claims take, and settings that cannot work."""
 
+from datetime import timedelta
+
 import pytest
 from pydantic import ValidationError
+from sqlalchemy import update
 
+from app.accounts.models import User
 from app.accounts.sign_on import admit
+from app.db import now, session
 from app.errors import Conflict
 from app.settings import Settings
 
@@ -50,6 +55,17 @@ def test_a_renamed_user_keeps_their_account_and_the_old_names_next_owner_does_no
     first = admit(CLAIMS, "127.0.0.1")
     assert admit(CLAIMS | {"preferred_username": "renamed"}, "127.0.0.1").id == first.id
     assert admit(CLAIMS | {"sub": "18"}, "127.0.0.1").username == "on-call@id.example.com"
+
+
+def test_tokens_pause_until_the_provider_has_admitted_their_user_again(portal):
+    admit(CLAIMS, "127.0.0.1")
+    script, local = portal.api("on-call"), portal.api("operator")
+    assert script.get("/me").status_code == 200
+    session.execute(update(User).values(signed_on_at=now() - timedelta(days=7)))
+    session.commit()
+    assert (script.get("/me").status_code, local.get("/me").status_code) == (401, 200)
+    admit(CLAIMS, "127.0.0.1")
+    assert script.get("/me").status_code == 200
 
 
 @pytest.mark.parametrize(

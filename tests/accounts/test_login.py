@@ -1,11 +1,13 @@
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
-from app.accounts.logins import MAX_FAILURES
-from app.accounts.models import Login
+from app.accounts import logins, throttle
+from app.accounts.models import Login, LoginAttempt
 from app.db import now, session
+from tests.support.clusters import whole_database
+from tests.support.commands import succeeds
 from tests.support.portal import PASSWORD, text
 
 POLL = {"HX-Request": "true", "HX-Current-URL": "http://localhost/operations/7?x=1"}
@@ -22,12 +24,73 @@ def test_a_wrong_password_and_an_unknown_user_read_the_same(portal):
     assert all("The username or password is wrong." in text(reply) for reply in replies)
 
 
-def test_guessing_is_stopped_for_that_username_only(portal):
-    browser = portal.pages()
-    for _ in range(MAX_FAILURES):
-        browser.log_in("operator", "a guess")
-    assert browser.log_in("Operator").status_code == 429
-    assert browser.log_in("admin").status_code == 303
+@pytest.fixture
+def browser_at(portal, monkeypatch):
+    """Opens a new browser at an address. The limits are lowered, since each guess costs a slow hash."""
+    monkeypatch.setattr(throttle, "MAX_FAILURES", 2)
+    monkeypatch.setattr(throttle, "MAX_FAILURES_IN_ALL", 4)
+
+    def open_browser(address="192.0.2.1"):
+        browser = portal.pages()
+        browser.environ_base["REMOTE_ADDR"] = address
+        return browser
+
+    return open_browser
+
+
+def guess(browser, username="operator", times=3):
+    return [browser.log_in(username, "a guess").status_code for _ in range(times)]
+
+
+@pytest.mark.parametrize("username", ["operator", "nobody"])
+def test_guessing_is_stopped_for_that_username_for_five_minutes(browser_at, username):
+    browser = browser_at()
+    assert guess(browser, username) == [422, 422, 429]
+    assert browser.log_in(username.title()).status_code == 429
+    assert browser_at().log_in("admin").status_code == 303
+    session.execute(update(LoginAttempt).values(at=now() - throttle.WINDOW))
+    session.commit()
+    assert guess(browser, username, 1) == [422]
+    logins.forget_old()
+    assert len(session.scalars(select(LoginAttempt)).all()) == 1
+
+
+def test_a_guesser_holds_up_neither_another_address_nor_the_users_own_browser(browser_at):
+    own = browser_at()
+    own.log_in("operator")
+    own.post("/logout")
+    assert guess(browser_at())[-1] == 429
+    assert browser_at("192.0.2.2").log_in("operator").status_code == 303
+    assert own.log_in("operator").status_code == 303
+    assert guess(own) == [422, 422, 429]
+
+
+def test_a_browser_that_knows_one_account_gets_no_more_guesses_at_another(browser_at):
+    browser = browser_at()
+    browser.log_in("support")
+    guess(browser_at())
+    assert guess(browser, times=1) == [429]
+
+
+def test_many_addresses_get_one_guess_each_and_an_ipv6_network_counts_as_one(browser_at):
+    assert [guess(browser_at(f"2001:db8::{n}"), times=1) for n in (1, 2, 3)] == [[422], [422], [429]]
+    guess(browser_at())
+    assert guess(browser_at("192.0.2.2"), times=2) == [422, 429]
+    assert browser_at("192.0.2.3").log_in("operator").status_code == 303
+
+
+def test_create_admin_lifts_the_limit(browser_at):
+    assert guess(browser_at(), "admin")[-1] == 429
+    succeeds("create-admin", "Admin", "--name=Admin", "--email=admin@example.com", "--password=a new long password")
+    assert browser_at().log_in("admin", "a new long password").status_code == 303
+
+
+def test_a_failed_login_names_a_user_but_keeps_no_other_text(portal):
+    for username in ("Operator", "hunter2-in-the-wrong-field"):
+        portal.pages().log_in(username, "a guess")
+    events = portal.api("support").get("/audit?action=login.failed").json["items"]
+    assert [event["subject"] for event in events] == ["(unknown user)", "operator"]
+    assert "hunter2" not in whole_database()
 
 
 @pytest.mark.parametrize(

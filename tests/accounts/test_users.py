@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from click.testing import CliRunner
 from sqlalchemy import select, update
 
@@ -50,6 +51,37 @@ def test_a_token_expires(portal):
     session.execute(update(Token).values(expires_at=now() - timedelta(seconds=1)))
     session.commit()
     assert script.get("/me").status_code == 401
+
+
+def made_with(script, portal, **wish):
+    """A client with a token that `script` made, and that token's record."""
+    made, client = script.post("/tokens", json={"name": "made by a script", **wish}).json, portal.api("support")
+    client.token = made["token"]
+    return client, made
+
+
+@pytest.mark.postgresql
+def test_a_token_that_a_token_made_ends_no_later_than_its_maker(portal):
+    unrelated = portal.api("support")
+    parent, first = made_with(unrelated, portal, days=2)
+    child, second = made_with(parent, portal, days=366)
+    grandchild, third = made_with(child, portal, days=1)
+    assert third["expires_at"] < second["expires_at"] == first["expires_at"]
+    assert unrelated.delete(f"/tokens/{first['id']}").status_code == 204
+    assert [each.get("/me").status_code for each in (unrelated, parent, child, grandchild)] == [200, 401, 401, 401]
+    assert len(unrelated.get("/audit?action=token.revoked").json["items"]) == 3
+
+
+def test_revoke_on_an_older_page_hits_no_newer_token_or_grant(portal):
+    admin, grants = portal.pages("admin"), f"/admin/users/{portal.user('operator').id}/grants"
+    portal.api("operator")
+    admin.post(grants, data={"cluster": "all"})
+    buttons = [html(admin.get(page)).select_one("[action$=revoke]")["action"] for page in (grants, grants[:-7])]
+    assert [admin.post(button).status_code for button in buttons] == [303, 303]
+    newer = portal.api("support")
+    admin.post(grants, data={"cluster": "all", "privileged": "true"})
+    assert [admin.post(button).status_code for button in buttons] == [404, 404]
+    assert newer.get("/me").status_code == 200
 
 
 def test_an_admin_cannot_lock_themselves_out(portal):

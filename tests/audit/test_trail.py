@@ -33,10 +33,10 @@ def test_the_trail_is_searched_and_read_in_pages(portal):
 
 def test_exported_cells_stay_text(portal):
     subject = '=HYPERLINK("x"),\n"ğ"'
-    audit.record(None, "login.failed", subject)
+    audit.record(None, "repo.created", subject)
     session.commit()
     pages = portal.pages("support")
-    (row,) = csv.DictReader(io.StringIO(pages.get("/audit/export?action=login.failed").data.decode("utf-8-sig")))
+    (row,) = csv.DictReader(io.StringIO(pages.get("/audit/export?action=repo.created").data.decode("utf-8-sig")))
     assert row["subject"] == f"'{subject}"
-    exported = portal.api("support").get("/audit/export?action=login.failed&format=jsonl")
+    exported = portal.api("support").get("/audit/export?action=repo.created&format=jsonl")
     assert json.loads(exported.text)["subject"] == subject

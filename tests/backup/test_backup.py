@@ -1,18 +1,22 @@
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 from sqlalchemy import inspect, select
 from sqlalchemy.exc import DBAPIError
 
 from app import db, keys
-from app.backup import service
+from app.backup import archive, service
 from app.operations.models import PlannedChange
 from app.repos.models import Repo
-from tests.support.clusters import add_repo, created
+from app.settings import settings
+from tests.support.clusters import add_repo, created, grant
 from tests.support.commands import refuses, succeeds
-from tests.support.portal import use_data
+from tests.support.portal import text, use_data
 from tests.support.shop import state
+
+KEY_OF_THE_FIRST_RELEASES_BACKUP = "6S2Hws07Xx4qOqY19ucAxwxrcddkpdfhCeodGy6bsp0="  # it guards only a sandbox long gone
 
 
 @pytest.fixture
@@ -61,6 +65,38 @@ def test_a_backup_brings_everything_back_on_the_other_kind_of_database(bound, da
     assert again["id"] > spare["id"]
     with pytest.raises(DBAPIError, match="append-only"):
         db.session.connection().exec_driver_sql("DELETE FROM audit_events")
+
+
+@pytest.mark.postgresql
+def test_a_backup_of_the_first_release_comes_back_whole(portal, database, move):
+    """Release 0.1.0 made it from the `bound` shop, after token 8 and grant 2 were revoked."""
+    backup = Path(__file__).with_name("made-by-0.1.0.backup")
+    move(database, KEY_OF_THE_FIRST_RELEASES_BACKUP)
+    succeeds("restore", backup)
+
+    service.back_up(again := settings().data_dir / "again")
+    restored = list(archive.read(again)[1])
+    for table, row in archive.read(backup)[1]:
+        assert any(name == table and row.items() <= other.items() for name, other in restored), (table, row)
+    assert everything()["host_pins"][0].host_key == db.session.scalars(select(Repo)).one().host_key  # all decrypts
+
+    admin, pages = portal.api("admin"), portal.pages("operator")
+    assert [state(each) for each in admin.get("/operations").json["items"]] == [
+        ("not_applicable", "off_by_operator"),
+        ("reflected", None),
+    ]
+    assert "replicas: 3" in text(pages.get("/operations/1"))
+    assert "the sale" in text(pages.get("/clusters/1/drift"))
+    assert portal.user("on-call").signed_on_at
+    if database == "sqlite":  # its ids were not counted before, so the migration goes by the trail
+        assert admin.get("/tokens").json["items"][0]["id"] == 9
+        assert grant(portal, None) == 3
+
+    assert b"wrong-field" in gzip.decompress(backup.read_bytes())
+    for path in ("/audit?action=login.failed", "/audit/export", "/audit/export?format=jsonl"):
+        assert "(unknown user)" in admin.get(path).text
+        assert "wrong-field" not in admin.get(path).text
+    assert admin.get("/audit?text=wrong-field").json["items"] == []
 
 
 def test_what_went_on_after_the_backup_is_not_done_again(bound, move, tmp_path):

@@ -56,6 +56,32 @@ def test_a_changed_host_key_stops_all_traffic_until_its_fingerprint_is_typed(por
     assert actions()[-3:] == ["repo.fingerprint_refused", "repo.fingerprint_refused", "repo.host_pinned"]
 
 
+def test_no_edit_or_new_record_gets_round_a_changed_host_key(portal, register, record, gitea, remote):
+    record.test()
+    old = gitea.host_fingerprint
+    gitea.replace_host_key()
+
+    def assert_stopped(record):
+        assert (record.findings()[:2], record["host_key_changed"]) == (("failed", False), True)
+        assert record["host_fingerprint"] in (old, None)
+
+    # First before Yeke has noticed the change, and then while it is stopped.
+    for detour in ("ssh://git@127.0.0.1:1/a/b.git", "ssh://git@127.0.0.1:1/a/b.git", "https://127.0.0.1:1/a/b.git"):
+        record.edit(remote=detour)
+        record.edit(remote=remote.remote)
+        assert_stopped(record)
+    record.edit(remote=remote.remote.replace("127.0.0.1", "localhost"))
+    assert_stopped(record)
+    assert gitea.host_fingerprint.removeprefix("SHA256:") not in everything_shown(portal, record)
+    record.api.delete(record.path)
+    again = register(remote.remote)
+    assert_stopped(again)
+
+    again.api.post(f"{again.path}/host-key", json={"fingerprint": gitea.host_fingerprint})
+    second = register(remote.remote, name="second")
+    assert (second.findings()[1], second["host_fingerprint"]) == (True, gitea.host_fingerprint)
+
+
 def test_traffic_resumes_when_a_test_meets_the_pinned_key_again(record):
     record.test()
     connection.note_host_key(record.id, record.model().host_key, changed=True)

@@ -88,7 +88,7 @@ def test_audit_events_are_logged_once_committed_and_without_details(logging_on):
     db.session.flush()
     db.session.rollback()
     audit.record(None, "operation.reflection", "production", operation=4, state="reflected", reason="hunter22")
-    audit.record(None, "login.failed", "hunter22")
+    audit.record(None, "login.failed", "admin", address="hunter22")
     db.session.commit()
 
     login, reflection = sorted(entries(), key=lambda entry: entry["event"])  # one commit's events have no order
