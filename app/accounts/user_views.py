@@ -21,8 +21,8 @@ def index() -> str:
 @bp.route("/new", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def new() -> Response:
-    form = Form(role=Role.OPERATOR)
-    if form.sent:
+    form = Form({"role": Role.OPERATOR})
+    if form.may_save:
         with form:
             created = service.create(user(), form.parse(NewUser))
             flash(_("%(username)s can now log in.", username=created.username))
@@ -35,8 +35,9 @@ def new() -> Response:
 @allow(Role.ADMIN)
 def edit(user_id: int) -> Response:
     edited = service.get(user_id)
-    form = Form(name=edited.name, email=edited.email, role=edited.role, disabled=edited.disabled)
-    if form.sent:
+    editable = ("name", "email", "role", "disabled") if edited.is_local else ("disabled",)
+    form = Form(**{name: getattr(edited, name) for name in editable})
+    if form.may_save:
         with form:
             service.update(user(), edited, form.parse(UserChange, disabled="disabled" in form.values))
             flash(_("%(username)s is saved.", username=edited.username))

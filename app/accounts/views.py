@@ -26,7 +26,7 @@ _BROWSER_COOKIE = "yeke_browser"
 @allow("anyone")
 def login() -> Response:
     form = Form()
-    if form.sent:
+    if form.may_save:
         with form:
             browser = request.cookies.get(_BROWSER_COOKIE, "")
             known = logins.check(form.parse(Credentials), str(request.remote_addr), browser)
@@ -112,8 +112,8 @@ def logout() -> Response:
 @bp.route("/account", methods=["GET", "POST"])
 @allow(Role.SUPPORT)
 def show() -> Response:
-    form, secret = Form(days=90), ""
-    if form.sent:
+    form, secret = Form({"days": 90}), ""
+    if form.may_save:
         with form:
             secret = tokens.create(user(), form.parse(NewToken))[1]
             form.values = {"days": 90}
@@ -141,7 +141,7 @@ def revoke_token(token_id: int) -> Response:
 @allow(Role.SUPPORT)
 def password() -> Response:
     form = Form()
-    if form.sent:
+    if form.may_save:
         with form:
             service.change_password(user(), form.parse(PasswordChange))
             _log_in(user())

@@ -14,7 +14,7 @@ MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
 @allow(Role.SUPPORT)
 def index() -> Response:
     query = forms.query(search.EventQuery)
-    return forms.Form(**request.args).render("audit/index.html", query=query, page=search.page(user(), query))
+    return forms.Form(request.args.to_dict()).render("audit/index.html", query=query, page=search.page(user(), query))
 
 
 @bp.get("/export")

@@ -25,7 +25,7 @@ def edit(cluster_id: int) -> Response:
         form.values = dialog.with_source(form.values, layout, path)
     elif "drop_source" in form.values:
         form.values = dialog.without_source(form.values, form.values["drop_source"])
-    elif form.sent:
+    elif form.may_save:
         with form:
             if _save(cluster, form):
                 return go_to(url_for("clusters.index"))

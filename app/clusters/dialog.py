@@ -19,7 +19,7 @@ _CHART = ("repository", "name", "version")
 
 def fields_of(binding: Binding | None) -> Fields:
     if binding is None:
-        return {"delivery": Delivery.DIRECT}
+        return {"delivery": Delivery.DIRECT, "namespaces_mode": "all", "kinds_mode": "all"}
     fields: Fields = {"repo": binding.repo_id, "path": binding.path, "delivery": binding.delivery}
     for name, listed in (("namespaces", binding.namespaces), ("kinds", binding.kinds)):
         fields |= {f"{name}_mode": "all" if listed is None else "only", name: ", ".join(listed or ())}
@@ -36,7 +36,8 @@ def _fields_of_source(source: Mapping[str, Any]) -> Fields:
     extra = yamltext.dump(source["extra_values"]) if source["extra_values"] else ""
     chart = {f"chart.{name}": value for name, value in (source["chart"] or {}).items()}
     layout = "remote" if chart else "helm" if source["release"] or files or extra else "any"
-    return {**source, **chart, "values": "\n".join(files), "extra_values": extra, "layout": layout}
+    flat = {name: value for name, value in source.items() if name != "chart"}
+    return {**flat, **chart, "values": "\n".join(files), "extra_values": extra, "layout": layout}
 
 
 def source_numbers(fields: Mapping[str, Any]) -> list[int]:

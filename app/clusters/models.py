@@ -61,6 +61,9 @@ class Binding(Base):
     credentials: Mapped[dict[str, Any]] = mapped_column(Encrypted)  # by chart repository
     version: Mapped[str] = mapped_column(default=new_version)
 
+    # Of two saves at the same moment, the second gets StaleDataError.
+    __mapper_args__ = {"version_id_col": version, "version_id_generator": False}  # noqa: RUF012
+
     @property
     def scope_path(self) -> str:
         """Never outside the repo's scope, even if that was edited after binding."""

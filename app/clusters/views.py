@@ -4,7 +4,7 @@ from flask_babel import gettext as _
 from app.accounts.models import Role
 from app.clusters import connection, service
 from app.clusters.forms import ClusterChange, NewCluster
-from app.errors import Problem
+from app.errors import Invalid, Problem
 from app.grants import service as grants
 from app.web.access import allow, user
 from app.web.forms import Form, go_to
@@ -35,7 +35,7 @@ def status(cluster_id: int) -> str:
 @allow(Role.ADMIN)
 def new() -> Response:
     form = Form()
-    if form.sent:
+    if form.may_save:
         with form:
             cluster = service.create(user(), form.parse(NewCluster))
             flash(_("%(name)s is registered. Bind it to a repo from its Actions menu.", name=cluster.name))
@@ -49,9 +49,12 @@ def edit(cluster_id: int) -> Response:
     cluster = service.get(cluster_id, user())
     boxes = ("second_approver", "impersonate")
     form = Form(**{name: getattr(cluster, name) for name in ("name", "server_context", *boxes)})
-    if form.sent:
+    if form.may_save:
         with form:
-            service.update(user(), cluster, form.parse(ClusterChange, **{box: box in form.values for box in boxes}))
+            change = form.parse(ClusterChange, **{box: box in form.values for box in boxes})
+            if cluster.server_context and form.values.get("server_context") == "" and not change.kubeconfig:
+                raise Invalid(kubeconfig=_("Paste the cluster's kubeconfig."))
+            service.update(user(), cluster, change)
             flash(_("%(name)s is saved.", name=cluster.name))
             return go_to(url_for(".index"))
     return _render(form, cluster=cluster)

@@ -16,6 +16,7 @@ class Choice(Input):
     namespace: Line | None = None
     name: Word
     fields: list[str] | None = None  # None: all that differ
+    shown: Line | None = None  # a page's `Item.fingerprint` of those fields; refused if their values have changed
 
 
 Choices = Annotated[list[Choice], Field(min_length=1, max_length=MAX_CHOICES)]

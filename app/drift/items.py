@@ -1,5 +1,7 @@
 """One entry of the drift page: an object's differing fields, and the card that caused them, if one did."""
 
+import hashlib
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -54,6 +56,15 @@ class Item:
         else:
             paths = self.seen.paths if self.seen and not self.change else [()]
         return [self._field(path) for path in paths if show_path(path) in self.names]
+
+    def fingerprint(self, names: list[str]) -> str:
+        """Return a hash of these fields' live values, as a page shows them."""
+        values = [self._live_values.get(name) for name in names]
+        return hashlib.sha256(json.dumps([self.situation, values], sort_keys=True).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _live_values(self) -> dict[str, Any]:
+        return {field.name: field.live for field in self.fields}
 
     def _field(self, path: FieldPath) -> Field:
         declared, live = (_value(side, path) for side in self.sides)

@@ -83,7 +83,8 @@ def _chosen(actor: User, cluster: Cluster, choices: list[Choice]) -> list[tuple[
 
 
 def _matching(choice: Choice, items: list[Item]) -> list[Item]:
-    if not items or set(choice.fields or ()) - {name for item in items for name in item.names}:
+    has_moved = choice.shown and all(item.fingerprint(choice.fields or item.names) != choice.shown for item in items)
+    if not items or has_moved or set(choice.fields or ()) - {name for item in items for name in item.names}:
         named = {"kind": choice.kind, "name": choice.name}
         raise Conflict(_("The drift of %(kind)s %(name)s is not what it was. Look at the list again.", **named))
     return [item for item in items if not choice.fields or set(choice.fields) & set(item.names)]

@@ -125,7 +125,7 @@ def _page(cluster: Cluster, form: Form) -> Response:
 
 
 def _choice(item: Item, names: list[str]) -> str:
-    return json.dumps(item.identity._asdict() | {"fields": names})
+    return json.dumps(item.identity._asdict() | {"fields": names, "shown": item.fingerprint(names)})
 
 
 def _short_id(text: str) -> str:

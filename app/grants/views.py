@@ -21,7 +21,7 @@ ALL_CLUSTERS = "all"
 def edit(user_id: int) -> Response:
     edited = accounts.get(user_id)
     form = Form()
-    if form.sent:
+    if form.may_save:
         with form:
             every = {"cluster": None} if form.values.get("cluster") == ALL_CLUSTERS else {}
             service.add(user(), edited, form.parse(NewGrant, namespaces=narrowed(form.values, "namespaces"), **every))

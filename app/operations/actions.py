@@ -26,8 +26,9 @@ class Action:
     name: str
     words: str
     fits: Callable[[Obj], object]
-    initial: Callable[[Obj, Obj], dict[str, Any]]  # the form's values, from the object and the chosen container
+    live_values: Callable[[Obj, Obj], dict[str, Any]]  # of the form's fields, from the object and the chosen container
     request: Callable[[Obj, Form], Request]
+    defaults: Callable[[Obj], dict[str, Any]] = lambda _obj: {}  # for fields that `request` merges itself
 
     @property
     def label(self) -> str:
@@ -98,7 +99,7 @@ def _amounts(_obj: Obj, container: Obj) -> dict[str, Any]:
     return {f"{bound}_{name}": value_at(container, ("resources", bound, name)) or "" for bound, name in AMOUNTS}
 
 
-def _as_yaml(obj: Obj, _container: Obj) -> dict[str, Any]:
+def _as_yaml(obj: Obj) -> dict[str, Any]:
     text = yamltext.dump(masked(without_bookkeeping(obj)))
     return {"yaml": text, "original": text}
 
@@ -141,7 +142,7 @@ ACTIONS = {
         ),
         Action("env", N_("Set env var"), containers, lambda _obj, _c: {}, _in_container(_set_env)),
         Action("resources", N_("Set resources"), containers, _amounts, _in_container(_set_resources)),
-        Action("yaml", N_("Edit as YAML"), bool, _as_yaml, _edit_yaml),
+        Action("yaml", N_("Edit as YAML"), bool, lambda _obj, _c: {}, _edit_yaml, defaults=_as_yaml),
         Action("delete", N_("Delete"), bool, lambda _obj, _c: {}, lambda obj, _form: Delete.parse(target_of(obj))),
     )
 }

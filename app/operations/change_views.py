@@ -37,9 +37,9 @@ def form(cluster_id: int, action: str) -> Response:
     if chosen is None or not chosen.fits(obj):
         raise NotFound(_("This object cannot be changed in that way. Edit it as YAML."))
     containers = actions.containers(obj)
-    container = containers.get(request.args.get("container", "")) or next(iter(containers.values()), {})
-    typed = Form(**chosen.initial(obj, container), plan=session.get(_GATHERING))
-    if typed.sent:
+    container = containers.get(request.values.get("container", "")) or next(iter(containers.values()), {})
+    typed = Form({"plan": session.get(_GATHERING), **chosen.defaults(obj)}, **chosen.live_values(obj, container))
+    if typed.may_save:
         with typed:
             return _plan(cluster, typed, [chosen.request(obj, typed)], _FIELD_AT_FAULT.get(action))
     context = {"obj": obj, "identity": Identity.of(obj), "containers": containers, "container": container}
@@ -50,8 +50,8 @@ def form(cluster_id: int, action: str) -> Response:
 @allow(Role.OPERATOR)
 def create(cluster_id: int) -> Response:
     cluster = clusters.get(cluster_id, user())
-    typed = Form(namespace=request.args.get("namespace"), plan=session.get(_GATHERING))
-    if typed.sent:
+    typed = Form({"namespace": request.args.get("namespace"), "plan": session.get(_GATHERING)})
+    if typed.may_save:
         with typed:
             objects = actions.typed_objects(typed.values.get("yaml", ""))
             for obj in objects:

@@ -43,9 +43,12 @@ def start_rotation(actor: User | None, repo: Repo, new: NewKey) -> None:
     session.commit()
 
 
-def cancel_rotation(actor: User | None, repo: Repo) -> None:
+def cancel_rotation(actor: User | None, repo: Repo, shown: str | None = None) -> None:
+    """Discard the waiting key. `shown` is the fingerprint of the one that a page offered to discard."""
     if not repo.next_public_key:
         raise Conflict(_("No new key is waiting. It has been discarded, or has already taken over."))
+    if shown not in (None, ssh.fingerprint(repo.next_public_key)):
+        raise Conflict(_("Someone else changed the same thing just now. Reload, and try again if need be."))
     audit.record(actor, "repo.rotation_cancelled", repo.name, key=ssh.fingerprint(repo.next_public_key))
     repo.next_private_key = repo.next_public_key = None
     repo.forget_test()

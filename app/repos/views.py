@@ -38,8 +38,8 @@ def index() -> str:
 @bp.route("/new", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def new() -> Response:
-    form = Form(**RepoChange().model_dump() | {"scope": ""})
-    if form.sent:
+    form = Form(RepoChange().model_dump() | {"scope": ""})
+    if form.may_save:
         with form:
             return _go_to_page(service.create(user(), form.parse(NewRepo)))
     return form.render("repos/form.html", repo=None)
@@ -56,7 +56,7 @@ def show(repo_id: int) -> Response:
 def edit(repo_id: int) -> Response:
     repo = service.get(repo_id)
     form = Form(**{name: getattr(repo, name) for name in RepoChange.model_fields if name != "token"})
-    if form.sent:
+    if form.may_save:
         with form:
             service.update(user(), repo, form.parse(NewRepo).model_dump(exclude={"key_type"}))
             flash(_("%(name)s is saved.", name=repo.name))
@@ -68,7 +68,7 @@ def edit(repo_id: int) -> Response:
 @allow(Role.ADMIN)
 def delete(repo_id: int) -> Response:
     repo, form = service.get(repo_id), Form()
-    if form.sent:
+    if form.may_save:
         with form:
             service.delete(user(), repo)
             if repo.address.is_ssh:
@@ -121,7 +121,7 @@ def start_rotation(repo_id: int) -> Response:
 @allow(Role.ADMIN)
 def cancel_rotation(repo_id: int) -> Response:
     repo = service.get(repo_id)
-    keys.cancel_rotation(user(), repo)
+    keys.cancel_rotation(user(), repo, request.form.get("key"))
     flash(_("The new key is discarded. If you added it at the provider, remove it there."))
     return _go_to_page(repo)
 

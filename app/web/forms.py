@@ -1,29 +1,47 @@
-"""A form keeps what was typed, and shows each error beside its field."""
+"""A form keeps what was typed, shows each error beside its field, and never undoes what others saved meanwhile."""
 
 from collections.abc import Mapping
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
 from flask import Response, make_response, redirect, render_template, request
+from flask_babel import gettext as _
 
 from app.db import session
 from app.errors import Conflict, Invalid, TooMany, Unavailable
 from app.inputs import Input
+from app.web import merging
 from app.web.access import is_htmx
 
 Model = TypeVar("Model", bound=Input)
 
 
 class Form:
-    """Inside `with form:`, a service's refusal lands on the form, and the view goes on to render it again."""
+    """A page's form. Inside `with form:`, a service's refusal lands on it, and the view goes on to render it again.
 
-    def __init__(self, /, **initial: Any) -> None:
-        self.sent = request.method == "POST"
-        self.values: Mapping[str, Any] = request.form if self.sent else initial
+    Pass what is stored now as keywords, also for a POST. If that has changed since the form was opened, `may_save` is
+    false, and the form comes back with both people's changes. It is not saved unseen, since fields depend on each
+    other: a token that was typed for one remote must not go to another. `defaults` fill fields that are not stored.
+    """
+
+    def __init__(self, defaults: Mapping[str, Any] | None = None, /, **stored: Any) -> None:
+        self.sent = self.may_save = request.method == "POST"
+        self.values: Mapping[str, Any] = request.form if self.sent else {**(defaults or {}), **stored}
+        self.snapshot = merging.snapshot(stored) if stored else ""
         self.errors: dict[str, str] = {}
         self.problem = ""  # an error that belongs to no field
         self.status = 200
         self._shown: set[str] = set()
+        if self.sent and stored and (opened_with := request.form.get("opened_with")):
+            self._catch_up(merging.merge(opened_with, request.form, stored))
+
+    def _catch_up(self, merged: merging.Merged) -> None:
+        if merged.notices:
+            self.values, self.errors, self.may_save, self.status = merged.values, merged.notices, False, Conflict.status
+            self.problem = _(
+                "Nothing is saved yet: someone else changed this after you opened the form. "
+                "It now holds their changes and yours. Check the marked fields, and send it again."
+            )
 
     def parse(self, model: type[Model], **instead: Any) -> Model:
         """An empty field counts as left out, so it takes the model's default."""

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.clusters import stored, trail
-from tests.support.portal import html, text
+from tests.support.portal import fields_in, html, text
 
 CHART = {"repository": "oci://charts.example/stable", "name": "web", "version": "1.2.3"}
 
@@ -11,15 +11,6 @@ def dialog(portal, cluster, repo):
     """Opens the dialog, or sends its form."""
     pages, path = portal.pages("admin"), f"/clusters/{cluster}/binding"
     return lambda fields=None: pages.post(path, data={"repo": repo, **fields}) if fields else pages.get(path)
-
-
-def fields_in(response):
-    """What a browser would send."""
-    page = html(response)
-    inputs = [i for i in page.select("input") if i["type"] not in ("radio", "checkbox") or i.has_attr("checked")]
-    return {i["name"]: i.get("value", "") for i in inputs} | {
-        area["name"]: area.text[1:] for area in page.select("textarea")
-    }
 
 
 def test_an_empty_list_is_saved_only_after_its_warning(dialog, cluster):
@@ -81,7 +72,7 @@ def test_a_sources_error_is_shown_beside_its_field(dialog, field, typed):
     response = dialog({f"sources.7.{name}": value for name, value in source.items()})
     assert response.status_code == 422
     assert [wrong["name"] for wrong in html(response).select("details[open] [aria-invalid]")] == [f"sources.7.{field}"]
-    assert fields_in(response)[f"sources.7.{field}"] == typed
+    assert fields_in(response)[f"sources.7.{field}"] == typed.replace("\n", "\r\n")
 
 
 def test_the_row_tells_an_empty_list_from_not_narrowed(portal, admin, cluster, repo):

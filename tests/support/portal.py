@@ -27,6 +27,15 @@ def text(response):
     return " ".join(html(response).get_text().split())
 
 
+def fields_in(response, form="form.fields"):
+    """What a browser would send of that form."""
+    form = html(response).select_one(form)
+    inputs = [i for i in form.select("input") if i["type"] not in ("radio", "checkbox") or i.has_attr("checked")]
+    chosen = {each["name"]: (each.select_one("[selected]") or each.option)["value"] for each in form.select("select")}
+    areas = {area["name"]: area.text[1:].replace("\n", "\r\n") for area in form.select("textarea")}
+    return {i["name"]: i.get("value", "") for i in inputs} | chosen | areas
+
+
 class Api(FlaskClient):
     """Paths are relative to /api/v1."""
 
