@@ -23,10 +23,11 @@ class BindingReply(Reply):
     sources: list[dict[str, Any]]
 
     @classmethod
-    def of(cls, binding: Binding) -> "BindingReply":
-        plain = {name: getattr(binding, name) for name in ("path", "namespaces", "kinds", "delivery")}
-        sources = binding.sources if user().has(Role.ADMIN) else bindings.masked_sources(binding)
-        return cls(repo=binding.repo_id, sources=sources, **plain)
+    def of(cls, binding: Binding, granted: list[str] | None) -> "BindingReply":
+        """`granted` are the namespaces that the user may read, or None for all."""
+        plain = {name: getattr(binding, name) for name in ("path", "kinds", "delivery")}
+        sources = binding.sources if user().has(Role.ADMIN) else bindings.sources_within(binding, granted)
+        return cls(repo=binding.repo_id, namespaces=binding.namespaces_within(granted), sources=sources, **plain)
 
 
 class ClusterReply(Reply):
@@ -39,16 +40,16 @@ class ClusterReply(Reply):
     binding: BindingReply | None
 
     @classmethod
-    def of(cls, cluster: Cluster) -> "ClusterReply":
+    def of(cls, cluster: Cluster, granted: list[str] | None) -> "ClusterReply":
         plain = {name: getattr(cluster, name) for name in cls.model_fields if name != "binding"}
-        return cls(binding=BindingReply.of(cluster.binding) if cluster.binding else None, **plain)
+        return cls(binding=BindingReply.of(cluster.binding, granted) if cluster.binding else None, **plain)
 
 
 @bp.get("/clusters")
 @allow(Role.SUPPORT)
 @json_route()
 def list_clusters() -> Listing[ClusterReply]:
-    return Listing(items=[ClusterReply.of(cluster) for cluster in grants.visible_clusters(user())])
+    return Listing(items=[ClusterReply.of(cluster, granted) for cluster, granted in grants.reach(user()).items()])
 
 
 @bp.post("/clusters")
@@ -56,14 +57,15 @@ def list_clusters() -> Listing[ClusterReply]:
 @json_route(201)
 def register_cluster(body: NewCluster) -> ClusterReply:
     """Takes the text of a kubeconfig with inline credentials, or a context of the server's own configuration."""
-    return ClusterReply.of(service.create(user(), body))
+    return ClusterReply.of(service.create(user(), body), None)
 
 
 @bp.get("/clusters/<int:cluster_id>")
 @allow(Role.SUPPORT)
 @json_route()
 def show_cluster(cluster_id: int) -> ClusterReply:
-    return ClusterReply.of(service.get(cluster_id, user()))
+    cluster = service.get(cluster_id, user())
+    return ClusterReply.of(cluster, grants.namespaces(user(), cluster))
 
 
 @bp.patch("/clusters/<int:cluster_id>")
@@ -72,7 +74,7 @@ def show_cluster(cluster_id: int) -> ClusterReply:
 def update_cluster(cluster_id: int, body: ClusterChange) -> ClusterReply:
     cluster = service.get(cluster_id, user())
     service.update(user(), cluster, body)
-    return ClusterReply.of(cluster)
+    return ClusterReply.of(cluster, None)
 
 
 @bp.delete("/clusters/<int:cluster_id>")
@@ -87,10 +89,10 @@ def remove_cluster(cluster_id: int) -> None:
 @allow(Role.SUPPORT)
 @json_route()
 def show_binding(cluster_id: int) -> BindingReply:
-    binding = service.get(cluster_id, user()).binding
-    if binding is None:
+    cluster = service.get(cluster_id, user())
+    if cluster.binding is None:
         raise NotFound(_("This cluster is not bound to a repo."))
-    return BindingReply.of(binding)
+    return BindingReply.of(cluster.binding, grants.namespaces(user(), cluster))
 
 
 @bp.put("/clusters/<int:cluster_id>/binding")
@@ -98,7 +100,7 @@ def show_binding(cluster_id: int) -> BindingReply:
 @json_route()
 def bind_cluster(cluster_id: int, body: NewBinding) -> BindingReply:
     """Null is "not narrowed"; an empty list covers nothing. Chart credentials that are left out stay as stored."""
-    return BindingReply.of(bindings.bind(user(), service.get(cluster_id, user()), body))
+    return BindingReply.of(bindings.bind(user(), service.get(cluster_id, user()), body), None)
 
 
 @bp.delete("/clusters/<int:cluster_id>/binding")

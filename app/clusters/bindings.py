@@ -75,6 +75,14 @@ def masked_sources(binding: Binding) -> list[dict[str, Any]]:
     return [{**source, "extra_values": dict.fromkeys(source["extra_values"], MASK)} for source in binding.sources]
 
 
+def sources_within(binding: Binding, granted: list[str] | None) -> list[dict[str, Any]]:
+    """Return the masked sources, or for a narrowed grant those that are stated to be in its namespaces."""
+    sources = masked_sources(binding)
+    if granted is None:
+        return sources
+    return [{**source, "extra_values": {}} for source in sources if source["namespace"] in granted]
+
+
 def _described(binding: Binding) -> dict[str, Any]:
     plain = {name: getattr(binding, name) for name in ("path", "namespaces", "kinds", "delivery")}
     return {"repo": binding.repo.name, **plain, "sources": masked_sources(binding)}

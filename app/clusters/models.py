@@ -78,6 +78,10 @@ class Binding(Base):
     def covers_nothing(self) -> bool:
         return self.namespaces == [] or self.kinds == [] or self.left_behind
 
+    def namespaces_within(self, granted: list[str] | None) -> list[str] | None:
+        """Return `namespaces` without those that lie outside a grant."""
+        return self.namespaces and [name for name in self.namespaces if granted is None or name in granted]
+
     def covers_kind(self, group: str, kind: str) -> bool:
         return self.kinds is None or kind in self.kinds or f"{kind}.{group}" in self.kinds
 

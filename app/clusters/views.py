@@ -15,7 +15,8 @@ bp = Blueprint("clusters", __name__, url_prefix="/clusters")
 @bp.get("")
 @allow(Role.SUPPORT)
 def index() -> str:
-    return render_template("clusters/index.html", clusters=grants.visible_clusters(user()))
+    reach = grants.reach(user())
+    return render_template("clusters/index.html", clusters=list(reach), granted=reach)
 
 
 @bp.get("/<int:cluster_id>/status")

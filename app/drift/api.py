@@ -89,7 +89,7 @@ def _reply(cluster_id: int) -> DriftReply:
         status=report.status,
         error=report.problem and say(report.problem),
         read_at=report.read_at,
-        compared=report.record.compared if report.record and report.read_at else None,
+        compared=report.compared,
         items=[_item(item) for item in reports.with_objects(report.items)],
         could_not_read=[GapReply(namespace=namespace, message=say(why)) for namespace, why in report.gaps],
     )

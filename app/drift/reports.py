@@ -16,7 +16,8 @@ from app.clusters.models import Cluster
 from app.db import now, session
 from app.drift.items import Item
 from app.drift.models import Acknowledgement, Difference, DriftRead
-from app.grants import service as grants
+from app.drift.wording import WORDING
+from app.grants.viewers import UNRESTRICTED, Viewer, Viewers
 from app.kube import Identity, show_path
 from app.messages import Message
 from app.operations import basis
@@ -32,7 +33,7 @@ PATIENCE = timedelta(minutes=30)  # a read that takes longer has no worker
 @dataclass
 class Report:
     cluster: Cluster
-    namespaces: list[str] | None  # that the user may read; None for all
+    viewer: Viewer
     record: DriftRead | None = None
     differences: list[Difference] = field(default_factory=list)
     acknowledgements: list[Acknowledgement] = field(default_factory=list)
@@ -48,7 +49,17 @@ class Report:
     def problem(self) -> Message | None:
         if since := self._waiting_since:
             return Message("interrupted_read") if now() - since >= PATIENCE else None
-        return self.record.problem if self.record and self.cluster.binding else None
+        problem = self.record.problem if self.record and self.cluster.binding else None
+        return problem and self._redacted(problem, None)
+
+    @property
+    def step(self) -> Message | None:
+        """How far the read has come. Like `compared`, it counts the objects of all namespaces."""
+        return self.record.step if self.record and self.viewer.namespaces is None else None
+
+    @property
+    def compared(self) -> int | None:
+        return self.record.compared if self.record and self.read_at and self.viewer.namespaces is None else None
 
     @property
     def _waiting_since(self) -> datetime | None:
@@ -62,8 +73,14 @@ class Report:
     @cached_property
     def gaps(self) -> list[tuple[str | None, Message]]:
         stored = self.record.gaps if self.record and self.read_at else []
-        gaps = [(gap["namespace"], Message(**gap["why"])) for gap in stored]
-        return [(namespace, why) for namespace, why in gaps if namespace is None or self._is_granted(namespace)]
+        granted = (gap for gap in stored if gap["namespace"] is None or self.viewer.may_read(gap["namespace"]))
+        gaps = ((gap["namespace"], self._redacted(Message(**gap["why"]), gap["namespace"])) for gap in granted)
+        return list({repr(gap): gap for gap in gaps}.values())  # several may read alike once parts are hidden
+
+    def _redacted(self, why: Message, namespace: str | None) -> Message:
+        """The cluster's own words are hidden too where they answer a request about all namespaces."""
+        is_wider = namespace is None and self.viewer.namespaces is not None
+        return self.viewer.redact(why, WORDING, also=["detail"] if is_wider else [])
 
     @cached_property
     def acknowledged(self) -> list[Acknowledgement]:
@@ -101,10 +118,7 @@ class Report:
 
     def _shows(self, identity: Identity) -> bool:
         binding = self.cluster.binding
-        return binding is not None and binding.covers(identity) and self._is_granted(identity.namespace)
-
-    def _is_granted(self, namespace: str) -> bool:
-        return self.namespaces is None or namespace in self.namespaces
+        return binding is not None and binding.covers(identity) and self.viewer.may_read(identity.namespace)
 
 
 def _is_taken(name: str, taken: list[str]) -> bool:
@@ -131,8 +145,10 @@ def summary(user: User | None, cluster: Cluster) -> Report:
 
 def of_all(user: User | None, clusters: Sequence[Cluster], *loading: ORMOption) -> dict[int, Report]:
     """In the same few queries however many clusters there are."""
-    reach = grants.reach(user) if user else dict.fromkeys(clusters)
-    reports = {cluster.id: Report(cluster, reach.get(cluster, [])) for cluster in clusters}
+    viewers, reports = user and Viewers(user), {}
+    for cluster in clusters:
+        repo_id = cluster.binding.repo_id if cluster.binding else None
+        reports[cluster.id] = Report(cluster, viewers.of(cluster, repo_id) if viewers else UNRESTRICTED)
     for record in session.scalars(select(DriftRead).where(DriftRead.cluster_id.in_(reports))):
         reports[record.cluster_id].record = record
     for difference in session.scalars(select(Difference).options(*loading).where(Difference.cluster_id.in_(reports))):

@@ -34,17 +34,17 @@ def reach(user: User) -> dict[Cluster, list[str] | None]:
     if user.role is not Role.OPERATOR:
         return dict.fromkeys(clusters)
     granted = of_user(user)
-    everywhere = {each: _joined([g for g in granted if g.cluster_id in (None, each.id)]) for each in clusters}
+    everywhere = {each: namespaces_in(granted, each) for each in clusters}
     return {cluster: names for cluster, names in everywhere.items() if names != []}
 
 
 def namespaces(user: User, cluster: Cluster) -> list[str] | None:
     """Where the user may read. None is everywhere, and the empty list nowhere."""
-    return _joined(_on(cluster, user)) if user.role is Role.OPERATOR else None
+    return namespaces_in(_on(cluster, user), cluster) if user.role is Role.OPERATOR else None
 
 
-def _joined(grants: list[Grant]) -> list[str] | None:
-    lists = [grant.namespaces for grant in grants]
+def namespaces_in(grants: list[Grant], cluster: Cluster) -> list[str] | None:
+    lists = [grant.namespaces for grant in grants if grant.cluster_id in (None, cluster.id)]
     return None if None in lists else sorted({name for names in lists for name in names or ()})
 
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +7,8 @@ from app.accounts.models import Role
 from app.clusters import service as clusters
 from app.engine import report
 from app.engine.reflection import State
-from app.operations import approval, cards, listing, notes, planning, repo_only, reverting, service, waiting
+from app.grants.viewers import Viewer, Viewers
+from app.operations import approval, cards, listing, planning, repo_only, reverting, service, visibility, waiting
 from app.operations.forms import Approval, MoreChanges, NewOperation, Patience, Replan
 from app.operations.models import BUSY, Operation, PlannedChange, Purpose, Result, Status
 from app.operations.wording import say
@@ -74,8 +74,10 @@ class OperationReply(OperationSummary):
 @allow(Role.SUPPORT)
 @json_route()
 def list_operations(query: listing.OperationQuery) -> Listing[OperationSummary]:
-    page = listing.page(user(), query)
-    return Listing(items=[OperationSummary(**_summary(operation)) for operation in page.items], next=page.next)
+    page, viewers = listing.page(user(), query), Viewers(user())
+    pairs = [(operation, visibility.viewer_of(operation, viewers)) for operation in page.items]
+    listing.load_diffs([operation for operation, viewer in pairs if not viewer.sees_whole_repo])
+    return Listing(items=[OperationSummary(**_summary(*pair)) for pair in pairs], next=page.next)
 
 
 @bp.post("/operations")
@@ -158,32 +160,35 @@ def revert(operation_id: int) -> OperationReply:
 
 
 def reply(operation: Operation) -> OperationReply:
-    return OperationReply(**_summary(operation), changes=[_change(change) for change in operation.changes])
+    viewer = visibility.viewer_of(operation, Viewers(user()))
+    return OperationReply(
+        **_summary(operation, viewer), changes=[_change(change, viewer) for change in operation.changes]
+    )
 
 
-def _summary(operation: Operation) -> dict[str, Any]:
+def _summary(operation: Operation, viewer: Viewer) -> dict[str, Any]:
     same_name = ("id", "purpose", "status", "reason", "planned_at", "approved_at", "remove_overlay")
     approvable = operation.status is Status.PLANNED
     return {name: getattr(operation, name) for name in same_name} | {
         "cluster": operation.cluster_id,
         "origin": operation.origin_id,
-        "title": say(operation.title),
-        "error": operation.problem and say(operation.problem),
+        "title": visibility.say(operation.title, viewer),
+        "error": operation.problem and visibility.say(operation.problem, viewer),
         "planned_by": operation.creator.username,
         "approved_by": operation.approver and operation.approver.username,
         "digest": operation.digest if approvable else operation.approved_digest,
         "apply_now_digest": operation.apply_now_digest if operation.offers_apply_now else None,
         "reflect": operation.box,
         "reflect_origin": None if operation.box is None else operation.box_origin,
-        "reflection": _reflection(operation),
+        "reflection": _reflection(operation, viewer),
     }
 
 
-def _reflection(operation: Operation) -> ReflectionReply | None:
-    if operation.reflection is None:
+def _reflection(operation: Operation, viewer: Viewer) -> ReflectionReply | None:
+    if (shown := visibility.reflection(operation, viewer)) is None:
         return None
     return ReflectionReply(
-        **report.as_json(replace(operation.reflection, notes=notes.of(operation)), say),
+        **report.as_json(shown, say),
         branch=operation.branch,
         commit=operation.commit if operation.outcome else None,
         forecast=operation.outcome is None,
@@ -191,10 +196,10 @@ def _reflection(operation: Operation) -> ReflectionReply | None:
     )
 
 
-def _change(change: PlannedChange) -> ChangeReply:
+def _change(change: PlannedChange, viewer: Viewer) -> ChangeReply:
     same_name = ("id", "verb", "api_version", "kind", "namespace", "name", "diff", "result")
     return ChangeReply(
         **{name: getattr(change, name) for name in same_name},
         fields=[path for path in change.paths if path],
-        error=change.problem and say(change.problem),
+        error=change.problem and visibility.say(change.problem, viewer),
     )

@@ -18,6 +18,7 @@ class Line:
     text: str = ""
     old: int | None = None
     new: int | None = None
+    position: int = 0  # among the lines of the whole diff
 
 
 @dataclass
@@ -46,10 +47,10 @@ def _lines(obj: Obj | None) -> list[str]:
 def files_of(diff: str) -> list[FileDiff]:
     """Goes by each hunk's stated length, since a removed `-- x` looks just like a header."""
     files: list[FileDiff] = []
-    lines = iter(diff.split("\n"))
-    for line in lines:
+    lines = enumerate(diff.split("\n"))
+    for _, line in lines:
         if line.startswith("--- "):
-            old, new = line[4:], next(lines)[4:]
+            old, new = line[4:], next(lines)[1][4:]
             named = old if new == "/dev/null" else new
             files.append(FileDiff(named.rstrip("\t").strip('"')[2:], old == "/dev/null", new == "/dev/null"))
         elif hunk := _HUNK.match(line):
@@ -58,15 +59,15 @@ def files_of(diff: str) -> list[FileDiff]:
             shown += [Line("gap")] if shown else []
             old_end, new_end = old_at + old_count, new_at + new_count
             while old_at < old_end or new_at < new_end:
-                text = next(lines)
+                position, text = next(lines)
                 mark, text = text[:1], text[1:].removesuffix("\r").removeprefix("\ufeff")
                 if mark != "\\":
-                    shown.append(_line(mark, text, old_at, new_at))
+                    shown.append(_line(mark, text, old_at, new_at, position))
                     old_at, new_at = old_at + (mark != "+"), new_at + (mark != "-")
     return files
 
 
-def _line(mark: str, text: str, old: int, new: int) -> Line:
+def _line(mark: str, text: str, old: int, new: int, position: int) -> Line:
     if mark == "+":
-        return Line("added", text, new=new)
-    return Line("removed", text, old=old) if mark == "-" else Line("kept", text, old, new)
+        return Line("added", text, None, new, position)
+    return Line("removed", text, old, None, position) if mark == "-" else Line("kept", text, old, new, position)

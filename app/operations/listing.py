@@ -3,10 +3,11 @@
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Select, false, or_, select, true
-from sqlalchemy.orm import selectinload
+from sqlalchemy.orm import selectinload, undefer
 
 from app import paging
 from app.accounts.models import Role, User
+from app.db import session
 from app.grants import service as grants
 from app.inputs import Id
 from app.operations.models import AWAITING, Operation, PlannedChange
@@ -33,6 +34,13 @@ def page(user: User, query: OperationQuery) -> paging.Page[Operation]:
     if query.cluster:
         statement = statement.filter_by(cluster_id=query.cluster)
     return paging.page(statement, Operation.id, query)
+
+
+def load_diffs(operations: list[Operation]) -> None:
+    """Load their changes' diffs in one query."""
+    if operations:
+        changes = select(PlannedChange).where(PlannedChange.operation_id.in_([each.id for each in operations]))
+        session.scalars(changes.options(undefer(PlannedChange.diff))).all()
 
 
 def needing_attention(user: User, limit: int = 10) -> dict[Shelf, paging.Page[Operation]]:

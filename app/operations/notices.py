@@ -1,6 +1,9 @@
-"""What the webhook is told of an operation. Always in English: a channel has many readers."""
+"""What the webhook is told of an operation. A channel has many readers, so a notice is in English, and
+says no more than the narrowest grant that opens the card would show.
+"""
 
 from app.engine.reflection import Reflection
+from app.operations import visibility
 from app.operations.models import Operation, Status
 from app.operations.wording import WORDING
 from app.webhooks import service as webhooks
@@ -15,7 +18,8 @@ def if_awaiting_approval(operation: Operation) -> None:
 def if_not_in_repo(operation: Operation, outcome: Reflection) -> None:
     """Once for each reason, so a proposal that is closed unmerged is news again."""
     if outcome.reason and any(change.unreflected for change in operation.changes):
-        why = {"state": outcome.state, "reason": outcome.reason.code, "message": outcome.reason.say(WORDING)}
+        said = visibility.least_viewer_of(operation).redact(outcome.reason, WORDING).say(WORDING)
+        why = {"state": outcome.state, "reason": outcome.reason.code, "message": said}
         _announce("operation.not_in_repo", operation, "Applied, but not in the repo", **why)
 
 

@@ -5,16 +5,27 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.errors import Forbidden, Invalid
-from app.operations import approval, cards, cautions, diffs, listing, notes, planning, repo_only, reverting, service
+from app.grants.viewers import Viewers
+from app.operations import (
+    approval,
+    cards,
+    cautions,
+    diffs,
+    listing,
+    planning,
+    repo_only,
+    reverting,
+    service,
+    visibility,
+)
 from app.operations.forms import Approval, Replan
 from app.operations.models import BUSY, Operation
-from app.operations.wording import say
 from app.web import forms
 from app.web.access import allow, is_htmx, user
 from app.web.forms import Form, go_to
 
 bp = Blueprint("operations", __name__, url_prefix="/operations")
-bp.add_app_template_filter(say, "said")
+bp.add_app_template_filter(visibility.say, "said")
 
 
 @bp.get("")
@@ -103,6 +114,7 @@ def _after(operation: Operation, form: Form) -> Response:
 
 
 def _card(operation: Operation, form: Form) -> Response:
+    viewer = visibility.viewer_of(operation, Viewers(user()))
     return form.render(
         "operations/_card.html" if is_htmx() else "operations/show.html",
         operation=operation,
@@ -111,7 +123,9 @@ def _card(operation: Operation, form: Form) -> Response:
         may_act=_may_act(operation),
         needs_override=approval.needs_override(user(), operation),
         to_confirm=[change for change in operation.changes if operation.applies and cautions.takes_typed_name(change)],
-        notes=notes.of(operation),
+        viewer=viewer,
+        notes=visibility.notes_of(operation, viewer),
+        repo_diff=visibility.repo_diff(operation, viewer),
         cards=cards,
         files_of=diffs.files_of,
     )

@@ -129,8 +129,9 @@ NOTES = {
     ),
     "not_reread": N_("Yeke could not check whether a reconciler has undone the change meanwhile."),
 }
+REMARKS = {"outside_grant": N_("What may lie outside your grants is hidden; an admin can read it.")}
 
-WORDING = {**engine.WORDING, **cluster.WORDING, **repos.WORDING, **TITLES, **PROBLEMS, **REASONS, **NOTES}
+WORDING = {**REMARKS, **engine.WORDING, **cluster.WORDING, **repos.WORDING, **TITLES, **PROBLEMS, **REASONS, **NOTES}
 
 
 def say(message: Message) -> str:
