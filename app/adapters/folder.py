@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from app.adapters import programs
 from app.engine.tree import Blob, Edits, Tree
 
 
@@ -16,6 +18,18 @@ def read_tree(folder: Path) -> Tree:
 
     blobs = dict(_blobs(str(folder), ""))
     return Tree(blobs, read)
+
+
+def origin_and_branch(folder: Path) -> tuple[str, str]:
+    """Returns what git says of a checkout. Either is empty where it has none, as are both for any other folder."""
+
+    def said(*arguments: str) -> str:
+        command = [str(programs.find("git")), f"--git-dir={folder / '.git'}", *arguments]
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout.strip()
+
+    if not (folder / ".git").exists():
+        return "", ""
+    return said("config", "--get", "remote.origin.url"), said("symbolic-ref", "--quiet", "--short", "HEAD")
 
 
 def write_edits(folder: Path, edits: Edits) -> None:

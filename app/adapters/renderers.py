@@ -30,7 +30,9 @@ _NO_MEMORY = re.compile(r"out of memory|cannot allocate memory|^SIGSEGV: |pthrea
 @functools.cache
 def tools() -> Tools:
     """One for the process, so that every plan shares the cache. A program is looked for when it is first needed."""
-    return Tools(kustomize=Program("kustomize"), helm=Program("helm"))
+    return Tools(
+        kustomize=Program("kustomize"), helm=Program("helm"), helm_majors={3: Program("helm3"), 4: Program("helm4")}
+    )
 
 
 @dataclass(frozen=True)

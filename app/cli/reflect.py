@@ -4,6 +4,9 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterable, Set
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,11 +16,14 @@ from app.adapters import folder, renderers
 from app.engine.reflect import reflect
 from app.engine.reflection import Reflection, State
 from app.engine.report import as_json
-from app.engine.scope import Scope, SourceSettings, ValuesFile
+from app.engine.scope import Entry, HelmMajor, Scope, SourceSettings, ValuesFile
+from app.engine.tree import Tree
 from app.engine.wording import say
 from app.engine.workspace import Workspace
 from app.kube import Change, Identity, Obj, read_objects
 from app.messages import Failure, Message
+
+_HELM_MAJORS: dict[str | None, HelmMajor] = {"3": 3, "4": 4}
 
 
 class _Unusable(click.ClickException):
@@ -46,6 +52,11 @@ class _InUtf8(click.Command):
 @click.option("--namespace", metavar="NS", callback=_name, help="For declarations without one.  [default: default]")
 @click.option("--release", metavar="NAME", callback=_name, help="The release name of the chart in the scope.")
 @click.option("--values", multiple=True, metavar="FILE", help="Values on top of the chart's own; the last is edited.")
+@click.option("--entry", "entries", multiple=True, metavar="PATH", help="A folder that the reconciler starts from.")
+@click.option("--destination", metavar="NAME", help="This cluster's name in Argo CD, if that serves several.")
+@click.option("--remote", "remotes", multiple=True, metavar="URL", help="The repo's address.  [default: git's origin]")
+@click.option("--branch", metavar="NAME", help="The branch that is deployed.  [default: git's current one, or main]")
+@click.option("--helm", type=click.Choice(["3", "4"]), help="The major version of Helm.  [default: the helm on PATH]")
 @click.option("--before", type=click.File("rb"), help="The live objects, as YAML or JSON; - is standard input.")
 @click.option("--after", type=click.File("rb"), help="The objects as they should be.")
 @click.option("--remove-overlay", is_flag=True, help="Also remove a kustomization that loses its last object.")
@@ -57,6 +68,11 @@ def command(
     namespace: str | None,
     release: str | None,
     values: tuple[str, ...],
+    entries: tuple[str, ...],
+    destination: str | None,
+    remotes: tuple[str, ...],
+    branch: str | None,
+    helm: str | None,
     before: BinaryIO | None,
     after: BinaryIO | None,
     remove_overlay: bool,
@@ -70,12 +86,27 @@ def command(
     """
     changes = _changes(_objects(before, "--before"), _objects(after, "--after"))
     try:
-        whole = Workspace(folder.read_tree(repo), Scope(), renderers.tools())
+        tools = renderers.tools() if helm else replace(renderers.tools(), helm_majors={})
+        whole = Workspace(folder.read_tree(repo), Scope(), tools)
         top = _inside(whole, repo, scope, "--scope", is_folder=True)
-        files = tuple(ValuesFile(_inside(whole, repo, file, "--values", is_folder=False)) for file in values)
-        sources = (SourceSettings(_chart(whole, top), release=release, values=files),) if release or files else ()
-        bounds = Scope(top, namespace or "default", bool(namespace), sources)
-        reflection = reflect(whole.tree, bounds, changes, whole.tools, remove_overlay=remove_overlay)
+        files = tuple(_inside(whole, repo, file, "--values", is_folder=False) for file in values)
+        starts = [
+            Entry(_inside(whole, repo, path, "--entry", is_folder=True), destination=destination) for path in entries
+        ]
+        origin, current = folder.origin_and_branch(repo)
+        bounds = Scope(
+            top,
+            namespace or "default",
+            bool(namespace),
+            entries=tuple(starts),
+            addresses=tuple(address.strip() for address in remotes or (origin,) if address),
+            branch=(branch or current or "main").strip(),
+            helm=_HELM_MAJORS.get(helm),
+            assumes_own_values=True,
+        )
+        bounds = _with_release(whole, bounds, release, files) if release or files else bounds
+        history = partial(_history, repo)
+        reflection = reflect(whole.tree, bounds, changes, tools, remove_overlay=remove_overlay, history=history)
         if write:
             folder.write_edits(repo, reflection.edits)
     except OSError as error:
@@ -121,13 +152,28 @@ def _inside(whole: Workspace, repo: Path, path: str, option: str, is_folder: boo
     return real
 
 
-def _chart(whole: Workspace, top: str) -> str:
-    from app.engine.stages.helm.discovery import discover
+def _with_release(whole: Workspace, scope: Scope, release: str | None, files: tuple[str, ...]) -> Scope:
+    """Returns the scope with the options given to its one chart: an entry if there are any, or else one in scope."""
+    from app.engine.sources import charts, pipelines
 
-    charts = discover(Workspace(whole.tree, Scope(top), whole.tools)).sources
-    if len(charts) != 1:
-        raise _Unusable(f"--release and --values need one chart, but the scope has {len(charts)}. Set --scope to it.")
-    return charts[0].path
+    if scope.entries:
+        chosen = [entry for entry in scope.entries if pipelines.has_chart(whole, entry.path)]
+        if len(chosen) != 1:
+            raise _Unusable(f"--release and --values need one --entry that is a chart, but {len(chosen)} are.")
+        stated = replace(chosen[0], release=release, values=files)
+        return replace(scope, entries=tuple(stated if entry in chosen else entry for entry in scope.entries))
+    found = charts.standing_alone(Workspace(whole.tree, scope, whole.tools))
+    if len(found) != 1:
+        raise _Unusable(f"--release and --values need one chart, but the scope has {len(found)}. Set --scope to it.")
+    return replace(scope, sources=(SourceSettings(found[0], release=release, values=tuple(map(ValuesFile, files))),))
+
+
+def _history(repo: Path, files: Set[str]) -> Iterable[Tree]:
+    if not (repo / ".git").exists():
+        return ()
+    from app.adapters.git.history import of_working_tree
+
+    return of_working_tree(repo, files)
 
 
 def _show(reflection: Reflection, in_json: bool) -> None:

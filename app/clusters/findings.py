@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, PlainSerializer, computed_field
 
 from app.clusters.wording import say
-from app.engine.scope import Layout
+from app.engine.stage import Layout
 from app.messages import Message
 
 # Stored as it is, and worded when it goes out as JSON.

@@ -98,6 +98,8 @@ class Binding(Base):
             sources=tuple(map(settings_from_json, self.sources)),
             allow_network=self.repo.allow_network,
             capabilities=capabilities,
+            addresses=(self.repo.remote,),
+            branch=self.repo.branch,
         )
 
     def chart_credentials(self) -> dict[str, ChartCredential]:

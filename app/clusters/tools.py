@@ -1,5 +1,6 @@
 """What the engine needs in order to work for one binding."""
 
+import hashlib
 from dataclasses import replace
 
 from app.adapters import charts, model, renderers
@@ -15,7 +16,10 @@ def tools_for(binding: Binding) -> Tools:
     server = settings()
     fetch_chart = charts.fetcher(server.data_dir / "charts", binding.chart_credentials())
     adviser = model.adviser(server.model_url, server.model_name, server.model_key.get_secret_value())
-    return replace(renderers.tools(), fetch_chart=fetch_chart, adviser=adviser if server.model_url else None)
+    access = hashlib.sha256(repr(sorted(binding.credentials.items())).encode()).hexdigest()
+    return replace(
+        renderers.tools(), fetch_chart=fetch_chart, chart_access=access, adviser=adviser if server.model_url else None
+    )
 
 
 def scope_for(cluster: Cluster, binding: Binding) -> Scope:

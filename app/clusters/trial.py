@@ -7,7 +7,7 @@ from app.clusters.connection import connect
 from app.clusters.findings import Findings, NamespaceFinding, SourceFinding
 from app.clusters.models import Binding, Cluster
 from app.clusters.tools import tools_for
-from app.engine.layout import Source
+from app.engine.stage import Source
 from app.engine.survey import Survey, survey
 from app.kube import Identity, Obj, controller_of
 from app.messages import Failure
@@ -49,15 +49,15 @@ def try_out(cluster: Cluster, binding: Binding) -> Findings:
 
 
 def _source_finding(declared: Survey, source: Source) -> SourceFinding:
-    render = declared.renders.of.get(source)
+    release = source.stages[0].settings().get("release") if source.layout == "helm" else None
     return SourceFinding(
         path=source.path,
         layout=source.layout,
-        release=source.settings.release,
-        namespace=source.settings.namespace,
-        excluded=source.settings.exclude,
+        release=release,
+        namespace=source.namespace,
+        excluded=source.excluded,
         failure=declared.failures.get(source),
-        declared=len(render.objects) if render else 0,
+        declared=len(declared.render_of(source).objects),
     )
 
 

@@ -27,5 +27,5 @@ class Autoscalers:
         try:
             return list(self.kube.list_all(self.kube.kind("autoscaling/v2", _KIND), namespace))
         except ClusterError:
-            declared = (found.declared for found in self.repo.renders.by_kind.get(_KIND, ()))
+            declared = (found.declared for found in self.repo.of_kind(_KIND))
             return [each.obj for each in declared if each.identity.namespace == namespace]

@@ -14,8 +14,9 @@ from app.drift.filling import as_sent
 from app.drift.models import Difference
 from app.drift.scanning import Pair, Scan
 from app.engine import bare_keys, missing
-from app.engine.side_effects import renamed
-from app.engine.survey import Found, Survey
+from app.engine.proof.side_effects import renamed
+from app.engine.stage import Found
+from app.engine.survey import Survey
 from app.kube import Change, FieldPath, Identity, Obj, controller_of, is_secret, masked_pair
 from app.kube.paths import path_to_json
 from app.messages import Failure, Message

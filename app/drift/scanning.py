@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from app.adapters.cluster import ClusterError, Kind, Kube, Refused
 from app.clusters.models import Binding
 from app.drift.excuses import makers_by_hand
-from app.engine.survey import Found, Survey
+from app.engine.stage import Found
+from app.engine.survey import Survey
 from app.kube import Identity, Obj
 from app.messages import Message
 

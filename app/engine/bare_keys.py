@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from app.engine.layout import Declared
+from app.engine.stage import Declared
 from app.kube import Change, Obj, nodes
 from app.kube.pairing import paired
 from app.messages import Failure

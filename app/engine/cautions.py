@@ -34,9 +34,13 @@ def of_goals(survey: Survey, goals: Iterable[Goal]) -> Iterator[Message]:
 
 def of_edits(survey: Survey, edits: Edits) -> Iterator[Message]:
     for path, content in edits.items():
-        for source in survey.discovered.readers.get(path, ()):
-            if source.settings.exclude:
+        for source in survey.graph.readers.get(path, ()):
+            if source.excluded:
                 yield message("inherited_by.excluded", source=source, file=path)
+        for source in survey.others.graph.readers.get(path, ()):
+            is_reached = path not in source.incidental and not source.pinned
+            if is_reached and source in survey.foreign and not survey.is_protected(source):
+                yield message("inherited_by.root", source=" → ".join(map(str, source.lineage)), file=path)
         if path in survey.workspace.tree.blobs:
             old = _lines(survey.workspace.tree.read(path))
             if _GENERATED.search(_header(old)):
@@ -45,7 +49,7 @@ def of_edits(survey: Survey, edits: Edits) -> Iterator[Message]:
 
 
 def _autoscalers(survey: Survey, goal: Goal, kind: str, reference: str) -> Iterator[Message]:
-    for _, scaler in survey.renders.by_kind.get(kind, ()):
+    for _, scaler in survey.of_kind(kind):
         target = [value_at(scaler.obj, ("spec", reference, part)) for part in ("kind", "name")]
         is_off = value_at(scaler.obj, ("spec", "updatePolicy", "updateMode")) in ("Off", False)
         if (target[0] or "Deployment", scaler.identity.namespace, target[1]) == goal.identity[1:] and not is_off:

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from app.engine import hiding
-from app.engine.layout import Source
-from app.engine.workspace import Workspace
+from app.engine.sources.graph import Graph
 from app.messages import Failure
 from app.yamltext.data import common_ends
 
@@ -14,8 +13,8 @@ CONTEXT = 3
 Opcode = tuple[str, int, int, int, int]
 
 
-def unified(before: Workspace, after: Workspace, paths: Sequence[str], sources: Sequence[Source]) -> str:
-    return "".join(line for path in paths for line in _file_diff(before, after, path, sources))
+def unified(before: Graph, after: Graph, paths: Sequence[str]) -> str:
+    return "".join(line for path in paths for line in _file_diff(before, after, path))
 
 
 def lines_of(text: str) -> list[str]:
@@ -31,13 +30,13 @@ def hunks(old: list[str], new: list[str]) -> Iterator[list[Opcode]]:
         yield [(tag, i + head, j + head, k + head, m + head) for tag, i, j, k, m in group]
 
 
-def _file_diff(before: Workspace, after: Workspace, path: str, sources: Sequence[Source]) -> Iterator[str]:
-    existed, exists = path in before.tree.blobs, path in after.tree.blobs
+def _file_diff(before: Graph, after: Graph, path: str) -> Iterator[str]:
+    existed, exists = (path in graph.workspace.tree.blobs for graph in (before, after))
     yield f"diff --git a/{path} b/{path}\n"
     if existed != exists:
         yield f"{'new' if exists else 'deleted'} file mode 100644\n"
     try:
-        (old, old_shown), (new, new_shown) = (_lines(workspace, path, sources) for workspace in (before, after))
+        (old, old_shown), (new, new_shown) = (_lines(graph, path) for graph in (before, after))
     except Failure:
         yield f"Binary files a/{path} and b/{path} differ\n"
         return
@@ -60,9 +59,11 @@ def _marked(mark: str, lines: Iterable[str]) -> Iterator[str]:
     return (mark + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n") for line in lines)
 
 
-def _lines(workspace: Workspace, path: str, sources: Sequence[Source]) -> tuple[list[str], list[str]]:
-    """As they are, and as they are shown."""
+def _lines(graph: Graph, path: str) -> tuple[list[str], list[str]]:
+    """Returns a file's lines as they are, and as they are shown."""
+    workspace = graph.workspace
     if path not in workspace.tree.blobs:
         return [], []
-    text = workspace.text(path)
-    return lines_of(text), lines_of(hiding.shown(workspace, path, text, sources))
+    text, readers = workspace.text(path), set(graph.readers.get(path, ()))
+    fed = {source: render for source, render in graph.renders.items() if not readers.isdisjoint(source.lineage)}
+    return lines_of(text), lines_of(hiding.shown(workspace, path, text, fed))

@@ -66,13 +66,7 @@ class Draft:
     def edit(self, file: str, change: Callable[[str], str]) -> None:
         """Any change to an existing file's text, which keeps its encoding. The text starts with its BOM, if any."""
         old, real = self._unsigned_text(file), self._real(file)
-        try:
-            new = change(old)
-        except yamltext.Refused as refusal:
-            key = "render_mismatch.unwritable" if refusal.reason == "unsupported" else refusal.reason
-            raise Failure(key, file=file) from None
-        except yamltext.Unreadable:
-            raise Failure("render_mismatch.unwritable", file=file) from None
+        new = edited_text(old, change, file)
         if new != old:
             self.edits[real] = new.encode(yamltext.decode(self.edits.get(real) or self.workspace.read(file))[1])
 
@@ -86,3 +80,14 @@ class Draft:
         if (real := self.workspace.resolve(file)) is None:
             raise Failure("render_mismatch.outside_scope", file=file)
         return real
+
+
+def edited_text(text: str, change: Callable[[str], str], file: str) -> str:
+    """Returns the text after a `yamltext` edit, whose refusal becomes a `Failure` about `file`."""
+    try:
+        return change(text)
+    except yamltext.Refused as refusal:
+        key = "render_mismatch.unwritable" if refusal.reason == "unsupported" else refusal.reason
+        raise Failure(key, file=file) from None
+    except yamltext.Unreadable:
+        raise Failure("render_mismatch.unwritable", file=file) from None

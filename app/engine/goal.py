@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.engine.layout import Source
+from app.engine.stage import Source
 from app.kube import ABSENT, Change, FieldChange, FieldPath, Identity, Obj
 from app.kube.defaults import holds_default
 
@@ -15,6 +15,7 @@ class Goal:
     sources: Sequence[Source]  # the one that declares the object, or those that might take it, likeliest first
     wanted: Obj | None  # None: the object must be gone
     asked: Sequence[FieldPath] = ()  # the fields that the operator set, which no side effect or chance excuses
+    twin: "Goal | None" = None  # another deployment's goal for the same object, whose edit must settle this one too
 
     def asks_for(self, path: FieldPath) -> bool:
         return any(path[: len(asked)] == asked[: len(path)] for asked in self.asked)

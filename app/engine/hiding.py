@@ -1,11 +1,10 @@
 """A file's text as a diff may show it: without Secret values, and without the comments among them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 from app import yamltext
-from app.engine.layout import Source
-from app.engine.layouts import layout_named
+from app.engine.stage import Render, Source
 from app.engine.workspace import Workspace
 from app.kube import MASK, is_secret
 from app.kube.masking import holders, own_secret_paths
@@ -15,12 +14,16 @@ from app.messages import Failure
 Span = tuple[int, int]
 
 _COMMENT = re.compile(r"(?<![^\s\ufeff])# *([^\r\n]+)")
+_NO_VALUE = re.compile(r"[\ufeff\s-]*(?:[^\s#]+:|name: \S+)?\s*(?:#.*)?\s*")
 _NEXT_DOCUMENT = re.compile(r"^---", re.MULTILINE)
 
 
-def shown(workspace: Workspace, path: str, text: str, sources: Sequence[Source]) -> str:
+def shown(workspace: Workspace, path: str, text: str, renders: Mapping[Source, Render]) -> str:
+    """Returns the text with masks. `renders` are of the sources whose inputs the file may hold."""
     spans = [*_manifest_spans(workspace, path, text)]
-    spans += [span for source in sources for span in layout_named(source.layout).secret_spans(workspace, source, path)]
+    for source, render in renders.items():
+        for back, stage in enumerate(reversed(source.stages)):
+            spans += stage.secret_spans(workspace, source, render.back(back), path)
     return _hidden(text, spans)
 
 
@@ -44,6 +47,14 @@ def comments_among(text: str, values: list[Span]) -> Iterator[Span]:
     beyond = _NEXT_DOCUMENT.search(text, values[-1][1]) if values else None
     comments = _COMMENT.finditer(text, values[0][0] if values else 0, beyond.start() if beyond else len(text))
     return (comment.span(1) for comment in comments)
+
+
+def comments_above(text: str, start: int) -> Iterator[Span]:
+    """Yields the comments from the nearest value above a position down to it, past keys that only open a map."""
+    end = top = text.rfind("\n", 0, start) + 1
+    while top and _NO_VALUE.fullmatch(text, above := text.rfind("\n", 0, top - 1) + 1, top):
+        top = above
+    return (comment.span(1) for comment in _COMMENT.finditer(text, top, end))
 
 
 def _start_of_comments_above(text: str, values: list[Span]) -> int:

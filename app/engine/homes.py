@@ -2,10 +2,11 @@
 
 from collections.abc import Set
 
-from app.engine.layout import Arrival, Source
-from app.engine.layouts import layout_named
 from app.engine.placing import Affinity, affinity
 from app.engine.scope import SourceSettings
+from app.engine.sources.discovered import start
+from app.engine.stage import Arrival, Source
+from app.engine.stages.plain import Plain
 from app.engine.survey import Survey
 from app.kube import Identity, Obj
 from app.messages import Failure
@@ -19,20 +20,32 @@ def homes(survey: Survey, identity: Identity, manifest: Obj, taken: Set[str]) ->
     ranked = _ranked(survey, identity, manifest)
     if not ranked:
         raise Failure("no_place", object=identity)
-    arrival = Arrival(identity, manifest, [d for source, d in survey.objects if source.layout == "plain"], taken)
-    first_plain = next((source for source in ranked if source.layout == "plain"), None)  # it speaks for them all
-    chosen = [source for source in ranked if source.layout != "plain" or source is first_plain]
-    return [layout_named(source.layout).home(survey.workspace, source, arrival) for source in chosen[:_MAX_HOMES]]
+    loose = [declared for source, declared in survey.objects if _is_loose(source)]
+    first_loose = next(filter(_is_loose, ranked), None)  # it speaks for them all
+    chosen = [source for source in ranked if not _is_loose(source) or source is first_loose][:_MAX_HOMES]
+    if pinned := chosen[0].pinned:
+        raise Failure.of(pinned.leading_to("not_tracked.source", source=chosen[0]))
+    arrival = Arrival(identity, manifest, loose, taken)
+    return [source.stages[-1].home(survey.workspace, source, arrival) for source in chosen if not source.pinned]
+
+
+def _is_loose(source: Source) -> bool:
+    """Returns whether it is a plain folder that was found in scope. A new file may go into or beside any of those."""
+    return source.layout == "plain" and not source.has_folder
 
 
 def _ranked(survey: Survey, identity: Identity, manifest: Obj) -> list[Source]:
     """Those that serve the namespace, by their nearest relative. If none does, there must be nothing to choose."""
     if not survey.sources:
-        return [Source("plain", survey.workspace.top, SourceSettings(survey.workspace.top), frozenset())]
+        top = survey.workspace.top
+        return [start(survey.workspace, top, [Plain(frozenset())], SourceSettings(top))]
     nearness = {
         source: max((affinity(identity, manifest, declared) for declared in render.objects), default=_STRANGER)
-        for source, render in survey.renders.of.items()
+        for source, render in survey.graph.renders.items()
+        if source.deploys
     }
+    for source in (source for source in nearness if source.declaration and source.namespace == identity.namespace):
+        nearness[source] = nearness[source]._replace(namespace=True)
     ranked = sorted(nearness, key=nearness.__getitem__, reverse=True)
-    no_choice = len(ranked) == 1 or {source.layout for source in ranked} in ({"plain"}, {"helm"})
+    no_choice = len(ranked) == 1 or all(map(_is_loose, ranked)) or all(source.layout == "helm" for source in ranked)
     return [source for source in ranked if nearness[source].namespace] or (ranked if no_choice else [])

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from app.engine.layout import Declared
+from app.engine.stage import Declared
 from app.kube import Identity
 
 _SHORT_KINDS = {

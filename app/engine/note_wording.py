@@ -13,6 +13,20 @@ WORDING = {
     "unreadable_file.too_large": N_("%(file)s is larger than %(limit)s MB."),
     "unreadable_file.skipped": N_("A file was skipped, and references in it went unchecked; mend or exclude it."),
     "unreadable_file.more": N_("%(count)s more files were skipped. Narrow the scope, or exclude their folders."),
+    "unreadable_file.others": N_(
+        "%(count)s files that do not name what is being changed could not be read, such as %(names)s."
+    ),
+    "render_failed.others": N_(
+        "%(count)s sources that do not name what is being changed do not render, such as %(names)s."
+    ),
+    "input.variable": N_("the variable %(name)s in %(file)s"),
+    "input.set_parameter": N_("the ApplicationSet's parameter in %(file)s"),
+    "unknown_input": N_("Its values also come from %(name)s, which only the cluster can read."),
+    "side_effect.declared": N_("What %(object)s deploys changes with it. That is not shown here."),
+    "inherited_by.clusters": N_(
+        "%(source)s makes Applications for every cluster that it selects. Any of those that reads %(file)s gets the "
+        "edit too."
+    ),
     "render_failed.source": N_("%(source)s does not render and was skipped; mend or exclude it."),
     "conflicting_declaration.twice": N_("%(object)s is declared more than once: %(places)s."),
     "conflicting_declaration.exists": N_("%(object)s is being created, but %(file)s already declares it."),

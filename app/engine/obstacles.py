@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from app.engine.layout import Declared
+from app.engine.stage import Declared
 from app.kube import (
     ABSENT,
     BUILT_IN,

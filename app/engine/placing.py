@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from app.engine import naming
-from app.engine.layout import Arrival, Declared
-from app.engine.workspace import Workspace, folder_of, joined
+from app.engine.stage import Arrival, Declared
+from app.engine.workspace import Workspace, folder_of, is_under, joined
 from app.kube import Identity, Obj
 
 _MODELS = 40  # so many of the nearest neighbours show the convention
@@ -37,10 +37,10 @@ def affinity(identity: Identity, obj: Obj, neighbour: Declared) -> Affinity:
     )
 
 
-def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str) -> Place:
+def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, within: str = ".") -> Place:
     """The neighbours must be objects from manifests in scope, in folders that the new file may join.
 
-    The folder may be new, where the repo has one for each namespace, kind or app.
+    The folder may be new, where the repo has one for each namespace, kind or app. It lies in `within`.
     """
     ranked = sorted(arrival.neighbours, key=lambda n: affinity(arrival.identity, arrival.obj, n), reverse=True)
     used, plain = (*workspace.tree.blobs, *arrival.taken), naming.plain_stem(arrival.identity)
@@ -49,6 +49,7 @@ def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str) -> Pl
     advised = _advised(workspace, arrival, ranked)
     nearest = advised or _nearest(arrival, ranked)
     folder = folder_of(nearest.file) if advised else _folder(workspace, arrival, nearest)
+    folder = folder if is_under(folder, within) else fallback_folder
     beside = [neighbour for neighbour in ranked if folder_of(neighbour.file) == folder]
     stems = naming.stems_for(arrival.identity, beside[:_MODELS]) if beside else []
     stems = stems or naming.stems_for(arrival.identity, ranked[:_MODELS])

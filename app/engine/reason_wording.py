@@ -19,6 +19,88 @@ WORDING = {
         "Nothing in the repo declares %(object)s. %(file)s has a namesake without a namespace, which counts as being "
         "in %(namespace)s. If that is this object, set the default namespace of the source %(source)s."
     ),
+    "not_declared.source": N_("Nothing in this repo declares %(object)s. It may come from %(source)s."),
+    "not_declared.other_repo": N_(
+        "Its files are at %(address)s. If that is this repo, add the address to the repo's record."
+    ),
+    "not_declared.circle": N_("It is one of the declarations that lead to it, and is followed only once."),
+    "not_tracked.source": N_("A commit would not reach %(source)s."),
+    "not_tracked": N_(
+        "It deploys the revision %(revision)s, and Yeke commits to %(branch)s. Make the change in that revision, or "
+        "let it follow the branch."
+    ),
+    "unexplained": N_(
+        "The reconciler set %(field)s of %(object)s to a value that %(source)s does not render, and did not lately. "
+        "Something that Yeke does not know decides it, and would undo the change. Name the binding's entry, or state "
+        "the source's values."
+    ),
+    "overridden_above.declaration": N_(
+        "The edit belongs in %(place)s, in %(file)s, outside the scope. Widen the scope, or edit that file by hand."
+    ),
+    "overridden_above.file": N_("The edit belongs in %(file)s, outside the scope. Widen it, or edit by hand."),
+    "ambiguous.values": N_(
+        "Nothing says which values the chart %(source)s is deployed with, so Yeke cannot tell where %(object)s is "
+        "decided. These could be the ones: %(files)s. Name the right one in the binding."
+    ),
+    "ambiguous.deployments": N_(
+        "Two declarations deploy %(object)s, and need different edits: %(places)s. Name this cluster's entry in the "
+        "binding."
+    ),
+    "ambiguous.destination": N_(
+        "%(object)s is deployed to several clusters: %(places)s. Name this cluster's destination in the entry."
+    ),
+    "placeholder.variable": N_(
+        "The field follows the variable %(name)s of %(source)s, which Yeke cannot set: the cluster may have a say in "
+        "it, or a function changes it. Change it where it is defined."
+    ),
+    "render_mismatch.null": N_(
+        "With the edit, %(field)s of %(object)s would be null, which Kubernetes reads as zero or as empty text. "
+        "Remove the value by hand from the file that sets it."
+    ),
+    "render_mismatch.other_cluster": N_(
+        "The edit would also change %(source)s, which this cluster's entry does not lead to. Edit the repo by hand, or "
+        "exclude that folder if nothing deploys it."
+    ),
+    "render_failed.manifest": N_("One of its files cannot be read."),
+    "render_failed.no_folder": N_("The repo has no folder %(folder)s. Correct the path."),
+    "render_failed.declaration": N_("The declaration has no usable %(field)s. Correct it."),
+    "render_failed.argocd_plugin": N_("An Argo CD plugin renders it, and plugins are never run."),
+    "render_failed.jsonnet": N_("%(file)s is Jsonnet, which Yeke does not evaluate."),
+    "render_failed.values_elsewhere": N_(
+        "Some of its values are at %(address)s. If that is this repo, add the address to the repo's record."
+    ),
+    "render_failed.no_source_object": N_(
+        "The repo does not declare the %(kind)s %(name)s that it refers to. State its chart in the binding."
+    ),
+    "render_failed.no_values_key": N_("%(name)s has no key %(key)s. Correct valuesKey."),
+    "render_failed.artifact": N_(
+        "No ArtifactGenerator in the repo makes the artifact %(name)s of whole folders of one source, so its files are "
+        "not known."
+    ),
+    "render_failed.substitution": N_(
+        "With its variables filled in, %(object)s in %(file)s is no longer valid YAML. Correct the variable's value."
+    ),
+    "render_failed.set_generator": N_(
+        "Its %(generator)s generator needs a provider or the cluster, and is not followed. Add the folders that it "
+        "deploys as sources."
+    ),
+    "render_failed.set_repo": N_(
+        "Its git generator reads %(address)s. If that is this repo, add the address to the repo's record."
+    ),
+    "render_failed.set_revision": N_("Its git generator reads the revision %(revision)s, and not the tracked branch."),
+    "render_failed.set_labels": N_(
+        "Its cluster generator selects by labels. Give this cluster's labels in the binding's entry."
+    ),
+    "render_failed.set_destination": N_(
+        "It has settings for clusters by name. Give this cluster's name as the destination of the binding's entry."
+    ),
+    "render_failed.set_matrix": N_("A matrix generator takes exactly two generators. Correct it."),
+    "render_failed.set_template": N_("Its template cannot be evaluated: %(problem)s"),
+    "render_failed.set_parameter": N_("Its template asks for %(text)s, which no generator gives. Correct it."),
+    "limit.applications": N_("It generates more than %(limit)s Applications. Split it."),
+    "limit.depth": N_("Declarations are followed %(limit)s levels deep, and this one lies deeper."),
+    "limit.sources": N_("The declarations lead to more than %(limit)s sources. Name a narrower entry."),
+    "limit.unsettled": N_("The declarations keep changing each other's inputs. Name a narrower entry."),
     "no_place": N_("No source in the repo is clearly the place for %(object)s. Add it by hand, or narrow the scope."),
     "no_place.not_produced": N_(
         "Added to %(source)s, %(object)s would not come out as it was created. Add it to the repo by hand."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from app.engine.goal import Goal
-from app.engine.layout import Declared
+from app.engine.stage import Declared
 from app.engine.survey import Survey
 from app.kube import Identity
 from app.kube.identity import is_meant

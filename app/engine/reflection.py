@@ -28,6 +28,7 @@ class Row:
     # What the repo rendered before the edit, for each changed field (None where absent), masked. For a deletion the
     # key is "" and the value a hash of the object. A redo on a newer head compares these with the approved ones.
     replaced: dict[str, Any] = field(default_factory=dict)
+    chain: list[str] = field(default_factory=list)  # the sources that lead to the object, and last the edited files
 
     @property
     def identity(self) -> Identity:

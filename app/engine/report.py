@@ -41,7 +41,7 @@ def _outcome(state: State, reason: Message | None, say: Say) -> dict[str, Any]:
 
 def _object(row: Row, say: Say) -> dict[str, Any]:
     named = {"group": row.group, "kind": row.kind, "namespace": row.namespace, "name": row.name, "verb": row.verb}
-    return named | _outcome(row.state, row.reason, say) | {"inputs": [say(entry) for entry in row.inputs]}
+    return named | _outcome(row.state, row.reason, say) | {"inputs": list(map(say, row.inputs)), "chain": row.chain}
 
 
 def _note(note: Message, say: Say) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Layout = Literal["plain", "kustomize", "helm"]
+HelmMajor = Literal[3, 4]
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,13 @@ class ValuesFile:
 class RemoteChart:
     repository: str  # https://… or oci://…
     name: str
-    version: str
+    version: str  # an exact one or a range; empty is the latest
+    digest: str = ""  # of an OCI manifest, which then decides
 
 
 @dataclass(frozen=True)
 class SourceSettings:
-    """What the repo does not say about one source. A chart with several releases has one of these for each."""
+    """What an admin states about one source, over what the repo declares. Each release of a chart has its own."""
 
     path: str  # the source's folder, from the repo's top
     exclude: bool = False
@@ -32,6 +33,19 @@ class SourceSettings:
     values: tuple[ValuesFile, ...] = ()  # on top of the chart's own, in order; edits go to the last
     extra_values: Mapping[str, Any] = field(default_factory=dict)  # the reconciler's own; never edited
     chart: RemoteChart | None = None  # where the chart is not in the repo
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A folder that the reconciler was pointed at."""
+
+    path: str
+    values: tuple[str, ...] = ()  # files on top of the chart's own, if it is a chart
+    release: str | None = None
+    # Where one Argo CD serves several clusters: what it knows of the bound one.
+    destination: str | None = None  # its name
+    server: str | None = None  # its address
+    labels: Mapping[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -50,3 +64,9 @@ class Scope:
     sources: tuple[SourceSettings, ...] = ()
     allow_network: bool = False
     capabilities: Capabilities | None = None
+    entries: tuple[Entry, ...] = ()  # with any, the sources are those reached from them, and those stated
+    addresses: tuple[str, ...] = ()  # by which declarations name this repo
+    branch: str = "main"  # the tracked one
+    default_branch: str | None = None  # what the revision HEAD means; None: the tracked one
+    helm: HelmMajor | None = None  # None: 3 for Argo CD's Applications, else the program called helm
+    assumes_own_values: bool = False  # a chart without stated values uses its own, unless the cluster shows otherwise

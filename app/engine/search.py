@@ -1,14 +1,14 @@
-"""Asks the layouts for candidates, and keeps those that the prover accepts, until every goal is reached."""
+"""Asks the stages for candidates, and keeps those that the prover accepts, until every goal is reached."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from app.engine import requests
 from app.engine.cache import TransientError
 from app.engine.goal import Goal
-from app.engine.layout import Candidate, Source, Task
-from app.engine.layouts import layout_named
-from app.engine.proof import Prover, Standing
+from app.engine.proof.prover import ProofState, Prover
+from app.engine.stage import Candidate, Source, Task
 from app.engine.survey import Survey
 from app.engine.workspace import Workspace
 from app.kube import applied
@@ -25,19 +25,21 @@ class Search:
     homes: dict[Goal, Source]  # the source that is to render each goal
     remove_overlay: bool
     accepted: dict[Goal, list[Candidate]] = field(default_factory=dict)
-    standing: Standing = field(init=False)
+    state: ProofState = field(init=False)
 
     def __post_init__(self) -> None:
         self._prover = Prover(self.survey, self.homes)
-        self.standing = self._prover.standing(self.survey.workspace)
+        self.state = self._prover.state(self.survey.workspace)
 
     def reach(self, goal: Goal) -> None:
         """A new object goes to the first source that has a place for it. If none has, the likeliest says why."""
         failures: list[Failure] = []
         for source in goal.sources:
             self.homes[goal] = source
+            if source.id not in self.state.graph.sources:
+                self.state = self._prover.state(self.state.workspace, self.state)
             try:
-                while self.standing.remaining[goal]:
+                while self.state.remaining[goal]:
                     self._advance(goal, source)
             except Failure as failure:
                 if failure.message.code not in ("no_place", "helm_new_object"):
@@ -62,18 +64,18 @@ class Search:
             for goal, part in parts:
                 accepted.setdefault(goal, []).append(candidate := part(workspace))
                 workspace = workspace.edited(candidate.edits)
-            standing = self._prover.standing(workspace, list(self.standing.renders))
+            state = self._prover.state(workspace)
         except Failure:
             return False
-        if reached := not any(standing.remaining.values()):
-            self.standing, self.accepted = standing, accepted
+        if reached := not any(state.remaining.values()):
+            self.state, self.accepted = state, accepted
         return reached
 
     def _advance(self, goal: Goal, source: Source) -> None:
         task = self._task(goal, source)
-        for candidate in islice(layout_named(source.layout).candidates(task), MAX_CANDIDATES):
+        for candidate in islice(requests.candidates(self.state.graph, task), MAX_CANDIDATES):
             try:
-                self.standing = self._prover.step(self.standing, goal, candidate.edits)
+                self.state = self._prover.step(self.state, goal, candidate.edits)
             except TransientError:
                 raise
             except Failure as failure:
@@ -84,20 +86,24 @@ class Search:
         raise Failure.of(_last_word(task))
 
     def _task(self, goal: Goal, source: Source) -> Task:
-        standing, declared = self.standing, self.standing.declared[goal]
-        fields = standing.remaining[goal] if declared and goal.wanted else []
+        state, declared = self.state, self.state.declared[goal]
+        fields = state.remaining[goal] if declared and goal.wanted else []
+        twins = {self.homes[other] for other in self.homes if other.twin is goal}
+        source = state.graph.sources[source.id]
         return Task(
-            standing.workspace,
+            state.workspace,
             source,
-            standing.renders.get(source) or self.survey.render_of(source),
+            len(source.stages) - 1,
+            state.graph.result(source),
             goal.change,
+            goal.change.schema,
             declared.identity if declared else goal.identity,
             declared,
             applied(declared.obj, fields) if declared and fields else goal.wanted,
             fields,
-            self.survey.discovered.readers,
+            lambda reader, file: [other for other in self.survey.other_readers(reader, file) if other not in twins],
             self.remove_overlay,
-            {found.identity for other, found in standing.declared.items() if found and other.wanted},
+            {found.identity for other, found in state.declared.items() if found and other.wanted},
         )
 
 
@@ -107,10 +113,12 @@ def _parts(candidate: Candidate) -> Sequence[_Part]:
 
 def _as_mismatch(reason: Message) -> Message:
     """A render that the edit broke is the edit's fault, not the source's."""
-    return reason if reason.code == "render_mismatch" else reason.leading_to("render_mismatch.broke")
+    return (
+        reason if reason.code in ("render_mismatch", "overridden_above") else reason.leading_to("render_mismatch.broke")
+    )
 
 
 def _last_word(task: Task) -> Message:
-    if task.declared is None:
+    if task.declared is None and not any(why.code in ("no_place", "helm_new_object") for why in task.rejections[:1]):
         return message("no_place.not_produced", object=task.identity, source=task.source)
     return task.rejections[0] if task.rejections else message("render_mismatch", object=task.identity)

@@ -1,194 +1,167 @@
 """What a scope declares: its sources, and every object that they render."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
-from app.engine import scope as scopes
-from app.engine.cache import TransientError
-from app.engine.layout import Declared, Render, Source
-from app.engine.layouts import layout_named, layouts_in_use
-from app.engine.scope import Scope
+from app.engine.scope import Entry, Scope
+from app.engine.sources import entries, in_scope, whole_repo
+from app.engine.sources.discovered import Discovered
+from app.engine.sources.graph import Graph
+from app.engine.stage import Found, Render, Source
 from app.engine.tools import Tools
 from app.engine.tree import Tree
 from app.engine.volatile import Volatile, volatile
-from app.engine.workspace import Workspace, is_under
+from app.engine.workspace import Workspace
 from app.kube import FieldPath, Identity
 from app.kube.identity import is_meant
 from app.messages import Failure, Message
-
-MAX_FILES = 50_000
-
-
-class Found(NamedTuple):
-    source: Source
-    declared: Declared  # with `identity`, `obj` and `file`
-
-
-@dataclass(frozen=True)
-class Sources:
-    all: Sequence[Source]  # excluded ones too
-    layouts: Sequence[scopes.Layout]
-    notes: Sequence[Message]
-    unused: Sequence[str]
-
-    @cached_property
-    def readers(self) -> dict[str, list[Source]]:
-        readers: dict[str, list[Source]] = {}
-        for source in self.all:
-            for path in source.files:
-                readers.setdefault(path, []).append(source)
-        return readers
-
-
-@dataclass(frozen=True)
-class Renders:
-    of: Mapping[Source, Render]
-    failures: Mapping[Source, Message]
-    lasting: bool  # whether the same input would give the same again
-
-    @cached_property
-    def by_name(self) -> dict[tuple[str, str], list[Found]]:
-        index: dict[tuple[str, str], list[Found]] = {}
-        for source, render in self.of.items():
-            for declared in render.objects:
-                index.setdefault((declared.identity.kind, declared.identity.name), []).append(Found(source, declared))
-        return index
-
-    @cached_property
-    def by_kind(self) -> dict[str, list[Found]]:
-        index: dict[str, list[Found]] = {}
-        for (kind, _), found in self.by_name.items():
-            index.setdefault(kind, []).extend(found)
-        return index
 
 
 @dataclass(frozen=True)
 class Survey:
     workspace: Workspace
-    discovered: Sources
-    renders: Renders
+    graph: Graph
+    discovered: Discovered = field(default_factory=Discovered)
     _volatile: dict[Source, Volatile] = field(default_factory=dict)
 
     @property
     def sources(self) -> Sequence[Source]:
-        """Each with its `layout`, `path` and `settings`; excluded ones too."""
-        return self.discovered.all
+        """Returns them all, parents first: also excluded ones, other clusters' and those that cannot be followed."""
+        return list(self.graph.sources.values())
 
     @property
     def failures(self) -> Mapping[Source, Message]:
-        return self.renders.failures
+        return self.graph.failures
 
     @property
     def objects(self) -> Iterator[Found]:
-        return (Found(source, declared) for source, render in self.renders.of.items() for declared in render.objects)
+        """Yields what the bound cluster should hold."""
+        deployed = ((source, render) for source, render in self.graph.renders.items() if source.deploys)
+        return (Found(source, declared) for source, render in deployed for declared in render.objects)
 
     @property
     def notes(self) -> list[Message]:
-        """What could not be read: files, and whole sources."""
-        failed = [
-            why.leading_to("render_failed.source", source=s, file=why.params.get("file", s.path))
-            for s, why in self.failures.items()
+        """Returns what could not be read: files, and whole sources."""
+        return [*self.discovered.notes, *(failure_note(source, why) for source, why in self.unread.items())]
+
+    @cached_property
+    def unread(self) -> dict[Source, Message]:
+        """Returns the sources whose objects for the bound cluster should be known, and are not."""
+        is_for_us = {
+            s: s.deploys or (s.entry is not None and s.layout == "applicationset") or not s.declaration
+            for s in self.failures
+        }
+        return {s: why for s, why in self.failures.items() if why.code != "not_declared" and is_for_us[s]}
+
+    @cached_property
+    def others(self) -> "Survey":
+        """Returns the repo's deployments, as far as they are not the bound cluster's entries and what those lead to."""
+        known = [source for source in self.sources if source.has_folder] if self.workspace.scope.entries else []
+        return Survey(self.workspace, _whole_repo(self.workspace, known))
+
+    @cached_property
+    def foreign(self) -> frozenset[Source]:
+        """Returns the sources among `others` that belong to another cluster."""
+        own, starts = self.graph.sources, self.graph.starts
+        if not self.workspace.scope.entries:
+            known = {
+                (source.declaration.identity, source.declaration.file) for source in own.values() if source.declaration
+            }
+            declared = (source for source in self.others.sources if source.declaration and source.id not in own)
+            return frozenset(
+                s
+                for s in declared
+                if s.declaration
+                and not s.declaration.in_scope
+                and (s.declaration.identity, s.declaration.file) not in known
+            )
+        ours = {source for source in self.others.sources if any(whole_repo.covers(source, start) for start in starts)}
+        return frozenset(source for source in self.others.sources if ours.isdisjoint(source.lineage))
+
+    def is_protected(self, foreign: Source) -> bool:
+        """Returns whether an edit must leave another cluster's source as it is. From outside the scope it inherits."""
+        return bool(self.workspace.scope.entries) and self.workspace.in_scope(foreign.lineage[0].path)
+
+    def other_readers(self, source: Source, file: str) -> list[Source]:
+        """Returns the deployments besides `source` that an edit of the file would reach, and must not."""
+        own = self.graph.readers.get(file, ())
+        foreign = self.others.graph.readers.get(file, ()) if self.workspace.scope.entries else ()
+        readers = [*own, *(other for other in foreign if other in self.foreign and self.is_protected(other))]
+        is_start = not source.declaration  # which may be taken over by the source that it declares
+        active = (other for other in readers if other != source and not other.excluded and not other.pinned)
+        return [
+            o for o in active if file not in o.incidental and not (is_start and o.parent == source and source.entry)
         ]
-        return [*self.discovered.notes, *failed]
 
     def render_of(self, source: Source) -> Render:
-        return self.renders.of.get(source, Render())
+        """Returns nothing for a source that does not render."""
+        try:
+            return self.graph.render_of(source)
+        except Failure:
+            return Render()
+
+    def of_kind(self, kind: str) -> Sequence[Found]:
+        return self.graph.deployed.get(kind, ())
 
     def find(self, identity: Identity) -> list[Found]:
         return [found for found in self.namesakes(identity) if is_meant(found.declared.identity, identity)]
 
     def namesakes(self, identity: Identity) -> list[Found]:
-        """In any namespace."""
-        named = self.renders.by_name.get((identity.kind, identity.name), ())
+        """Returns the objects of that kind and name in any namespace."""
+        named = self.graph.by_name.get((identity.kind, identity.name), ())
         return [found for found in named if found.declared.identity.group == identity.group]
 
     def volatile(self, source: Source) -> Volatile:
-        """What differs between two renders of the source. May cost a render."""
+        """Returns what differs between two renders of the source. May cost a render."""
         if source not in self._volatile:
-            again = layout_named(source.layout).render_again(self.workspace, source)
+            source = self.graph.sources.get(source.id, source)
+            again = source.render(self.workspace, attempt=2) if any(s.may_vary for s in source.stages) else None
             self._volatile[source] = volatile(self.render_of(source), again)
         return self._volatile[source]
 
     def is_volatile(self, found: Found, path: FieldPath = ()) -> bool:
-        """Whether this field is random, or, without a path, the object's very name."""
+        """Returns whether this field is random, or, without a path, the object's very name."""
         return self.volatile(found.source).covers(found.declared, path)
 
 
 def survey(tree: Tree, scope: Scope, tools: Tools) -> Survey:
     """Raises `Failure("limit…")` for too large a scope. All else that goes wrong is part of the answer."""
     workspace = Workspace(tree, scope, tools)
-    sources = sources_in(workspace)
-    return Survey(workspace, sources, _renders(workspace, sources))
+    if scope.entries:
+        return Survey(workspace, _kept("entries", workspace, lambda last: entries.graph_of(workspace, last)))
+    discovered = in_scope.discover(workspace)
+
+    def graph(last: Graph | None) -> Graph:
+        return in_scope.graph_of(workspace, last, list(_whole_repo(workspace).sources.values()))
+
+    return Survey(workspace, _kept("in scope", workspace, graph), discovered)
 
 
-def sources_in(workspace: Workspace) -> Sources:
-    """Renders nothing."""
-    key = (frozenset(workspace.tree.blobs.items()), repr(workspace.scope))
-    return workspace.tools.cache.get(("sources", key), lambda: _discover(workspace), 40 * len(workspace.tree.blobs))
-
-
-def _discover(workspace: Workspace) -> Sources:
-    if (count := sum(is_under(path, workspace.top) for path in workspace.tree.blobs)) > MAX_FILES:
-        raise Failure("limit.files", count=count, limit=MAX_FILES)
-    layouts = layouts_in_use(workspace)
-    sources: list[Source] = []
-    notes: list[Message] = []
-    unused: list[str] = []
-    claimed: frozenset[str] = frozenset()
-    for name in layouts:
-        discovery = layout_named(name).discover(workspace, claimed)
-        sources += discovery.sources
-        notes += discovery.notes
-        unused += sorted(discovery.unused)
-        claimed = claimed.union(discovery.claimed, *(source.files - discovery.shared for source in discovery.sources))
-    return Sources(sources, layouts, notes, unused)
-
-
-def _renders(workspace: Workspace, sources: Sources) -> Renders:
-    active = [source for source in sources.all if not source.settings.exclude]
-    try:
-        versions = [layout_named(name).version(workspace) for name in sorted({source.layout for source in active})]
-    except Failure:
-        return _render_all(workspace, active)  # each source of that layout reports the missing program
-    key = ("renders", tuple(active), *versions)
-    if entry := workspace.tools.cache.peek(key):
-        cached: Renders = entry[0]
-        return cached
-    renders = _render_all(workspace, active)
-    if renders.lasting:
-        workspace.tools.cache.put(key, renders, sum(_weight(workspace, source) for source in active))
-    return renders
-
-
-def _weight(workspace: Workspace, source: Source) -> int:
-    return sum(blob.size for path in source.files if (blob := workspace.tree.blobs.get(path)))
-
-
-def _render_all(workspace: Workspace, sources: list[Source]) -> Renders:
-    results = {source: _attempt(workspace, source) for source in sources if source.layout == "plain"}
-    results |= _attempt_in_threads(workspace, [source for source in sources if source not in results])
-    networked = workspace.scope.allow_network and any(source.layout != "plain" for source in sources)
-    return Renders(
-        {source: result for source, result in results.items() if isinstance(result, Render)},
-        {source: result.message for source, result in results.items() if isinstance(result, Failure)},
-        lasting=not networked and not any(isinstance(result, TransientError) for result in results.values()),
+def likely_entries(tree: Tree, scope: Scope, tools: Tools) -> list[Entry]:
+    """Returns the folders, anywhere in the repo, that a reconciler may have been pointed at."""
+    return whole_repo.entries(
+        _whole_repo(Workspace(tree, Scope(addresses=scope.addresses, branch=scope.branch), tools))
     )
 
 
-def _attempt_in_threads(workspace: Workspace, sources: list[Source]) -> dict[Source, Render | Failure]:
-    if len(sources) < 2:
-        return {source: _attempt(workspace, source) for source in sources}
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        return dict(zip(sources, pool.map(lambda source: _attempt(workspace, source), sources), strict=True))
+def failure_note(source: Source, why: Message) -> Message:
+    return why.leading_to("render_failed.source", source=source, file=why.params.get("file", source.path))
 
 
-def _attempt(workspace: Workspace, source: Source) -> Render | Failure:
-    try:
-        return layout_named(source.layout).render(workspace, source)
-    except Failure as failure:
-        return failure
+def _whole_repo(workspace: Workspace, known: Sequence[Source] = ()) -> Graph:
+    if not workspace.scope.addresses and not workspace.scope.entries:  # no declaration can be told to mean this repo
+        return Graph(workspace, ())
+    return _kept("whole repo", workspace, lambda last: whole_repo.graph_of(workspace, last, known))
+
+
+def _kept(name: str, workspace: Workspace, make: Callable[[Graph | None], Graph]) -> Graph:
+    """Returns a graph that is made from the last one for this scope, so that a commit costs what it changed."""
+    cache, key = workspace.tools.cache, (name, repr(workspace.scope), workspace.tools.chart_access)
+    last: Graph | None = (cache.peek(key) or [None])[0]
+    if last and last.workspace.tree.key == workspace.tree.key and last.is_lasting:
+        return last
+    graph = make(last)
+    blobs = workspace.tree.blobs
+    cache.put(key, graph, sum(blobs[path].size for path in graph.readers if path in blobs))
+    return graph

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from app.engine.cache import Cache
-from app.engine.scope import RemoteChart
+from app.engine.scope import HelmMajor, RemoteChart
 from app.kube import Identity
 
 
@@ -36,4 +36,9 @@ class Tools:
     helm: Renderer
     fetch_chart: ChartFetcher | None = None
     adviser: Adviser | None = None
+    helm_majors: Mapping[HelmMajor, Renderer] = field(default_factory=dict)  # `helm` serves for one that is missing
+    chart_access: str = ""  # differs between callers whose logins let `fetch_chart` read different charts
     cache: Cache = field(default_factory=Cache)
+
+    def helm_of(self, major: HelmMajor | None) -> Renderer:
+        return self.helm_majors.get(major, self.helm) if major else self.helm

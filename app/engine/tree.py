@@ -1,7 +1,9 @@
 """A repo's files at one moment, wherever they come from: a git commit, a folder, or another tree plus edits."""
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 Edits = Mapping[str, bytes | None]  # path -> new content; None removes the file
@@ -24,11 +26,37 @@ class Tree:
     def of(cls, files: Mapping[str, bytes]) -> "Tree":
         return cls({path: _blob(content) for path, content in files.items()}, files.__getitem__)
 
+    @cached_property
+    def key(self) -> frozenset[tuple[str, Blob]]:
+        """Returns a cache key that is equal for trees with the same files."""
+        return frozenset(self.blobs.items())
+
     def edited(self, edits: Edits) -> "Tree":
+        return _Edited(self, edits) if edits else self
+
+    def paths_from(self, prefix: str) -> list[str]:
+        """Returns the paths that start with the prefix, in order."""
+        paths = self._sorted
+        return paths[bisect_left(paths, prefix) : bisect_left(paths, prefix + "\U0010ffff")]
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.blobs)
+
+
+class _Edited(Tree):
+    def __init__(self, base: Tree, edits: Edits) -> None:
         written = {path: content for path, content in edits.items() if content is not None}
-        blobs = {path: blob for path, blob in self.blobs.items() if path not in edits}
-        blobs |= {path: _blob(content) for path, content in written.items()}
-        return Tree(blobs, lambda path: written[path] if path in written else self.read(path))
+        blobs = dict(base.blobs)
+        for path in edits:
+            blobs.pop(path, None)
+        blobs.update((path, _blob(content)) for path, content in written.items())
+        super().__init__(blobs, lambda path: written[path] if path in written else base.read(path))
+        self._base, self._written = base, written
+
+    def paths_from(self, prefix: str) -> list[str]:
+        paths = {*self._base.paths_from(prefix), *(path for path in self._written if path.startswith(prefix))}
+        return sorted(path for path in paths if path in self.blobs)
 
 
 def _blob(content: bytes) -> Blob:

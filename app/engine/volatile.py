@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
-from app.engine.layout import Declared, Render
+from app.engine.stage import Declared, Render
 from app.kube import FieldPath, Identity, differences
 
 

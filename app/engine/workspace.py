@@ -1,7 +1,7 @@
-"""A tree as the layouts see it: with its scope, its symlinks resolved, and its parses and renders cached."""
+"""A tree as the stages see it: with its scope, its symlinks resolved, and its parses and renders cached."""
 
 import posixpath
-from bisect import bisect_left
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from app.engine.tree import Edits, Tree
 from app.messages import Failure
 
 MAX_FILE_BYTES = 8 * 2**20
+KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _MAX_LINKS = 40
 
 
@@ -30,15 +31,38 @@ def is_under(path: str, folder: str) -> bool:
     return folder in (".", path) or path.startswith(folder + "/")
 
 
+@dataclass
+class Uses:
+    """What a render rested on besides its source's files."""
+
+    versions: dict[Renderer, str] = field(default_factory=dict)
+    is_complete: bool = True  # False where something else had a say, such as the network
+
+    @property
+    def still_hold(self) -> bool:
+        try:
+            return self.is_complete and all(renderer.version() == was for renderer, was in self.versions.items())
+        except Failure:
+            return False
+
+
 @dataclass(frozen=True, eq=False)
 class Workspace:
     tree: Tree
     scope: Scope
     tools: Tools
     edits: Edits = field(default_factory=dict)  # how `tree` differs from the repo
+    uses: Uses = field(default_factory=Uses)
+    _unedited: "Workspace | None" = None
 
     def edited(self, edits: Edits) -> "Workspace":
-        return replace(self, tree=self.tree.edited(edits), edits={**self.edits, **edits})
+        if not edits:
+            return self
+        return replace(self, tree=self.tree.edited(edits), edits={**self.edits, **edits}, _unedited=self.unedited)
+
+    @property
+    def unedited(self) -> "Workspace":
+        return self._unedited or self
 
     @cached_property
     def top(self) -> str:
@@ -51,6 +75,23 @@ class Workspace:
     def settings(self, folder: str) -> list[SourceSettings]:
         """Those stated for exactly this folder, or else the defaults."""
         return [s for s in self.scope.sources if self.resolve(s.path) == folder] or [SourceSettings(folder)]
+
+    def folder_settings(self, folder: str) -> SourceSettings:
+        """Returns those of a plain folder, for which the settings of the folders above it count too."""
+        stated = {path: settings for settings in self.scope.sources if (path := self.resolve(settings.path))}
+        nearest_first = sorted((path for path in stated if is_under(folder, path)), key=lambda p: (p == ".", -len(p)))
+        above = [stated[path] for path in nearest_first]
+        namespace = next((settings.namespace for settings in above if settings.namespace), None)
+        return SourceSettings(folder, exclude=bool(above and above[0].exclude), namespace=namespace)
+
+    @cached_property
+    def links(self) -> dict[str, str | None]:
+        """Returns every symlink in the repo, with its real target."""
+        return {path: self.resolve(path) for path, blob in self.tree.blobs.items() if blob.is_link}
+
+    def folders_with(self, *names: str) -> list[str]:
+        """Returns the folders, anywhere in the repo, that hold a file of one of these names."""
+        return sorted({folder_of(path) for path in self.tree.blobs if path.rpartition("/")[2] in names})
 
     def resolve(self, path: str) -> str | None:
         """The real path, whether or not it exists. None where it leaves the repo or its links loop."""
@@ -72,6 +113,21 @@ class Workspace:
     def is_file(self, path: str) -> bool:
         return self.resolve(path) in self.tree.blobs
 
+    def is_folder(self, path: str) -> bool:
+        real = self.resolve(path)
+        return real == "." or bool(real and self.tree.paths_from(real + "/"))
+
+    def mentions(self, real_path: str, pattern: re.Pattern[bytes]) -> bool:
+        """Returns whether the file's content matches, without parsing it."""
+        blob = self.tree.blobs.get(real_path)
+        if blob is None or blob.size > 8 * MAX_FILE_BYTES:
+            return blob is not None
+
+        def look() -> bool:
+            return bool(pattern.search(self.tree.read(real_path).replace(b"\0", b"")))  # good enough for UTF-16
+
+        return self.tools.cache.get(("mentions", pattern.pattern, blob.id), look)
+
     def files_under(self, folder: str, _within: tuple[str, ...] = ()) -> dict[str, str]:
         """At any depth: the path by which each file is seen -> its real path. A link to nowhere is left out."""
         real = self.resolve(folder)
@@ -79,7 +135,7 @@ class Workspace:
             return {}
         found: dict[str, str] = {}
         seen_prefix, prefix = ("" if name == "." else name + "/" for name in (folder, real))
-        for path in self._paths_from(prefix):
+        for path in self.tree.paths_from(prefix):
             seen = seen_prefix + path[len(prefix) :]
             target = self.resolve(path) if self.tree.blobs[path].is_link else path
             if target is not None:
@@ -122,23 +178,20 @@ class Workspace:
             return renderer(files, arguments, network=network).decode(errors="replace")
 
         if network:
+            self.uses.is_complete = False
             return output()
         inputs = tuple((path, self.tree.blobs[found].id) for path, found in real.items())
         extras = tuple(sorted(Tree.of(extra or {}).blobs.items()))
-        key = ("run", renderer.version(), tuple(arguments), inputs, extras, attempt)
+        key = ("run", self.version_of(renderer), tuple(arguments), inputs, extras, attempt)
         return self.tools.cache.get(key, output, lambda result: len(result) + 20 * len(inputs))
+
+    def version_of(self, renderer: Renderer) -> str:
+        self.uses.versions[renderer] = version = renderer.version()
+        return version
 
     def printed(self, text: str, file: str) -> list[Any]:
         """The documents in one piece of a renderer's output. Most pieces are the same in every render."""
         return self.tools.cache.get(("printed", file, text), lambda: parsed(text, file), len(text))
-
-    @cached_property
-    def _sorted_paths(self) -> list[str]:
-        return sorted(self.tree.blobs)
-
-    def _paths_from(self, prefix: str) -> list[str]:
-        paths = self._sorted_paths
-        return paths[bisect_left(paths, prefix) : bisect_left(paths, prefix + "\U0010ffff")]
 
     def _real_file(self, path: str) -> str:
         blob = self.tree.blobs.get(path)

@@ -4,7 +4,8 @@ import re
 from fractions import Fraction
 from typing import Any
 
-from app.kube.paths import ABSENT, FieldPath, Key
+from app import yamltext
+from app.kube.paths import ABSENT, FieldPath, Key, keys_of, nodes
 from app.kube.schema import BUILT_IN, Schema
 
 # Maps whose entries have nothing to do with each other, so each can come and go alone.
@@ -27,6 +28,8 @@ def same(a: Any, b: Any, schema: Schema = BUILT_IN, path: FieldPath = ()) -> boo
         return isinstance(a, bool) == isinstance(b, bool)
     if is_nothing(a, path) and is_nothing(b, path):
         return True
+    if schema.yaml_texts and keys_of(path) in schema.yaml_texts:
+        return isinstance(a, str) and isinstance(b, str) and _same_yaml(a, b)
     return schema.is_quantity(path) and (amount := _quantity(a)) is not None and amount == _quantity(b)
 
 
@@ -43,6 +46,18 @@ def _same_items(a: list[Any], b: list[Any], schema: Schema, path: FieldPath) -> 
     return all(same(x, y, schema, (*path, Key(()))) for x, y in zip(a, b, strict=True))
 
 
+def _same_yaml(a: str, b: str) -> bool:
+    try:
+        return yamltext.data.same(yamltext.load_all(a), yamltext.load_all(b))
+    except yamltext.Unreadable:
+        return False
+
+
 def _quantity(value: Any) -> Fraction | None:
     match = _QUANTITY.fullmatch(str(value)) if len(str(value)) < 100 else None
     return Fraction(match[1]) * _SCALES[match[2]] if match else None
+
+
+def zeroing_nulls(obj: Any) -> set[tuple[str, ...]]:
+    """Returns the keys to each null that the API server reads as 0 or as "", and not as left out."""
+    return {keys_of(path) for path, value in nodes(obj) if value is None and path[-2:-1] and path[-2] in BAGS}

@@ -65,6 +65,12 @@ def controller_of(obj: Obj) -> Obj | None:
     return next((owner for owner in listed if isinstance(owner, dict) and owner.get("controller") is True), None)
 
 
+def is_hook(obj: Obj) -> bool:
+    """Returns whether it is a chart's hook or test, which comes and goes by itself."""
+    annotations = obj["metadata"].get("annotations")
+    return isinstance(annotations, dict) and bool(annotations.get("helm.sh/hook"))
+
+
 def without_bookkeeping(obj: Obj) -> Obj:
     """Shares its other parts with `obj`."""
     metadata = {key: value for key, value in obj.get("metadata", {}).items() if key not in _SERVER_METADATA}

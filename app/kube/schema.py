@@ -46,6 +46,7 @@ class Schema:
 
     list_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     quantities: frozenset[str] = frozenset()  # a map's values are "path.*"
+    yaml_texts: frozenset[tuple[str, ...]] = frozenset()  # the keys to texts of which only the YAML data counts
 
     @classmethod
     def from_openapi(cls, document: Mapping[str, Any], group: str, version: str, kind: str) -> "Schema":

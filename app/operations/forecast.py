@@ -4,6 +4,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Semaphore
 
 import structlog
@@ -168,7 +169,8 @@ class _Forecaster:
         for earlier in self.on_their_way:  # their commits will come first
             tree = tree.edited(self.prover.prove(tree, [earlier.for_engine()]).edits)
         changes = [change.for_engine() for change in self.operation.changes if not change.aside]
-        return outcomes.with_rows_set_aside(self.operation, self.prover.prove(tree, changes))
+        found = self.prover.prove(tree, changes, partial(self.mirror.history, commit))
+        return outcomes.with_rows_set_aside(self.operation, found)
 
     def _admit_age(self, found: Reflection, silence: GitError) -> None:
         """An edit is proved again before it is pushed, but "not declared" would never be checked."""

@@ -7,9 +7,9 @@ from sqlalchemy import select
 from app.clusters.models import Binding, Cluster
 from app.clusters.tools import tools_for
 from app.db import session
-from app.engine.survey import sources_in
+from app.engine.stage import Source
+from app.engine.survey import survey
 from app.engine.tree import Tree
-from app.engine.workspace import Workspace
 from app.messages import Failure, Message, message
 from app.operations.models import Operation
 from app.repos.models import Repo
@@ -34,6 +34,10 @@ def _same_remote(a: Repo, b: Repo) -> bool:
 def _read_by(binding: Binding, tree: Tree, files: list[str]) -> list[str]:
     with_new_files = tree.edited({file: b"" for file in files if file not in tree.blobs})
     with suppress(Failure):
-        readers = sources_in(Workspace(with_new_files, binding.scope(), tools_for(binding))).readers
-        return [file for file in files if any(not source.settings.exclude for source in readers.get(file, ()))]
+        readers = survey(with_new_files, binding.scope(), tools_for(binding)).graph.readers
+        return [file for file in files if any(_is_reached(source, file) for source in readers.get(file, ()))]
     return []
+
+
+def _is_reached(source: Source, file: str) -> bool:
+    return not source.excluded and not source.pinned and file not in source.incidental

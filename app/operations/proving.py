@@ -11,6 +11,7 @@ from app.engine.reflection import Reflection
 from app.engine.scope import Scope
 from app.engine.tools import Tools
 from app.engine.tree import Tree
+from app.engine.unexplained import History
 from app.kube import Change, Identity
 from app.messages import Failure
 from app.operations import basis
@@ -39,9 +40,9 @@ class Prover:
         scope, advice = scope_for(operation.cluster, binding), dict(operation.advice or {})
         return cls(scope, tools_for(binding), operation.remove_overlay, advice, operation.approved_at is None)
 
-    def prove(self, tree: Tree, changes: Sequence[Change]) -> Reflection:
+    def prove(self, tree: Tree, changes: Sequence[Change], history: History | None = None) -> Reflection:
         tools = replace(self.tools, adviser=self._advise) if self.tools.adviser or self.advice else self.tools
-        return reflect(tree, self.scope, changes, tools, remove_overlay=self.remove_overlay)
+        return reflect(tree, self.scope, changes, tools, remove_overlay=self.remove_overlay, history=history)
 
     def _advise(self, purpose: Any, identity: Identity, paths: Sequence[str]) -> str | None:
         question = f"{purpose} {identity}"

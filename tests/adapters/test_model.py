@@ -14,7 +14,6 @@ PLANTED = "planted-in-a-body"
 WEB = deployment(spec="replicas: {{ .Values.replicas }}", image="{{ .Values.image }}") + f"# {PLANTED}\n"
 FILES = chart(f"replicas: 1\nimage: {PLANTED}\n", WEB)
 FILES |= {"chart/values-prod.yaml": f"replicas: 5  # {PLANTED}\n", "chart/values-test.yaml": "replicas: 2\n"}
-DEFAULTS_EDITED = {"chart/values.yaml": f"replicas: 6\nimage: {PLANTED}\n"}
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +61,7 @@ def test_a_wrong_or_unusable_answer_changes_nothing(respond):
         reflection = scale_production(server)
 
     assert len(server.requests) == 1
-    assert written(reflection) == DEFAULTS_EDITED
+    assert outcome(reflection) == ("write_failed", "ambiguous")
     assert not notes(reflection, "advised_values")
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from app.engine.scope import Scope, SourceSettings
 from tests.support.charts import CHART, release
+from tests.support.declarations import REMOTE, application, entered, kustomization
 from tests.support.engine import Link, Remembering, create, delete, fresh_tools, obj, outcome, run, tools, update
 from tests.support.manifests import config, manifest
 
@@ -72,7 +73,27 @@ HELM = (
         for stated in ({}, {"release": "light"}, {"namespace": "other"}, {"extra_values": {"theme": "sepia"}})
     ],
 )
-LAYOUTS = {"plain": PLAIN, "kustomize": KUSTOMIZE, "helm": HELM}
+SUBSTITUTING = {"substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]}
+DECLARED = (
+    {
+        "clusters/prod/app.yaml": [
+            kustomization("app", postBuild=SUBSTITUTING),
+            kustomization("app"),
+            application("app"),
+            application("app", directory={"recurse": True}),
+            application("app", targetRevision="v1"),
+        ],
+        "clusters/prod/settings.yaml": [*(config("settings", "flux-system", theme) for theme in THEMES), None],
+        "clusters/stage/app.yaml": [None, application("app"), application("other")],
+        "app/flags.yaml": [config(namespace=None, theme="${theme}"), *FLAGS, None],
+        "app/inner/flags.yaml": [None, None, config(), config("other")],
+        "app/" + K: [None, None, "resources: [flags.yaml]\n"],
+        "app/.argocd-source.yaml": [None, "directory: {exclude: flags.yaml}\n"],
+        ".sourceignore": [None, "inner\n"],
+    },
+    [entered(), Scope("app", addresses=(REMOTE,)), Scope(addresses=(REMOTE,))],
+)
+LAYOUTS = {"plain": PLAIN, "kustomize": KUSTOMIZE, "helm": HELM, "declared": DECLARED}
 # The engine's caches are on trial, and not the programs.
 PROGRAMS = {"kustomize": tools().kustomize, "helm": Remembering(tools().helm)}
 
@@ -97,7 +118,7 @@ def trial(layout, seed, steps):
     return seen
 
 
-@pytest.mark.parametrize(("layout", "steps"), [("plain", 300), ("kustomize", 20), ("helm", 12)])
+@pytest.mark.parametrize(("layout", "steps"), [("plain", 300), ("kustomize", 20), ("helm", 12), ("declared", 40)])
 def test_cached_and_uncached_runs_agree_across_random_edits(layout, steps):
     assert trial(layout, 1, steps) > {None}
 

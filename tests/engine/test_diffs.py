@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from app.engine.stages.plain.layout import Plain
+from app.engine.stages.plain import Plain
 from tests.support.engine import create, delete, obj, run, update
 from tests.support.manifests import WEB, config, in_container, manifest
 
@@ -59,8 +59,8 @@ def test_a_secret_inside_another_object_is_hidden_and_a_reference_to_one_is_not(
     assert "name: a} # seen\n - {kind: Secret, stringData: {word: ********}}\n-message: a\n+message: b\n" in diff
 
 
-def test_a_layout_can_hide_more(monkeypatch):
-    def secret_spans(_, workspace, source, path):
+def test_a_stage_can_hide_more(monkeypatch):
+    def secret_spans(_, workspace, source, render, path):
         return [(start := workspace.text(path).index("theme: ") + 7, workspace.text(path).index("\n", start))]
 
     monkeypatch.setattr(Plain, "secret_spans", secret_spans)

@@ -1,10 +1,10 @@
-"""The prover against a layout that guesses: the plain one, with its candidates given by the test."""
+"""The prover against a stage that guesses: the plain one, with its candidates given by the test."""
 
 import pytest
 
-from app.engine.layout import Candidate, declare
 from app.engine.scope import Scope
-from app.engine.stages.plain.layout import Plain
+from app.engine.stage import Candidate, Source
+from app.engine.stages.plain import Plain
 from app.messages import message
 from tests.support.engine import delete, fresh_tools, notes, obj, outcome, run, update, written
 from tests.support.manifests import config, manifest
@@ -13,6 +13,7 @@ A = config("a") + "  size: small\n"
 B = config("b").replace("data:\n  theme", "  annotations: {checksum/a: x1, other: y1}\ndata:\n  theme")
 FILES = {"in/a.yaml": A, "in/other/b.yaml": B, "out.yaml": config("c")}
 DARKEN = update(obj(A), {"data": {"theme": "dark"}})
+OLD_HASH, NEW_HASH = "h" * 10, "k" * 10
 RIGHT = {"in/a.yaml": ("light", "dark")}
 
 
@@ -89,28 +90,40 @@ def test_a_new_item_may_spell_out_a_server_default(guessing, spelt, state):
 
 
 def test_a_name_hash_may_change_with_its_references(monkeypatch):
-    def generated(workspace, source, found, file, detail):
-        stem = "flags" if found["kind"] == "ConfigMap" else ""
-        return declare(workspace, source, found, file, stem, detail)
+    declare = Source.declare
+
+    def generated(source, workspace, found, file, detail):
+        return declare(source, workspace, found, file, stem="flags" * (found["kind"] == "ConfigMap"), detail=detail)
 
     def rehash(_, task):
-        renamed = {path: text.replace("h1", "h2").replace("light", "dark").encode() for path, text in files.items()}
+        renamed = {
+            path: text.replace(OLD_HASH, NEW_HASH).replace("light", "dark").encode() for path, text in files.items()
+        }
         yield Candidate(renamed, [])
 
-    monkeypatch.setattr("app.engine.stages.plain.layout.declare", generated)
+    monkeypatch.setattr(Source, "declare", generated)
     monkeypatch.setattr(Plain, "candidates", rehash)
-    files = {"a.yaml": config("flags-h1"), "b.yaml": manifest("Pod", "p", body="spec: {from: flags-h1}")}
+    files = {
+        "a.yaml": config(f"flags-{OLD_HASH}"),
+        "b.yaml": manifest("Pod", "p", body=f"spec: {{from: flags-{OLD_HASH}}}"),
+    }
     change = update(obj(files["a.yaml"]), {"data": {"theme": "dark"}})
     reflection = run(files, change, using=fresh_tools())
-    assert notes(reflection, "side_effect")[0].startswith("ConfigMap shop/flags-h1 gets the new name flags-h2")
+    assert notes(reflection, "side_effect")[0].startswith(
+        f"ConfigMap shop/flags-{OLD_HASH} gets the new name flags-{NEW_HASH}"
+    )
     assert outcome(run(reflection.edits, change, using=fresh_tools())) == ("reflected", "already_in_repo")
     assert outcome(run(reflection.edits, delete(change.before), using=fresh_tools()))[1] == "not_declared"
 
 
 def test_a_field_that_differs_between_two_renders_is_ignored(guessing, monkeypatch):
-    def render_again(self, workspace, source):
-        return self.render(workspace.edited({"in/other/b.yaml": B.replace("y1", "y3").encode()}), source)
+    steady = Plain.render
 
-    monkeypatch.setattr(Plain, "render_again", render_again)
+    def render(self, workspace, source, earlier, attempt):
+        again = {"in/other/b.yaml": B.replace("y1", "y3").encode()} if attempt > 1 else {}
+        return steady(self, workspace.edited(again), source, earlier, attempt)
+
+    monkeypatch.setattr(Plain, "render", render)
+    monkeypatch.setattr(Plain, "may_vary", True)
     assert outcome(guessing([RIGHT | {"in/other/b.yaml": ("y1", "y2")}])) == ("reflected", None)
     assert outcome(guessing([RIGHT | {"in/other/b.yaml": ("light", "dark")}])) == ("write_failed", "render_mismatch")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.engine.side_effects import renamed
+from app.engine.proof.side_effects import renamed
 from tests.engine.kustomize.repos import K, changing, config_map, deployment, single
 from tests.support.engine import delete, notes, outcome, rendered, run
 from tests.support.manifests import manifest

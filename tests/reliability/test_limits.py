@@ -11,9 +11,10 @@ from app.adapters import charts
 from app.adapters.renderers import Program
 from app.clusters.source_forms import MAX_EXTRA_VALUES
 from app.drift.forms import MAX_CHOICES
-from app.engine import survey, workspace
+from app.engine import workspace
+from app.engine.sources import folders, graph, in_scope
+from app.engine.stages.applicationset import generators
 from app.engine.stages.helm import chart
-from app.engine.stages.plain import folders
 from app.operations import basis, forms, retention
 from app.settings import ASSETS
 from app.web import factory
@@ -35,8 +36,11 @@ LIMITS = {
     "file size": workspace.MAX_FILE_BYTES // MB,
     "nesting in a file": load.MAX_DEPTH,
     "alias expansion in a file": load.MAX_ALIASED_VALUES,
-    "files in a scope": survey.MAX_FILES,
+    "files in a scope": in_scope.MAX_FILES,
     "plain YAML and JSON in a scope": folders.MAX_BYTES // MB,
+    "sources of a binding": graph.MAX_SOURCES,
+    "declarations inside each other": graph.MAX_DEPTH,
+    "Applications of one ApplicationSet": generators.MAX_APPLICATIONS,
     "render time": Program.seconds,
     "render memory": Program.memory // MB,
     "render output": Program.output // MB,

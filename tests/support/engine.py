@@ -82,9 +82,9 @@ def fresh_tools(**replacements):
     return replace(renderers.tools(), cache=Cache(), **replacements)
 
 
-def run(files, *changes, scope=None, using=None, remove_overlay=False):
+def run(files, *changes, scope=None, using=None, **options):
     """Also words the reflection, so that a missing sentence or parameter fails the test."""
-    reflection = reflect(tree_of(files), scope or Scope(), changes, using or tools(), remove_overlay=remove_overlay)
+    reflection = reflect(tree_of(files), scope or Scope(), changes, using or tools(), **options)
     as_json(reflection, say)
     return reflection
 

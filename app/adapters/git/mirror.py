@@ -6,7 +6,7 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from os import utime
@@ -18,6 +18,7 @@ from app.adapters.git.address import full_ref, object_id
 from app.adapters.git.command import Repository
 from app.adapters.git.commits import Person
 from app.adapters.git.errors import GitError, LocalFault
+from app.adapters.git.history import recent_commits
 from app.adapters.git.objects import BlobReader, Listing, read_listing
 from app.adapters.git.transport import Access, Transport
 from app.engine.tree import Edits, Tree
@@ -80,6 +81,10 @@ class Mirror:
     def tree(self, sha: str) -> Tree:
         blobs = self._listing(sha).blobs
         return Tree(blobs, lambda path: self._healing(lambda: self._blobs.read(blobs[path])))
+
+    def history(self, head: str, files: Set[str]) -> Iterator[Tree]:
+        """Yields the repo at `head`, and as it was before each recent commit to one of the files."""
+        return map(self.tree, self._healing(lambda: recent_commits(self._git, object_id(head), files)))
 
     def commit(
         self, parent: str, edits: Edits, message: str, author: Person, committer: Person, signing_key: str | None = None

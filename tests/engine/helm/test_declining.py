@@ -1,6 +1,5 @@
 import pytest
 
-from app.engine.scope import Scope
 from app.engine.wording import say
 from tests.support.charts import CHART, change, chart, config_map, container, deployment, scaled, scope_of
 from tests.support.engine import create, delete, obj, outcome, rendered, run, update, written
@@ -144,7 +143,6 @@ def needing(repository):
         (needing("file://../../db"), None, "render_failed", ["db", "Vendor"]),
         (needing("file://."), None, "render_failed", ["db", "Vendor"]),
         (needing("https://charts.example.com"), None, "remote_input", ["charts.example.com", "Allow the network"]),
-        (needing("https://charts.example.com"), Scope(allow_network=True), "render_failed", ["Chart.lock"]),
         ({"chart/values.schema.json": '{"$ref": "https://example.com/a.json#/b"}'}, None, "remote_input", ["a.json"]),
         ({"chart/values.schema.json": '{"$id": "https://example.com/a", "$ref": "b"}'}, None, "remote_input", ["/b"]),
         ({"chart/values.schema.json": '{"$ref": "shared/a.json"}'}, None, "render_failed", ["outside the chart"]),

@@ -1,5 +1,7 @@
 """Which file an edit goes to, with several environments, releases and subcharts."""
 
+from dataclasses import replace
+
 import pytest
 
 from app.engine.scope import Capabilities, Scope
@@ -18,7 +20,7 @@ from tests.support.charts import (
     scaled,
     scope_of,
 )
-from tests.support.engine import Link, delete, fresh_tools, notes, outcome, rendered, run, tree_of, update, written
+from tests.support.engine import Link, delete, fresh_tools, outcome, rendered, run, tree_of, update, written
 
 WEB = deployment(spec="replicas: {{ .Values.replicas }}", image="web:{{ .Values.image.tag }}")
 DEFAULTS = "replicas: 1\nimage:\n  tag: '1.4'\n"
@@ -96,13 +98,6 @@ def test_a_file_that_two_releases_share_is_not_edited_for_one():
     assert outcome(run(files, update(live, scaled(2)), scope=scope)) == ("write_failed", "render_mismatch")
 
 
-def test_an_edit_to_the_defaults_warns_of_other_environments():
-    reflection = change(chart(DEFAULTS, WEB) | {"chart/values-prod.yaml": "a: 1\n"}, scaled(2))
-
-    assert list(reflection.edits) == ["chart/values.yaml"]
-    assert "chart/values-prod.yaml" in notes(reflection, "unstated_values")[0]
-
-
 def test_a_chart_outside_the_scope_is_read_and_its_values_inside_are_edited():
     files = chart(DEFAULTS, WEB) | {"envs/prod.yaml": "replicas: 3\n"}
     scope = Scope("envs", sources=(release("envs/prod.yaml"),))
@@ -168,7 +163,7 @@ def test_a_chart_sees_its_files_and_the_clusters_version_and_apis():
 
     live = rendered(chart("", config_map(data)) | {"chart/files/a.txt": "text"}, "ConfigMap", "web", scope)
 
-    assert live["data"] == {"version": "v1.29.4-eks-1", "routes": "true", "file": "text"}
+    assert live["data"] == {"version": "v1.29.4", "routes": "true", "file": "text"}
 
 
 def test_a_renamed_container_keeps_the_defaults_that_its_template_spells_out():
@@ -238,3 +233,32 @@ def test_the_time_is_volatile_in_a_subchart_however_it_is_vendored(form):
 
     (found,) = repo.objects
     assert [repo.is_volatile(found, ("data", key)) for key in ("day", "fixed")] == [True, False]
+
+
+LIMITED = deployment("resources: {{ toJson .Values.resources }}")
+LIMITS = "resources:\n  limits: {cpu: 1, memory: 1Gi}\n"
+NO_MEMORY_LIMIT = container(resources={"limits": {"memory": None}})
+
+
+def test_a_limit_from_the_charts_defaults_is_removed_by_a_null():
+    reflection = change(chart(LIMITS, LIMITED) | {"prod.yaml": "a: 1\n"}, NO_MEMORY_LIMIT, scope=PROD)
+
+    assert written(reflection) == {"prod.yaml": "a: 1\nresources:\n  limits:\n    memory: null\n"}
+
+
+@pytest.mark.parametrize("major", [3, 4])
+def test_a_null_that_helm_would_print_as_a_limit_is_not_written(major):
+    files = chart("resources: {}\n", LIMITED) | {"all.yaml": LIMITS, "prod.yaml": "a: 1\n"}
+
+    reflection = change(files, NO_MEMORY_LIMIT, scope=replace(scope_of("all.yaml", "prod.yaml"), helm=major))
+
+    assert outcome(reflection) == ("write_failed", "render_mismatch")
+    assert "would be null" in say(reflection.reason)
+
+
+@pytest.mark.parametrize(("major", "state"), [(3, "reflected"), (4, "write_failed")])
+def test_a_parents_null_removes_a_subcharts_limit_only_under_helm_3(major, state):
+    inner = chart(LIMITS, LIMITED, at="chart/charts/cache", metadata=CHART.replace("shop", "cache"))
+    files = chart("cache:\n  a: 1\n", metadata=depending("")) | inner
+
+    assert change(files, NO_MEMORY_LIMIT, scope=Scope(helm=major)).state == state

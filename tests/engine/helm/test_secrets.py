@@ -116,3 +116,18 @@ def test_a_random_default_is_no_conflict_and_is_not_shown():
     reflection = run(files, update(obj(deployment("args: [old]"), "default"), container(args=["new"])))
 
     assert (reflection.edits, reflection.notes) == ({"chart/values.yaml": b"word: 'new'\n"}, [])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        "replicas: 1\nauth:\n  # until May: hunter1\n  word: hunter2\n",
+        "replicas: 1\n# until May: hunter1\n\nauth:\n  word: hunter2\n",
+        "replicas: 1\nauth:  # until May: hunter1\n  word: hunter2\n",
+    ],
+)
+def test_a_comment_above_a_secret_value_is_hidden(values):
+    reflection = change(chart(f"name: login  # stays\n{values}", WEB, FEEDS["encoded"]), scaled(2))
+
+    assert "hunter" not in shown(reflection)
+    assert "# stays" in reflection.diff

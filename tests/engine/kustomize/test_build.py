@@ -118,7 +118,9 @@ def test_a_path_that_leaves_the_repo_is_refused_even_without_the_load_restrictio
     assert "out of the repo" in sentence
 
 
-@pytest.mark.parametrize("settings", ["generators: [ksops.yaml]\n", "helmCharts: [{name: web}]\n"])
+@pytest.mark.parametrize(
+    "settings", ["generators: [ksops.yaml]\n", "helmChartInflationGenerator: [{chartName: web}]\n"]
+)
 def test_plugins_are_never_run(settings):
     files = single(settings) | {"ksops.yaml": patch_for("secrets", "", "ksops", "viaduct.ai/v1")}
     assert "plugins are never run" in why_not_built(files)[1]

@@ -3,7 +3,7 @@ import pytest
 from app.engine import survey as surveys
 from app.engine import workspace
 from app.engine.scope import Scope, SourceSettings
-from app.engine.stages.plain import folders
+from app.engine.sources import folders, in_scope
 from tests.support.engine import Link, create, delete, fresh_tools, notes, obj, outcome, run, tree_of, update, written
 from tests.support.manifests import config
 
@@ -13,7 +13,7 @@ DARKEN = update(obj(config()), {"data": {"theme": "dark"}})
 def test_the_survey_lists_folders_that_hold_objects():
     files = {"a/x.yaml": config("x"), "a/b/y.yaml": config("w"), "old/z.yaml": config("z"), "ci/run.yml": "on: push"}
     found = surveys.survey(tree_of(files), Scope(sources=(SourceSettings("old", exclude=True),)), fresh_tools())
-    assert {(s.layout, s.path, s.settings.exclude) for s in found.sources} == {
+    assert {(s.layout, s.path, s.excluded) for s in found.sources} == {
         ("plain", "a", False),
         ("plain", "a/b", False),
         ("plain", "old", True),
@@ -58,14 +58,15 @@ def test_a_json_manifest_that_breaks_off_before_its_version_is_unreadable():
     assert outcome(run(files, DARKEN)) == ("write_failed", "render_failed")
 
 
-def test_many_unreadable_files_are_summed_up():
-    reflection = run({"a.yaml": config()} | {f"t/{n}.yaml": "a: [" for n in range(60)}, DARKEN)
-    assert len(reflection.notes) == 51
-    assert notes(reflection, "unreadable_file")[-1].startswith("10 more files")
+def test_unreadable_files_are_summed_up_unless_they_name_the_object():
+    files = {"a.yaml": config(), "z.yaml": "uses: [ConfigMap, flags"} | {f"t/{n}.yaml": "a: [" for n in range(60)}
+    bearing, others = notes(run(files, DARKEN), "unreadable_file")
+    assert "z.yaml" in bearing
+    assert others.startswith("60 files")
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(workspace, "MAX_FILE_BYTES"), (folders, "MAX_BYTES"), (surveys, "MAX_FILES")]
+    ("module", "limit"), [(workspace, "MAX_FILE_BYTES"), (folders, "MAX_BYTES"), (in_scope, "MAX_FILES")]
 )
 def test_limits_are_reported_as_such(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 0)

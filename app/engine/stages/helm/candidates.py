@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from app.engine.cache import TransientError
-from app.engine.layout import Candidate, Declared, Task
+from app.engine.stage import Candidate, Declared, Task
 from app.engine.stages.helm import secrets, writing
 from app.engine.stages.helm.chart import dependencies_in
 from app.engine.stages.helm.guesses.clues import Clues, Guess
@@ -18,6 +18,7 @@ from app.kube.placeholders import PLACEHOLDER
 from app.messages import Failure, Message, message
 
 MAX_GUESSES = 22  # each costs a render
+_MAX_LAYERS = 3  # that are tried for one guess
 _FORBIDDEN = ("anchor", "tag", "encrypted", "placeholder")
 _PLAUSIBLE = 4  # once the driving value is known, only a better-founded guess than this may still replace it
 _CONFIDENT = 10  # the score of a value that the template prints at the field
@@ -34,9 +35,13 @@ class Attempt:
         for guess in self._guesses():
             if self.reasons and guess.score < _PLAUSIBLE:
                 break
-            if candidate := self._tried(guess):
+            for candidate in self._tried(guess):
                 yield candidate
-                self.reasons.append(self._driving(guess, self.task.rejections[-1]))
+                rejection = self.task.rejections[-1]
+                is_own_fault = rejection.code == "render_mismatch"
+                self.reasons.append(self._driving(guess, rejection) if is_own_fault else rejection)
+                if is_own_fault and rejection.params.get("source") == self.task.source.name:
+                    break  # the value drives more of this release, in whichever layer it is set
         raise Failure.of(self.reasons[0] if self.reasons else self._no_value())
 
     def _guesses(self) -> list[Guess]:
@@ -65,20 +70,23 @@ class Attempt:
                     path = str(use["condition"]).partition(",")[0].strip().split(".")
                     yield Guess(0, ((Setting((*parent.prefix, *path), False),),))
 
-    def _tried(self, guess: Guess) -> Candidate | None:
-        """The prover's render is this one, from the cache."""
+    def _tried(self, guess: Guess) -> Iterator[Candidate]:
+        """Yields the guess in each layer that could take it. The prover's render is this one, from the cache."""
+        writer = writing.Writer(self.release, lambda file: bool(self.task.other_readers(self.task.source, file)))
         try:
             self._check_placeholders(guess)
-            candidate = writing.candidate(self.task.source, guess.parts, self.task.workspace)
+            for choice in range(min(writer.choices(guess.parts), _MAX_LAYERS)):
+                candidate, edited = writer.written(guess.parts, choice)
+                if not self._reaches(guess, edited) or adds_repeated_key(self.release.output(), edited.output()):
+                    return
+                yield candidate
+        except TransientError:
+            raise
         except Failure as obstacle:
-            if self._reaches(guess, self.release, writing.on_top(self.release, guess.parts)):
+            if self._reaches(guess, writing.on_top(self.release, guess.parts)):
                 if obstacle.message.code in _FORBIDDEN:
                     raise
                 self.reasons.append(obstacle.message)
-            return None
-        edited = Release(self.task.workspace.edited(candidate.edits), self.task.source)
-        is_fit = self._reaches(guess, edited) and not adds_repeated_key(self.release.output(), edited.output())
-        return candidate if is_fit else None
 
     def _check_placeholders(self, guess: Guess) -> None:
         """A value may hold one that the render does not show, as a switch does."""
@@ -87,9 +95,9 @@ class Attempt:
             if any(placeholder not in kept for placeholder in PLACEHOLDER.findall(held)):
                 raise Failure("placeholder.value", value=show_path(path), source=self.task.source)
 
-    def _reaches(self, guess: Guess, release: Release, on_top: dict[str, object] | None = None) -> bool:
+    def _reaches(self, guess: Guess, release: Release) -> bool:
         try:
-            now = next((d for d in release.render(on_top).objects if d.identity == self.task.identity), None)
+            now = next((d for d in release.render().objects if d.identity == self.task.identity), None)
         except TransientError:
             raise
         except Failure as failure:
@@ -108,14 +116,14 @@ class Attempt:
             for asked in self.task.fields
             if given == [asked.new]
             and guess.score >= _CONFIDENT
-            and value_at(now.obj, asked.path) not in (asked.old, asked.new)
+            and value_at(now.obj, asked.path) not in (asked.old, asked.new, None)
         ]
 
     def _settles_a_field(self, now: Declared | None) -> bool:
         task = self.task
         if now is None or task.wanted is None:
             return now is None and task.wanted is None
-        left = [change.path for change in differences(now.obj, task.wanted, task.change.schema)]
+        left = [change.path for change in differences(now.obj, task.wanted, task.schema)]
         return any(all(f.path[: len(path)] != path[: len(f.path)] for path in left) for f in task.fields)
 
     def _driving(self, guess: Guess, reason: Message) -> Message:

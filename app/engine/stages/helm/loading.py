@@ -14,16 +14,17 @@ _READ_BY_HELM = re.compile(
     r"(Chart|requirements)\.(yaml|lock)|values\.(yaml|schema\.json)|\.helmignore|(templates|charts|crds)/.*", re.DOTALL
 )
 _EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][-+\w.]*)?")
+_READS_FILES = re.compile(rb"\.Files")
 _LOCAL = "file://"
 
 
-def files_of(workspace: Workspace, folder: str) -> dict[str, str]:
+def files_of(workspace: Workspace, folder: str, only_needed: bool = False) -> dict[str, str]:
     """Path in the chart -> real path. Other files, such as another release's values, count only if it can read them."""
     start = 0 if folder == "." else len(folder) + 1
     files = {seen[start:]: real for seen, real in workspace.files_under(folder).items()}
     files = {name: real for name, real in files.items() if workspace.tree.blobs[real].size <= MAX_FILE_BYTES}
     needed = {name: real for name, real in files.items() if _READ_BY_HELM.fullmatch(name)}
-    return files if any(_may_read_files(workspace, real) for real in needed.values()) else needed
+    return files if not only_needed and any(_may_read_files(workspace, real) for real in needed.values()) else needed
 
 
 def local_dependencies(workspace: Workspace, folder: str, within: tuple[str, ...] = ()) -> Iterator[str]:
@@ -64,7 +65,9 @@ def remote_chart(workspace: Workspace, wanted: RemoteChart) -> Chart:
     """The fetcher is asked every time, so that only one who may read the repository gets its chart."""
     if not workspace.scope.allow_network or workspace.tools.fetch_chart is None:
         raise Failure("remote_input.chart", chart=wanted.name, repository=wanted.repository)
-    archive, folder = workspace.tools.fetch_chart(wanted), f"{wanted.name}-{wanted.version}.tgz"
+    if not wanted.digest and not _EXACT_VERSION.fullmatch(wanted.version):
+        workspace.uses.is_complete = False
+    archive, folder = workspace.tools.fetch_chart(wanted), f"{wanted.name}-{wanted.version or 'latest'}.tgz"
     return workspace.tools.cache.get(
         ("helm.archive", folder, archive), lambda: Chart.unpacked(folder, archive), _weight
     )
@@ -73,10 +76,7 @@ def remote_chart(workspace: Workspace, wanted: RemoteChart) -> Chart:
 def _dependency(workspace: Workspace, parent: Chart, dependency: dict[str, Any], within: tuple[str, ...]) -> Chart:
     name, repository = str(dependency.get("name")), str(dependency.get("repository"))
     if repository.startswith(("https://", "http://", "oci://")):
-        version = _pinned_version(parent, dependency)
-        if workspace.scope.allow_network and not _EXACT_VERSION.fullmatch(version):
-            raise Failure("render_failed.version_range", chart=name, folder=parent.folder, version=version)
-        return remote_chart(workspace, RemoteChart(repository.rstrip("/"), name, version))
+        return remote_chart(workspace, RemoteChart(repository.rstrip("/"), name, _pinned_version(parent, dependency)))
     folder = _local_folder(workspace, parent.folder, dependency)
     if folder is None or folder in within:
         raise Failure("render_failed.dependency", chart=name, folder=parent.folder)
@@ -100,8 +100,7 @@ def _local_folder(workspace: Workspace, folder: str, dependency: dict[str, Any])
 
 
 def _may_read_files(workspace: Workspace, real: str) -> bool:
-    key = ("helm.reads_files", workspace.tree.blobs[real].id)
-    return real.endswith(".tgz") or workspace.tools.cache.get(key, lambda: b".Files" in workspace.tree.read(real))
+    return real.endswith(".tgz") or workspace.mentions(real, _READS_FILES)
 
 
 def _weight(chart: Chart) -> int:

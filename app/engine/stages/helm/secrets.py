@@ -3,8 +3,11 @@
 import base64
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from app.engine.layout import Render
+from app.engine.hiding import Span, comments_above
+from app.engine.stage import Render
+from app.engine.stages.helm.layers import FileLayer, InlineLayer, Parameter
 from app.engine.stages.helm.outline import outline, templates_of
 from app.engine.stages.helm.release import Release
 from app.engine.stages.helm.sketch.lines import Line
@@ -17,6 +20,9 @@ from app.yamltext import Path
 
 _MAY_BE_SECRET = re.compile(r"""kind["']?:\s*["']?(Secret\b|\{\{)""")
 _NOT_CONTENT = ("apiVersion", "kind", "metadata", "type", "immutable")
+_COMMENT = re.compile(r"[ \t]+# *(.+)")
+_COMMENTED_OUT = re.compile(r"# *([\w.-]+): +(.+)")
+_UNMISTAKABLE = 8  # characters; a shorter value is hidden only beside its key
 _WORD = re.compile(r"\w+")
 _QUOTED_WORD = re.compile(r"\\[nrt]|\w+")
 
@@ -41,7 +47,36 @@ def to_hide(release: Release, render: Render | None = None) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def keys_of(release: Release, paths: list[Path]) -> set[str]:
+def spans(release: Release, render: Render, file: str) -> Iterator[Span]:
+    """Yields what a diff must hide of a file: the values that feed a Secret, and the comments beside and above them.
+
+    People note the former value beside a secret one. Values that a declaration holds may be written in any file that
+    its source reads, so they are found by their text.
+    """
+    workspace, layers = release.workspace, release.stage.layers
+    own = [layer for layer in layers if isinstance(layer, FileLayer) and workspace.resolve(layer.file) == file]
+    inline = [layer for layer in layers if isinstance(layer, InlineLayer | Parameter) and layer.place]
+    if not (hidden := to_hide(release, render) if own or inline else []):
+        return
+    text, keys = workspace.text(file), _keys_of(release, hidden)
+    values = [span for layer in own for span in layer.spans(release, hidden)]
+    values += (span for layer in inline for span in _occurrences(text, layer.own(release), hidden))
+    beside = (_COMMENT.match(text, end) for _, end in values)
+    commented_out = (found for found in _COMMENTED_OUT.finditer(text) if found[1] in keys)
+    yield from (*values, *(found.span(1) for found in beside if found), *(found.span(2) for found in commented_out))
+    yield from (span for start, _ in values for span in comments_above(text, start))
+
+
+def _occurrences(text: str, values: dict[str, Any], hidden: list[Path]) -> Iterator[Span]:
+    for path in hidden:
+        for inner, value in nodes([value_at(values, path)]):
+            key, lines = re.escape(str((*path, *inner[1:])[-1])), text_of(value).strip().splitlines()
+            for line in filter(None, map(str.strip, lines)):
+                before = rf"""\b(?:{key}|value)["']?\s*[:=]\s*""" if len(line) < _UNMISTAKABLE else ""
+                yield from (found.span(1) for found in re.finditer(rf"""{before}(["']?{re.escape(line)}["']?)""", text))
+
+
+def _keys_of(release: Release, paths: list[Path]) -> set[str]:
     """The names of these values, and of all that lie below them."""
     below = (inner for path in paths for inner, _ in nodes(value_at(release.values, path)))
     return {str(path[-1]) for path in (*paths, *below) if path}

@@ -30,6 +30,8 @@ WORDING = {
         "The field follows the value %(value)s, which the extra values of %(source)s set. Change it where the "
         "reconciler gets it from, and in the source's settings."
     ),
+    "not_a_value.fixed": N_("The field follows the value %(value)s, which %(place)s sets. Change it there by hand."),
+    "render_failed.no_chart": N_("%(folder)s holds no chart. Correct the path."),
     "not_a_value.no_file": N_(
         "The field follows the value %(value)s, but %(source)s has no values file. Name one in the source's settings."
     ),

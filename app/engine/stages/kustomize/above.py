@@ -1,17 +1,39 @@
-"""A kustomization above the scope is never written, so a change that it would undo cannot be reflected."""
+"""A kustomization outside the scope is never written, so a change that it would undo cannot be reflected."""
 
+from app.engine.stage import Declared, Source
 from app.engine.stages.kustomize import paths
 from app.engine.stages.kustomize.effects import is_delete_patch, targets_for
+from app.engine.stages.kustomize.graph import graph_of, inheritors
 from app.engine.stages.kustomize.images import Image, is_image
 from app.engine.stages.kustomize.inputs import Finder
+from app.engine.stages.kustomize.root import Root
 from app.engine.stages.kustomize.selecting import Trace, names_one
 from app.engine.stages.kustomize.steps import Step
+from app.engine.stages.kustomize.tracing import Tracing
+from app.engine.workspace import Workspace
 from app.kube import ABSENT, Change, FieldChange, Obj, located, show_path
 from app.messages import Failure
 
 
-def check_not_overridden(trace: Trace, obj: Obj, change: Change) -> None:
-    steps = [step for step in trace.steps if step.is_above]
+def check_builders(workspace: Workspace, source: Source, declared: Declared, change: Change) -> None:
+    """Raises `Failure` if a root elsewhere builds on the source, gives the same identity, and sets a changed field."""
+    graph = graph_of(workspace)
+    own = graph.below(source.path) if source.path in graph.reads else {}
+    wanted = declared.identity._replace(name=declared.stem or declared.identity.name)
+    for folder in inheritors(workspace, graph, own[source.path].file if own else declared.file):
+        try:
+            traces = Tracing(workspace, Root(folder)).traces
+        except Failure:
+            continue
+        for trace in traces:
+            is_same = trace.identity(source.namespace or workspace.scope.namespace) == wanted
+            if is_same and trace.declaration and trace.declaration.spot.file == declared.file:
+                outside = [step for step in trace.steps[1:] if step.layer.folder not in own]
+                check_not_overridden(trace, declared.obj, change, outside)
+
+
+def check_not_overridden(trace: Trace, obj: Obj, change: Change, steps: list[Step]) -> None:
+    """Raises `Failure` if one of the steps, which cannot be edited, would undo the change."""
     for field in change.fields:
         if step := _setter(trace, obj, field, steps):
             raise Failure("overridden_above", file=step.spot.file, field=show_path(field.path), object=change.identity)

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from app.engine.layout import Source
-from app.engine.stages.kustomize.kustomization import Kustomization, files_in, relative
+from app.engine.stages.kustomize.kustomization import Kustomization, relative
 from app.engine.stages.kustomize.reads import Reads, closure, reads_of
-from app.engine.stages.kustomize.roots import Parent, Root
+from app.engine.stages.kustomize.root import CHARTS_FILE, Parent, Root, unmarked, with_options
 from app.engine.stages.kustomize.secrets import mention_secrets
 from app.engine.workspace import Workspace, joined
 from app.kube import Obj, objects_in
 from app.messages import Failure
 
 _MARKER = re.compile(r"^---\n", re.MULTILINE)
+_WITH_CHARTS = ("helmcharts", "helmglobals", "resources", "bases", "generators")
 _RENAMING = ("NamespaceTransformer", "PrefixTransformer", "SuffixTransformer", "PrefixSuffixTransformer")
 
 
@@ -28,7 +28,8 @@ class Build:
     arguments: list[str]
     is_remote: bool
 
-    def objects(self, workspace: Workspace) -> list[Obj]:
+    def objects(self, workspace: Workspace) -> list[tuple[Obj, str]]:
+        """Returns each object with its text."""
         kustomize = workspace.tools.kustomize
         try:
             output = workspace.run(kustomize, self.paths, self.arguments, self.stand_ins, network=self.is_remote)
@@ -36,39 +37,54 @@ class Build:
             if failure.message.key == "render_failed.program" and mention_secrets(workspace, self.paths):
                 raise type(failure)("render_failed.withheld", folder=self.arguments[1]) from None
             raise
-        documents = (each for text in _MARKER.split(output) for each in workspace.printed(text, "the rendered output"))
-        return [obj for document in documents for _, obj in objects_in(document)]
+        printed = (
+            (one, text) for text in _MARKER.split(output) for one in workspace.printed(text, "the rendered output")
+        )
+        return [(unmarked(obj), text) for document, text in printed for _, obj in objects_in(document)]
 
 
-def build_of(workspace: Workspace, source: Source) -> Build:
+def build_of(workspace: Workspace, root: Root, load_anywhere: bool) -> Build:
     """Raises `Failure` unless the build is sure to stay in the repo and to run no plugin."""
-    root: Root = source.detail
     included = closure(partial(reads_of, workspace), root.folder) if root.folder else {}
     for reads in included.values():
-        _check(workspace, source, reads)
-    paths = [path for reads in included.values() for path in reads.files]
+        _check(workspace, reads, load_anywhere)
+    paths = [path for reads in included.values() for path in reads.files] or list(root.parents[0].included)
+    paths += (path for folder in included if (path := joined(folder, CHARTS_FILE)) in workspace.tree.blobs)
     stand_ins = dict(_links(included))
+    for reads in included.values():
+        stand_ins |= _as_built(Kustomization.read(workspace, reads.folder), reads.file)
     for parent in root.parents:
+        workspace.uses.is_complete = False  # a source's files do not include its parents'
         stand_ins |= _reduced(workspace, parent)
     arguments = ["build", "./" + root.top]
-    if source.settings.load_anywhere:
+    if load_anywhere and (root.parents or any(reads.beyond_its_folder for reads in included.values())):
         arguments += ["--load-restrictor", "LoadRestrictionsNone"]
-    is_remote = any(reads.remote for reads in included.values())
-    return Build(sorted(paths if root.folder else source.files), stand_ins, arguments, is_remote)
+    return Build(sorted(paths), stand_ins, arguments, any(reads.remote for reads in included.values()))
 
 
-def is_removed(workspace: Workspace, root: Root) -> bool:
-    return root.folder is not None and not files_in(workspace, root.folder)
-
-
-def _check(workspace: Workspace, source: Source, reads: Reads) -> None:
+def _check(workspace: Workspace, reads: Reads, load_anywhere: bool) -> None:
     if reads.remote and not workspace.scope.allow_network:
         raise Failure("remote_input.kustomize", file=reads.file, address=_without_credentials(reads.remote[0]))
     if reads.problems:
         problem = reads.problems[0]
         raise Failure.of(problem if problem.code == "render_failed" else problem.leading_to("render_failed"))
-    if reads.beyond_its_folder and not source.settings.load_anywhere:
+    if reads.beyond_its_folder and not load_anywhere:
         raise Failure("render_failed.load_restricted", file=reads.file, path=reads.beyond_its_folder[0])
+
+
+def _as_built(kustomization: Kustomization, file: str) -> dict[str, bytes]:
+    """Returns the kustomization with the reconciler's options, and with its charts' objects in place of the charts."""
+    spot, options = kustomization.spot, kustomization.options
+    settings = {name: value for name, value in options.spot.mapping.items() if name != "kind"} if options else {}
+    has_charts = joined(kustomization.folder, CHARTS_FILE) in kustomization.workspace.tree.blobs
+    if not settings and not has_charts:
+        return {}
+    content = with_options(spot.mapping, settings)
+    if has_charts:
+        content = {name: value for name, value in content.items() if name.lower() not in _WITH_CHARTS}
+        content["resources"] = [entry.value for entry in kustomization.resources]
+        content["generators"] = [g.value for g in spot.field("generators") if not kustomization.only_inflates(g)]
+    return {file: json.dumps(content).encode()}
 
 
 def _without_credentials(address: str) -> str:
@@ -103,7 +119,9 @@ def _renamings(kustomization: Kustomization, within: tuple[str, ...]) -> Iterato
         if (folder := kustomization.folder_at(entry.text)) and folder not in within:
             with contextlib.suppress(Failure):
                 yield from _renamings(Kustomization.read(kustomization.workspace, folder), (*within, folder))
-    settings: dict[str, Any] = {name: spot.field(name).text for name in ("namespace", "namePrefix", "nameSuffix")}
+    given = kustomization.options or kustomization
+    names = ("namespace", "namePrefix", "nameSuffix")
+    settings: dict[str, Any] = {name: given.spot.field(name).text or spot.field(name).text for name in names}
     plugins = kustomization.plugins(list(spot.field("transformers")))
     renaming = (p for p in plugins if p["apiVersion"].text == "builtin" and p["kind"].text in _RENAMING)
     settings["transformers"] = [json.dumps(plugin.value) for plugin in renaming]

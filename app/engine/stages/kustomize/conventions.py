@@ -39,7 +39,9 @@ class Convention:
     def __init__(self, site: Site, host: Layer) -> None:
         self.host = host
         own = list(_models(host.kustomization))
-        self.models = own or [model for other in _siblings(site, host) for model in _models(other)]
+        self.models = (
+            own if own or host.is_options else [model for other in _siblings(site, host) for model in _models(other)]
+        )
 
     @property
     def prefers_json(self) -> bool:
@@ -48,7 +50,7 @@ class Convention:
     def form(self, is_json: bool) -> Form:
         alike = Counter(model.form for model in self.models if model.form.is_json == is_json)
         others = Counter(model.form for model in self.models)
-        usual = (alike or others or Counter([Form()])).most_common(1)[0][0]
+        usual = (alike or others or Counter([Form(has_target=self.host.is_options)])).most_common(1)[0][0]
         if usual.is_json == is_json:
             return usual
         deprecated = "patchesJson6902" if is_json else "patchesStrategicMerge"
@@ -93,9 +95,7 @@ def _models(kustomization: Kustomization) -> Iterator[Model]:
 
 
 def _siblings(site: Site, host: Layer) -> Iterator[Kustomization]:
-    beside = (
-        f for f in site.root.graph.reads if f not in (host.folder, ".") and folder_of(f) == folder_of(host.folder)
-    )
+    beside = (f for f in site.graph.reads if f not in (host.folder, ".") and folder_of(f) == folder_of(host.folder))
     for folder in itertools.islice(beside, _SIBLINGS):
         try:
             yield Kustomization.read(site.workspace, folder)

@@ -5,16 +5,18 @@ from dataclasses import replace
 
 from app.engine import placing
 from app.engine.draft import Draft
-from app.engine.layout import Arrival, Candidate, Declared
+from app.engine.stage import Arrival, Candidate, Declared
 from app.engine.stages.kustomize import spelling, updates
-from app.engine.stages.kustomize.effects import without_hash
+from app.engine.stages.kustomize.build import build_of
 from app.engine.stages.kustomize.removal import remove_all
 from app.engine.stages.kustomize.rendering import render
+from app.engine.stages.kustomize.root import is_virtual
 from app.engine.stages.kustomize.steps import Layer
 from app.engine.stages.kustomize.subject import Site, Subject
 from app.engine.stages.kustomize.tracing import name_before, namespace_from
 from app.engine.workspace import is_under
 from app.kube import ABSENT, FieldChange, Obj, differences
+from app.kube.name_hash import without_hash
 from app.kube.paths import is_label_or_annotation
 from app.messages import message
 
@@ -44,23 +46,28 @@ def _layers(site: Site, wanted: Obj) -> list[Layer]:
 def _can_produce(site: Site, layer: Layer) -> bool:
     identity = site.task.identity
     fits = not identity.namespace or namespace_from(layer) in ("", identity.namespace)
-    return fits and name_before(layer, identity.name, identity.kind) is not None and site.can_host(layer)
+    return fits and name_before(layer, identity.name, identity.kind) is not None and _takes_files(site, layer)
+
+
+def _takes_files(site: Site, layer: Layer) -> bool:
+    return site.can_host(layer) and not layer.is_options
 
 
 def _added(site: Site, layer: Layer, wanted: Obj) -> Candidate:
     draft, identity = Draft(site.workspace), site.task.identity
     name = name_before(layer, identity.name, identity.kind) or identity.name
     neighbours = _neighbours(site, layer)
-    place = placing.new_file(site.workspace, Arrival(identity._replace(name=name), wanted, neighbours), layer.folder)
-    file = place.file if is_under(place.file, layer.folder) else f"{layer.folder}/{place.file.rpartition('/')[2]}"
+    arrival = Arrival(identity._replace(name=name), wanted, neighbours)
+    file = (place := placing.new_file(site.workspace, arrival, layer.folder, within=layer.folder)).file
     metadata = wanted["metadata"] | {"name": name}
     if namespace_from(layer) and not any(neighbour.obj["metadata"].get("namespace") for neighbour in neighbours):
         metadata.pop("namespace", None)
-    draft.create(file, wanted | {"metadata": metadata}, place.like or layer.spot.file)
+    draft.create(file, wanted | {"metadata": metadata}, place.like or (None if layer.is_generated else layer.spot.file))
     resources = layer.spot.field("resources")
     resources.append(draft, layer.kustomization.reference_to(file, [entry.text for entry in resources]))
     where = message("input.advised_file" if place.advised else "input.new_file", file=file)
-    return Candidate(draft.edits, [where, message("input.resources", file=layer.spot.file)])
+    listed = [] if layer.is_generated else [message("input.resources", file=layer.spot.file)]
+    return Candidate(draft.edits, [where, *listed])
 
 
 def _neighbours(site: Site, layer: Layer) -> list[Declared]:
@@ -68,7 +75,8 @@ def _neighbours(site: Site, layer: Layer) -> list[Declared]:
     found = []
     for trace, declared in site.declared.items():
         step = trace.declaration
-        if step and step.kind == "manifest" and step.layer is layer and is_under(step.spot.file, layer.folder):
+        is_manifest = step and step.kind == "manifest" and step.layer is layer and not is_virtual(step.spot.file)
+        if step and is_manifest and is_under(step.spot.file, layer.folder):
             identity = declared.identity._replace(name=trace.names[0].name)
             found.append(replace(declared, identity=identity, obj=step.spot.mapping))
     return found
@@ -90,14 +98,14 @@ def _brought_back(site: Site, wanted: Obj) -> Iterator[Candidate]:
 def _as_wanted(site: Site, restored: Candidate, wanted: Obj) -> Candidate:
     """Costs a render, to learn how the old declaration differs from the new object."""
     workspace = site.workspace.edited(restored.edits)
-    rendered = render(workspace, site.task.source)
+    rendered = render(workspace, site.task.source, site.root, build_of(workspace, site.root, load_anywhere=True))
     found = next((declared for declared in rendered.objects if declared.identity == site.task.identity), None)
     if found is None:
         return restored
     wanted = wanted | {"metadata": wanted["metadata"] | {"namespace": found.obj["metadata"].get("namespace")}}
-    fields = [f for f in differences(found.obj, wanted, site.task.change.schema) if not _is_stamp(f)]
+    fields = [f for f in differences(found.obj, wanted, site.task.schema) if not _is_stamp(f)]
     task = replace(site.task, workspace=workspace, render=rendered, declared=found, fields=fields)
-    return updates.both(restored, updates.together(Subject.of(Site.of(task)), fields))
+    return restored.then(updates.together(Subject.of(Site.of(task, site.root, site.options)), fields))
 
 
 def _is_stamp(field: FieldChange) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from app.engine.draft import Draft
-from app.engine.layout import Candidate
+from app.engine.stage import Candidate
 from app.engine.stages.kustomize import generators, last_object
 from app.engine.stages.kustomize.conventions import Convention
 from app.engine.stages.kustomize.effects import targets_for

@@ -1,18 +1,12 @@
 """Whether a step reaches an object, and what it does to the parts by which later steps find that object."""
 
-import re
-
+from app.engine.stages.kustomize.root import FROM_A_CHART
 from app.engine.stages.kustomize.selecting import Name, Trace, is_picked
 from app.engine.stages.kustomize.spot import Spot
 from app.engine.stages.kustomize.steps import Step
 
 NEVER_RENAMED = ("CustomResourceDefinition", "APIService", "Namespace")
 SCALABLE = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
-_HASH = re.compile(r"-[2456789bcdfghkmt]{10}$")
-
-
-def without_hash(name: str, kind: str) -> str:
-    return _HASH.sub("", name) if kind in ("ConfigMap", "Secret") else name
 
 
 def is_delete_patch(step: Step) -> bool:
@@ -67,6 +61,8 @@ def _has_namespace(trace: Trace) -> bool:
 
 def _renamed(step: Step, trace: Trace) -> tuple[str, str | None]:
     _, name, namespace = trace.now
+    if step.kind == "namespace" and FROM_A_CHART in trace.marks["annotations"]:
+        return name, namespace
     if step.kind == "namespace" and trace.kind == "Namespace":
         return step.spot.text, namespace
     if step.kind == "namespace" and _has_namespace(trace) and not (namespace and step.entry.field("unsetOnly")):

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
-from app.engine.stages.kustomize.kustomization import NAMES
 from app.engine.stages.kustomize.reads import Reads, closure, reads_of
-from app.engine.workspace import Workspace, folder_of, is_under
+from app.engine.workspace import KUSTOMIZATION_NAMES, Workspace, is_under
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,13 @@ class Graph:
 
 
 def graph_of(workspace: Workspace) -> Graph:
-    blobs = workspace.tree.blobs
+    """Returns the graph of the repo as it is, whatever the workspace's edits."""
+    repo = workspace.unedited
 
     def read() -> Graph:
-        folders = sorted({folder_of(path) for path in blobs if path.rpartition("/")[2] in NAMES})
-        return Graph({folder: reads_of(workspace, folder) for folder in folders})
+        return Graph({folder: reads_of(repo, folder) for folder in repo.folders_with(*KUSTOMIZATION_NAMES)})
 
-    return workspace.tools.cache.get(("kustomizations", frozenset(blobs.items())), read, 40 * len(blobs))
+    return repo.tools.cache.get(("kustomizations", repo.tree.key), read, 40 * len(repo.tree.blobs))
 
 
 def is_parent(workspace: Workspace, folder: str) -> bool:

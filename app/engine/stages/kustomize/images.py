@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from app.engine.draft import Draft
-from app.engine.layout import Candidate
+from app.engine.stage import Candidate
 from app.engine.stages.kustomize.inputs import Finder, Input
 from app.engine.stages.kustomize.overrides import Overrides
 from app.engine.stages.kustomize.paths import Path

@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from app.engine.layouts import MARKERS
+from app.engine.stages.kustomize.root import CHARTS_FILE, OPTIONS_FILE
 from app.engine.stages.kustomize.spot import Spot
-from app.engine.workspace import Workspace, joined
+from app.engine.workspace import KUSTOMIZATION_NAMES, Workspace, joined
 from app.kube import objects_in
 from app.messages import Failure
 
-NAMES = MARKERS["kustomize"]
 GENERATORS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
 PLUGIN_FIELDS = ("generators", "transformers", "validators")
 
@@ -33,7 +32,7 @@ def is_kustomization(spot: Spot) -> bool:
 
 def files_in(workspace: Workspace, folder: str) -> list[str]:
     """Kustomize refuses a folder with more than one."""
-    return [path for name in NAMES if (path := joined(folder, name)) in workspace.tree.blobs]
+    return [path for name in KUSTOMIZATION_NAMES if (path := joined(folder, name)) in workspace.tree.blobs]
 
 
 def objects_of(text: Spot) -> list[Spot]:
@@ -60,7 +59,28 @@ class Kustomization:
 
     @property
     def resources(self) -> list[Spot]:
-        return [*self.spot.field("resources"), *self.spot.field("bases")]
+        charts = joined(self.folder, CHARTS_FILE)
+        inflated = [Spot(charts, CHARTS_FILE)] if charts in self.workspace.tree.blobs else []
+        return [*self.spot.field("resources"), *self.spot.field("bases"), *inflated]
+
+    @property
+    def options(self) -> "Kustomization | None":
+        """Returns what the reconciler adds to it, as a second kustomization of the same folder."""
+        file = joined(self.folder, OPTIONS_FILE)
+        is_there = file in self.workspace.tree.blobs
+        return Kustomization(self.workspace, self.folder, Spot.of_file(self.workspace, file)[0]) if is_there else None
+
+    @property
+    def charts(self) -> list[Spot]:
+        """Returns the entries of `helmCharts`, and the generators that do the same."""
+        generators = filter(self.only_inflates, self.spot.field("generators"))
+        return [*self.spot.field("helmCharts"), *self.plugins(list(generators))]
+
+    def only_inflates(self, generator: Spot) -> bool:
+        """Returns whether an entry of `generators` names a file that configures nothing but charts."""
+        plugins = [] if is_inline(generator.text) else objects_of(self.text_at(generator, generator))
+        kinds = {(plugin["apiVersion"].text, plugin["kind"].text) for plugin in plugins}
+        return kinds == {("builtin", "HelmChartInflationGenerator")}
 
     def real(self, reference: str) -> str | None:
         """None for an address, or a path that leaves the repo."""

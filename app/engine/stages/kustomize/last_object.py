@@ -1,7 +1,7 @@
 """Removing an overlay whose last object goes: its files, and the reference in each kustomization that includes it."""
 
 from app.engine.draft import Draft
-from app.engine.layout import Candidate
+from app.engine.stage import Candidate
 from app.engine.stages.kustomize.kustomization import Kustomization
 from app.engine.stages.kustomize.removal import remove_all
 from app.engine.stages.kustomize.spot import Spot
@@ -16,12 +16,13 @@ def is_last(subject: Subject, layer: Layer) -> bool:
     paired = subject.site.paired
     others = [trace for trace in paired.rendered if trace is not subject.trace]
     is_used = any(layer in trace.layer.outward or any(s.layer is layer for s in trace.steps) for trace in others)
-    return not is_used and not layer.is_above and subject.site.is_own(layer.spot.file)
+    is_in_the_repo = not layer.is_options and not layer.is_generated
+    return is_in_the_repo and not is_used and not layer.is_above and subject.site.is_own(layer.spot.file)
 
 
 def files_of(subject: Subject, layer: Layer) -> set[str]:
     """Those in its folder that no build reads except by way of it. A file that it does not read is not its own."""
-    graph = subject.site.root.graph
+    graph = subject.site.graph
     below = graph.below(layer.folder)
     files = {real for reads in below.values() for real in reads.files.values() if is_under(real, layer.folder)}
     return {
@@ -33,7 +34,9 @@ def files_of(subject: Subject, layer: Layer) -> set[str]:
 
 def without_overlay(subject: Subject, layer: Layer, cleanup: list[Spot]) -> Candidate:
     site, draft = subject.site, Draft(subject.site.workspace)
-    includers = [Kustomization.read(site.workspace, f) for f in site.root.graph.includers.get(layer.folder, ())]
+    includers = [Kustomization.read(site.workspace, f) for f in site.graph.includers.get(layer.folder, ())]
+    if (declaration := site.task.source.declaration) and layer.folder == site.root.folder:
+        raise Failure("overlay_referenced.declared", folder=layer.folder, file=declaration.file)
     for includer in includers:
         if not site.workspace.in_scope(includer.spot.file):
             raise Failure("overlay_referenced", folder=layer.folder, file=includer.spot.file)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from app.engine.draft import Draft
-from app.engine.layout import Candidate
+from app.engine.stage import Candidate
 from app.engine.stages.kustomize import generators, paths
 from app.engine.stages.kustomize.conventions import Convention, Form
 from app.engine.stages.kustomize.effects import SCALABLE
@@ -34,7 +34,7 @@ class Overrides:
     def last_resort(self) -> Iterator[Candidate]:
         """Only a patch under `transformers` comes after `images`."""
         for host in self.subject.hosts:
-            if self._counts(host.ends["transformers"]):
+            if self._counts(host.ends["transformers"]) and not host.is_options:
                 yield self.subject.site.candidate(partial(self._transformer, host))
 
     def _in(self, host: Layer) -> Iterator[Write]:
@@ -73,6 +73,8 @@ class Overrides:
     def _suits_replicas(self, host: Layer) -> bool:
         trace, order = self.subject.trace, host.ends["replicas"]
         if self.field.path != ("spec", "replicas") or self.field.new is ABSENT or trace.kind not in SCALABLE:
+            return False
+        if not self.subject.site.takes(host, "replicas"):
             return False
         rivals = (other for other in _rivals_in(self.subject, host) if other.kind in SCALABLE)
         name = trace.name_at(host.ends["patches"]).name

@@ -37,6 +37,7 @@ class Reads:
     is_component: bool = False
     renames: tuple[str, str, str] = ("", "", "")  # its namespace, name prefix and name suffix
     rewrites_late: bool = False  # whether something that could change a namespace runs after that is set
+    inflates: bool = False  # whether it names a chart
     files: dict[str, str] = field(default_factory=dict)  # as named -> real
     manifests: list[str] = field(default_factory=list)  # the real files among its resources
     folders: dict[str, str] = field(default_factory=dict)  # of other kustomizations; as named -> real
@@ -52,7 +53,10 @@ def reads_of(workspace: Workspace, folder: str) -> Reads:
     own = files_in(workspace, folder)
     reads = Reads(folder, own[0] if own else folder, files={path: workspace.resolve(path) or path for path in own})
     try:
-        _Reader(Kustomization.read(workspace, folder), reads).read()
+        kustomization = Kustomization.read(workspace, folder)
+        _Reader(kustomization, reads).read()
+        if options := kustomization.options:
+            _Reader(options, reads).read_paths()
     except Failure as failure:
         reads.problems.append(failure.message)
     if own and not reads.is_readable:
@@ -98,13 +102,18 @@ class _Reader:
         self.reads.is_component = self.kustomization.is_component
         self.reads.renames = spot.field("namespace").text, spot.field("namePrefix").text, spot.field("nameSuffix").text
         self.reads.rewrites_late = any(spot.field(name) for name in ("patchesJson6902", "replacements", "transformers"))
+        self.reads.inflates = bool(self.kustomization.charts or spot.field("helmChartInflationGenerator"))
+        self.read_paths()
+
+    def read_paths(self) -> None:
+        spot = self.kustomization.spot
         for reference in self._at(spot, "resources.*", "bases.*", "components.*"):
             if real := self._include(reference):
                 self.reads.manifests.append(real)
         for reference in self._at(spot, *_FILES):
             self._file(reference)
-        if spot.field("helmCharts") or spot.field("helmChartInflationGenerator"):
-            self._problem("render_failed.plugin", plugin="helmCharts")
+        if spot.field("helmChartInflationGenerator"):
+            self._problem("render_failed.plugin", plugin="helmChartInflationGenerator")
         for name in PLUGIN_FIELDS:
             self._plugins(_spots_at(spot, f"{name}.*"))
 
@@ -136,7 +145,7 @@ class _Reader:
         for reference in references:
             self._include(reference.text)
             self._check_legible(self.kustomization, reference, ())
-        for plugin in self.kustomization.plugins(references):
+        for plugin in self.kustomization.plugins([r for r in references if not self.kustomization.only_inflates(r)]):
             if plugin["apiVersion"].text != "builtin" or "Helm" in plugin["kind"].text:
                 self._problem("render_failed.plugin", plugin=plugin["kind"].text)
             for path in self._at(plugin, *_PLUGIN_FILES):

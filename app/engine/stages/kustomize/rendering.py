@@ -1,19 +1,21 @@
 """A root's objects as kustomize prints them, each paired with its trace."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from app.engine.layout import Declared, Render, Source, declare
+from app.engine.stage import Declared, Render, Source
 from app.engine.stages.kustomize import generators
-from app.engine.stages.kustomize.build import build_of, is_removed
-from app.engine.stages.kustomize.effects import without_hash
-from app.engine.stages.kustomize.roots import Root
+from app.engine.stages.kustomize.build import Build
+from app.engine.stages.kustomize.kustomization import files_in
+from app.engine.stages.kustomize.reads import reads_of
+from app.engine.stages.kustomize.root import Root
 from app.engine.stages.kustomize.selecting import Trace
 from app.engine.stages.kustomize.tracing import Tracing
 from app.engine.workspace import Workspace
 from app.kube import Obj
 from app.kube.masking import held_by_secrets
+from app.kube.name_hash import without_hash
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,13 @@ class Paired:
     rendered: dict[Trace, Obj]
 
 
-def render(workspace: Workspace, source: Source) -> Render:
-    if is_removed(workspace, source.detail):
-        return Render()
-    build = build_of(workspace, source)
-
+def render(workspace: Workspace, source: Source, root: Root, build: Build) -> Render:
     def rendered() -> Render:
-        objects = build.objects(workspace)
-        paired = pair(workspace, source.detail, objects)
-        declared = [_declared(workspace, source, *both) for both in zip(objects, paired.traces, strict=True)]
+        printed = build.objects(workspace)
+        objects = [obj for obj, _ in printed]
+        paired = pair(workspace, root, objects)
+        own = zip(printed, paired.traces, strict=True)
+        declared = [_declared(workspace, source, root, obj, text, trace) for (obj, text), trace in own]
         return Render(declared, _copied_secrets(paired, objects, build.is_remote))
 
     if build.is_remote:
@@ -39,15 +39,15 @@ def render(workspace: Workspace, source: Source) -> Render:
     real = tuple(workspace.resolve(path) or "" for path in build.paths)
     blobs = [workspace.tree.blobs.get(path) for path in real]
     inputs = (tuple(build.paths), real, tuple(blobs), tuple(build.stand_ins.items()), tuple(build.arguments))
-    settings = (source.settings.namespace, workspace.scope.namespace, workspace.scope.namespace_is_stated)
-    key = ("kustomize", workspace.tools.kustomize.version(), inputs, settings)
+    settings = (source.namespace, workspace.scope.namespace, workspace.scope.namespace_is_stated)
+    key = ("kustomize", workspace.version_of(workspace.tools.kustomize), inputs, settings)
     return workspace.tools.cache.get(key, rendered, sum(blob.size for blob in blobs if blob))
 
 
 def pair(workspace: Workspace, root: Root, objects: Sequence[Obj]) -> Paired:
     tracing = Tracing(workspace, root)
     traces = _by_name(tracing.traces, objects)
-    if None in traces and any(root.graph.reads[folder].remote for folder in {layer.folder for layer in tracing.layers}):
+    if None in traces and any(reads_of(workspace, folder).remote for folder in {one.folder for one in tracing.layers}):
         tracing = Tracing(workspace, root, [obj for obj, trace in zip(objects, traces, strict=True) if not trace])
         traces = _by_name(tracing.traces, objects)
     traces = _by_likeness(tracing.traces, objects, traces)
@@ -87,14 +87,17 @@ def _is_local(trace: Trace) -> bool:
     return trace.marks["annotations"].get("config.kubernetes.io/local-config") not in (None, "false")
 
 
-def _declared(workspace: Workspace, source: Source, obj: Obj, trace: Trace | None) -> Declared:
-    root: Root = source.detail
+def _declared(workspace: Workspace, source: Source, root: Root, obj: Obj, text: str, trace: Trace | None) -> Declared:
+    """Returns the object with what its trace tells. Its detail is the number of the document that declares it."""
     declaration, name = trace and trace.declaration, obj["metadata"]["name"]
-    file = declaration.spot.file if declaration else root.graph.reads[root.folder or root.top].file
+    file = declaration.spot.file if declaration else files_in(workspace, root.folder or root.top)[0]
     stem = without_hash(name, obj["kind"])
     is_hashed = stem != name and (trace is None or trace.now.name != name)
     aliases = (name, *(known.name for known in (trace.names if trace else ())))
-    return replace(declare(workspace, source, obj, file, stem if is_hashed else ""), aliases=aliases)
+    detail = declaration.spot.path[0] if declaration else None
+    return source.declare(
+        workspace, obj, file, stem=stem if is_hashed else "", aliases=aliases, text=text, detail=detail
+    )
 
 
 def _copied_secrets(paired: Paired, objects: Sequence[Obj], is_remote: bool) -> list[str]:

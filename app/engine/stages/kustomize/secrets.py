@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from app import yamltext
 from app.engine.hiding import Span, comments_among
-from app.engine.layout import Source
 from app.engine.stages.kustomize.effects import targets_for
 from app.engine.stages.kustomize.generators import files_of
 from app.engine.stages.kustomize.inputs import Finder
 from app.engine.stages.kustomize.paths import dotted_steps
+from app.engine.stages.kustomize.root import Root
 from app.engine.stages.kustomize.selecting import is_picked
 from app.engine.stages.kustomize.spot import Spot
 from app.engine.stages.kustomize.steps import Step, generators
@@ -22,22 +22,14 @@ _NEXT_SETTING = re.compile(r"^\w", re.MULTILINE)
 
 
 def mention_secrets(workspace: Workspace, paths: Iterable[str]) -> bool:
-    files = (real for path in paths if (real := workspace.resolve(path)) in workspace.tree.blobs)
-    return any(_mentions_secret(workspace, file) for file in files if file)
+    return any(workspace.mentions(workspace.resolve(path) or "", _SECRET) for path in paths)
 
 
-def _mentions_secret(workspace: Workspace, file: str) -> bool:
-    def look() -> bool:
-        return bool(_SECRET.search(workspace.tree.read(file).replace(b"\0", b"")))  # good enough for UTF-16
-
-    return workspace.tools.cache.get(("mentions a secret", workspace.tree.blobs[file].id), look)
-
-
-def spans(workspace: Workspace, source: Source, path: str) -> Iterator[Span]:
+def spans(workspace: Workspace, root: Root, files: Iterable[str], path: str) -> Iterator[Span]:
     """A remote base may bring Secrets that no file mentions."""
-    if not workspace.scope.allow_network and not mention_secrets(workspace, [path, *source.files]):
+    if not workspace.scope.allow_network and not mention_secrets(workspace, [path, *files]):
         return
-    text, tracing = workspace.text(path), Tracing(workspace, source.detail)
+    text, tracing = workspace.text(path), Tracing(workspace, root)
     for layer in tracing.layers:
         for generator in (entry for kind, entry in generators(layer.kustomization) if kind == "Secret"):
             if path in files_of(layer.kustomization, generator):

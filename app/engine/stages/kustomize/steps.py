@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from app.engine.stages.kustomize.kustomization import GENERATORS, Kustomization, objects_of
+from app.engine.stages.kustomize.root import is_virtual
 from app.engine.stages.kustomize.spot import Spot
 
 Kind = Literal[
@@ -48,6 +49,16 @@ class Layer:
         return self.kustomization.spot
 
     @property
+    def is_options(self) -> bool:
+        """Returns whether it stands for what the reconciler adds to the kustomization inside it."""
+        return is_virtual(self.spot.file)
+
+    @property
+    def is_generated(self) -> bool:
+        """Returns whether the reconciler writes it, from the files in its folder."""
+        return not self.is_options and self.spot.file not in self.kustomization.workspace.unedited.tree.blobs
+
+    @property
     def outward(self) -> "list[Layer]":
         return [self, *(self.outer.outward if self.outer else ())]
 
@@ -79,7 +90,8 @@ def generators(kustomization: Kustomization) -> Iterator[tuple[str, Spot]]:
     """Each with the kind that it generates."""
     for name, kind in GENERATORS.items():
         yield from ((kind, entry) for entry in kustomization.spot.field(name))
-    for plugin in kustomization.plugins(list(kustomization.spot.field("generators"))):
+    listed = (entry for entry in kustomization.spot.field("generators") if not kustomization.only_inflates(entry))
+    for plugin in kustomization.plugins(list(listed)):
         yield plugin["kind"].text.removesuffix("Generator"), plugin
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from app.engine.draft import Draft
-from app.engine.layout import Candidate, Declared, Task
+from app.engine.stage import Candidate, Declared, Task
+from app.engine.stages.kustomize.graph import Graph, graph_of
 from app.engine.stages.kustomize.rendering import Paired, pair
-from app.engine.stages.kustomize.roots import Root
+from app.engine.stages.kustomize.root import Options, Root, is_virtual
 from app.engine.stages.kustomize.selecting import Trace
 from app.engine.stages.kustomize.steps import Layer, Step
 from app.engine.workspace import Workspace, is_under
@@ -22,16 +23,18 @@ class Site:
 
     workspace: Workspace
     task: Task
+    root: Root
+    options: Options
     objects: Sequence[Obj]  # as rendered, in the order of `task.render`
+    takes_overrides: bool = True
 
     @classmethod
-    def of(cls, task: Task) -> "Site":
-        return cls(task.workspace, task, [declared.obj for declared in task.render.objects])
+    def of(cls, task: Task, root: Root, options: Options) -> "Site":
+        return cls(task.workspace, task, root, options, [declared.obj for declared in task.render.objects])
 
     @property
-    def root(self) -> Root:
-        root: Root = self.task.source.detail
-        return root
+    def graph(self) -> Graph:
+        return graph_of(self.workspace)
 
     @cached_property
     def paired(self) -> Paired:
@@ -48,15 +51,25 @@ class Site:
         return {trace for trace, declared in self.declared.items() if declared.identity in self.task.planned}
 
     def is_own(self, file: str) -> bool:
-        """In scope, and read by no other root except by way of this one."""
-        own = self.root.folder or self.root.parents[0].folder
-        users = self.root.graph.above(file, {own})
+        """Returns whether the file is in scope, and read by no other root or deployment except by way of this one."""
+        if is_virtual(file):
+            return True
+        if any(other.declaration or other.entry for other in self.task.other_readers(self.task.source, file)):
+            return False
+        users = self.graph.above(file, {self.root.folder or self.root.parents[0].folder})
         foreign = (user for user in users if user not in self._uses or user in self._other_roots)
-        return self.workspace.in_scope(file) and all(self.root.graph.reads[user].is_component for user in foreign)
+        return self.workspace.in_scope(file) and all(self.graph.reads[user].is_component for user in foreign)
 
     def can_host(self, layer: Layer) -> bool:
-        """Whether a new entry there would count once, and for this root alone."""
-        return self._uses[layer.folder] == 1 and not layer.kustomization.is_component and self.is_own(layer.spot.file)
+        """Returns whether a new entry there would count once, and for this root alone."""
+        if layer.is_options:
+            return "patches" in self.options.places and not layer.is_above
+        is_own = layer.is_generated or self.is_own(layer.spot.file)
+        return self._uses[layer.folder] == 1 and not layer.kustomization.is_component and is_own
+
+    def takes(self, layer: Layer, setting: str) -> bool:
+        """Returns whether the layer has such a setting. A reconciler's options have only some."""
+        return not layer.is_options or setting in self.options.places
 
     def served_by(self, step: Step) -> list[Trace]:
         return self.paired.tracing.served.get(step.spot.address, [])
@@ -68,12 +81,14 @@ class Site:
 
     @cached_property
     def _uses(self) -> Counter[str]:
-        return Counter(layer.folder for layer in self.paired.tracing.layers if not layer.is_above)
+        return Counter(
+            layer.folder for layer in self.paired.tracing.layers if not layer.is_above and not layer.is_options
+        )
 
     @cached_property
     def _other_roots(self) -> Set[str]:
         files = (layer.spot.file for layer in self.paired.tracing.layers)
-        return {source.path for file in files for source in self.task.readers.get(file, ())}
+        return {source.path for file in files for source in self.task.other_readers(self.task.source, file)}
 
 
 @dataclass(frozen=True)
@@ -100,7 +115,7 @@ class Subject:
 
     @property
     def schema(self) -> Schema:
-        return self.site.task.change.schema
+        return self.site.task.schema
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -114,7 +129,7 @@ class Subject:
     @cached_property
     def hosts(self) -> list[Layer]:
         """Where an override may go: the overlay, and then the kustomizations that only gather it."""
-        homes = self.homes
+        homes = [home for home in self.homes if not home.is_generated and self.site.takes_overrides]
         overlay = len(homes) - 1
         while overlay > 0 and self._only_gathers(homes[overlay], homes[overlay - 1]):
             overlay -= 1

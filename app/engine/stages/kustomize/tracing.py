@@ -10,12 +10,13 @@ from functools import cached_property
 
 from app.engine.stages.kustomize import effects
 from app.engine.stages.kustomize.kustomization import Kustomization, is_remote, objects_of
-from app.engine.stages.kustomize.roots import Root
+from app.engine.stages.kustomize.root import Root, is_replaced
 from app.engine.stages.kustomize.selecting import Name, Trace
 from app.engine.stages.kustomize.spot import Address, Spot
 from app.engine.stages.kustomize.steps import STAGES, Kind, Layer, Step, generators, steps_in
 from app.engine.workspace import Workspace
 from app.kube import Obj
+from app.kube.name_hash import without_hash
 from app.messages import Failure
 
 
@@ -48,15 +49,23 @@ class Tracing:
         kustomization = Kustomization.read(self.workspace, folder)
         included = next((parent.included for parent in self.root.parents if parent.folder == folder), None)
         serves_above = bool(outer and outer.is_above and kustomization.is_component)
-        self.layers.append(layer := Layer(kustomization, outer, included is not None or serves_above))
+        is_above = included is not None or serves_above
+        options = kustomization.options
+        around = [Layer(options, outer, is_above)] if options else []
+        layer = Layer(kustomization, next(iter(around), outer), is_above)
+        self.layers += [*around, layer]
         for entry in kustomization.resources:
             if not layer.is_above or kustomization.real(entry.text) in (included or ()):
                 traces += self._resource(layer, entry)
         for kind, entry in generators(kustomization):
             traces += self._generated(layer, kind, entry, traces)
-        for entry in kustomization.spot.field("components"):
-            traces = self._component(layer, entry, traces)
-        return self._transformed(layer, traces)
+        for one in (layer, *around):
+            for entry in one.spot.field("components"):
+                traces = self._component(one, entry, traces)
+        for stage in STAGES:  # the options are part of the same kustomization, so they take turns with it
+            traces = self._transformed(layer, stage, traces, options.spot.mapping if options else {})
+            traces = self._transformed(around[0], stage, traces, {}) if around else traces
+        return traces
 
     def _resource(self, layer: Layer, entry: Spot) -> list[Trace]:
         if is_remote(entry.text):
@@ -88,9 +97,9 @@ class Tracing:
             effects.mark(trace, options)
         return [trace]
 
-    def _transformed(self, layer: Layer, traces: list[Trace]) -> list[Trace]:
-        for stage in STAGES:
-            for found in steps_in(layer.kustomization, stage):
+    def _transformed(self, layer: Layer, stage: str, traces: list[Trace], options: Obj) -> list[Trace]:
+        for found in steps_in(layer.kustomization, stage):
+            if not is_replaced(stage, found[1].value, options):
                 step = self._step(*found, layer, stage)
                 reached = [trace for trace in traces if effects.reaches(step, trace)]
                 for trace in reached:
@@ -98,7 +107,7 @@ class Tracing:
                 if effects.is_delete_patch(step) and not layer.is_above:
                     self.dropped += reached
                     traces = [trace for trace in traces if trace not in reached]
-            layer.ends[stage] = next(self._orders)
+        layer.ends[stage] = next(self._orders)
         return traces
 
     def _step(self, kind: Kind, spot: Spot, entry: Spot, layer: Layer, stage: str) -> Step:
@@ -133,7 +142,7 @@ def _declared(step: Step) -> Trace:
 
 def _remote(obj: Obj, layer: Layer) -> Trace:
     """The layers' steps are not known yet, so their own settings are taken off the name."""
-    name = effects.without_hash(obj["metadata"]["name"], obj["kind"])
+    name = without_hash(obj["metadata"]["name"], obj["kind"])
     for outer in reversed(layer.outward) if obj["kind"] not in effects.NEVER_RENAMED else ():
         name = name.removeprefix(outer.spot.field("namePrefix").text).removesuffix(outer.spot.field("nameSuffix").text)
     trace = Trace(obj["apiVersion"], obj["kind"], [Name(-1, name, None)], layer, [])

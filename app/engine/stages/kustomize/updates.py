@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from app.engine.layout import Candidate
+from app.engine.stage import Candidate
 from app.engine.stages.kustomize import paths, replacements, spelling
 from app.engine.stages.kustomize.images import Course, Images, is_image
 from app.engine.stages.kustomize.inputs import Finder, Input
@@ -26,17 +26,13 @@ def candidates(subject: Subject, fields: Sequence[FieldChange]) -> Iterator[Cand
 
 def together(subject: Subject, fields: Sequence[FieldChange]) -> Candidate:
     """The best for each, on top of those before it. A field that finds none may have been settled by another's."""
-    result = Candidate({}, [])
+    result = Candidate()
     for field in fields:
         if best := next(_for_field(subject, field), None):
-            result = both(result, best)
+            result = result.then(best)
             is_by_key = not any(isinstance(step, int) for step in field.path)
             subject = subject.after(best, applied(subject.obj, [field]) if is_by_key else subject.obj)
     return result
-
-
-def both(first: Candidate, second: Candidate) -> Candidate:
-    return Candidate({**first.edits, **second.edits}, [*first.inputs, *second.inputs])
 
 
 def _for_field(subject: Subject, field: FieldChange) -> Iterator[Candidate]:
@@ -78,7 +74,7 @@ def _at_inputs(subject: Subject, field: FieldChange, inputs: list[Input]) -> Ite
         yield first
     elif first.edits:
         later = replace(subject.after(first, subject.obj), obj=subject.obj)
-        yield from (both(first, rest) for rest in _as_spelt(later, field))
+        yield from (first.then(rest) for rest in _as_spelt(later, field))
 
 
 def _at_likely_inputs(subject: Subject, finder: Finder, tried: list[Input]) -> Iterator[Candidate]:

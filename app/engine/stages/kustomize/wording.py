@@ -41,6 +41,12 @@ WORDING = {
         "%(folder)s cannot be removed, because %(file)s, outside the scope, includes it. "
         "Keep the overlay, or remove that reference by hand first."
     ),
+    "overlay_referenced.declared": N_(
+        "%(folder)s cannot be removed, because %(file)s tells the reconciler to deploy it. Keep the overlay."
+    ),
+    "render_failed.chart_twice": N_(
+        "%(file)s inflates a chart, and is included under two namespaces. Give the chart's entry a namespace."
+    ),
     "overlay_referenced.unwritable": N_("%(folder)s cannot be removed, because its reference cannot."),
     "overlay_referenced.manifest": N_(
         "%(path)s cannot be removed, because %(file)s, outside the scope, lists it. Widen the scope, or edit by hand."

@@ -9,11 +9,12 @@ from statistics import mean
 from typing import Any
 
 from app import yamltext
+from app.engine.copies import copies
 from app.engine.stages.helm.guesses import blocks, images, scalars, switches, unnamed
 from app.engine.stages.helm.guesses.blocks import ANY_ITEM
 from app.engine.stages.helm.guesses.clues import Clues, Guess
-from app.engine.stages.helm.values import overlaps
-from app.kube import ABSENT, FieldChange, Key, differences, value_at
+from app.engine.stages.helm.values import overlaps, settings_between
+from app.kube import ABSENT, FieldChange, Identity, Key, differences, value_at
 from app.kube.pairing import paired
 from app.yamltext.data import differing_runs, same
 
@@ -49,6 +50,7 @@ class _Guesser:
         found = list(switches.guesses(self.clues, self._switches, field))
         for guess_at in _WAYS if field.path else ():
             found += guess_at(self.clues, field)
+        found += _copied(self.clues, field) if field in self.clues.fields and field.path else ()
         for parts in images.ways_to_split(field):
             found += _together([self._best(images.guesses(self.clues, field, part)) for part in parts])
         for pieces in _ways_to_split(field) if depth < _MAX_DEPTH else ():
@@ -70,6 +72,14 @@ class _Guesser:
             if (guess := guess._replace(parts=tuple(filter(None, parts)))).parts:
                 distinct.setdefault(_key(guess), guess)
         return list(distinct.values())
+
+
+def _copied(clues: Clues, field: FieldChange) -> Iterator[Guess]:
+    """Yields guesses for a reconciler's object, to which a chart hands whole maps of values on."""
+    if Identity.of(clues.declared).group.endswith(("argoproj.io", "fluxcd.io")):
+        for copy in copies(clues.values, clues.declared, clues.wanted or {}, field):
+            settings = settings_between(copy.path, value_at(clues.values, copy.path), copy.new)
+            yield Guess(9 + 6 * copy.likelihood, (tuple(settings),))
 
 
 def _together(each: Sequence[list[Guess]]) -> Iterator[Guess]:

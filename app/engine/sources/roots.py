@@ -1,59 +1,54 @@
 """Finds the sources: each root in scope, together with the kustomizations in the scope's parents that include it."""
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
-from app.engine.layout import Discovery, Source
+from app.engine.sources import pipelines
+from app.engine.sources.discovered import Discovered, start
+from app.engine.stage import Source
 from app.engine.stages.kustomize.graph import Graph, graph_of, is_parent, roots
 from app.engine.stages.kustomize.reads import Reads
+from app.engine.stages.kustomize.root import Parent, Root
 from app.engine.workspace import Workspace, folder_of, is_under
 from app.messages import Failure, Message
 
 
-class Parent(NamedTuple):
-    folder: str
-    included: tuple[str, ...]  # the real paths by which it leads into the scope
-
-
-@dataclass(frozen=True)
-class Root:
-    """A source's `detail`."""
-
-    graph: Graph
-    folder: str | None  # None where a parent lists manifests of the scope one by one
-    parents: tuple[Parent, ...]  # the nearest first
-
-    @property
-    def top(self) -> str:
-        return self.parents[-1].folder if self.parents else self.folder or "."
-
-
-def discover(workspace: Workspace, claimed: Set[str]) -> Discovery:
+def discover(workspace: Workspace, claimed: Set[str]) -> Discovered:
     graph = graph_of(workspace)
-    folders = [folder for folder in roots(workspace, graph) if graph.reads[folder].file not in claimed]
-    sources = [*(_source(workspace, graph, folder) for folder in folders), *_listed_by_parents(workspace, graph)]
+    sources = [source_of(workspace, root) for root in in_scope(workspace, claimed)]
     unread = (p for reads in _parents(workspace, graph) for p in reads.problems if p.code == "unreadable_file")
     notes = [problem.leading_to("unreadable_file.parent") for problem in unread]
     no_manifests = {file for reads in graph.reads.values() for file in {*reads.files.values()} - {*reads.manifests}}
     governed = set(_governed(workspace, graph))
     kustomizations = {reads.file for reads in graph.reads.values()}
     notes += _unreadable(workspace, governed - (no_manifests - kustomizations) - claimed)
-    return Discovery(sources, governed | no_manifests, notes, unused=set(_unused(workspace, graph)))
+    return Discovered(sources, governed | no_manifests, notes, unused=sorted(set(_unused(workspace, graph))))
 
 
-def _source(workspace: Workspace, graph: Graph, folder: str) -> Source:
-    files = frozenset(real for reads in graph.below(folder).values() for real in reads.files.values())
-    root = Root(graph, folder, _chain(workspace, graph, folder))
-    return Source("kustomize", folder, workspace.settings(folder)[0], files, root)
-
-
-def _listed_by_parents(workspace: Workspace, graph: Graph) -> Iterator[Source]:
+def in_scope(workspace: Workspace, claimed: Set[str] = frozenset()) -> Iterator[Root]:
+    graph = graph_of(workspace)
+    for folder in roots(workspace, graph):
+        if graph.reads[folder].file not in claimed:
+            yield Root(folder, _chain(workspace, graph, folder))
     for reads in _parents(workspace, graph):
         if files := tuple(filter(workspace.in_scope, reads.manifests)):
-            root = Root(graph, None, (Parent(reads.folder, files), *_chain(workspace, graph, reads.folder)))
-            yield Source("kustomize", workspace.top, workspace.settings(workspace.top)[0], frozenset(files), root)
+            yield Root(None, (Parent(reads.folder, files), *_chain(workspace, graph, reads.folder)))
+
+
+def source_of(workspace: Workspace, root: Root, load_anywhere: bool = False) -> Source:
+    folder = root.folder or workspace.top
+    settings = workspace.settings(folder)[0]
+    listed_by = "" if root.folder else root.parents[0].folder
+    try:
+        stages = pipelines.kustomize(workspace, root, load_anywhere=load_anywhere or settings.load_anywhere)
+    except Failure as failure:
+        return start(workspace, folder, [], settings, problem=failure.message)
+    return start(workspace, folder, stages, settings, part=listed_by)
+
+
+def inflating(workspace: Workspace) -> list[str]:
+    """Returns the folders of the kustomizations that inflate charts."""
+    return [folder for folder, reads in graph_of(workspace).reads.items() if reads.inflates]
 
 
 def _parents(workspace: Workspace, graph: Graph) -> list[Reads]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from app.engine.layout import Render
-from app.engine.survey import Found, Survey
+from app.engine.stage import Found, Render
+from app.engine.survey import Survey
 from app.kube import ABSENT, FieldChange, Identity, keys_of
 from app.kube.paths import is_label_or_annotation
 from app.messages import Message, message
@@ -64,15 +64,15 @@ def of_field(identity: Identity, change: FieldChange, stamps: bool) -> Message |
 
 
 def of_values(survey: Survey, found: Found, change: FieldChange) -> Message | None:
-    """The object that hands a chart its values changes with them: a release object, or a ConfigMap made of the file.
+    """Returns the note for an object that changes with the values that an admin has stated to lie in its file.
 
     If two sources read the file, one of them is another environment, and neither passes.
     """
     workspace, keys = survey.workspace, ".".join(keys_of(change.path))
-    for file in (source.settings.values[-1] for source in survey.sources if source.settings.values):
+    for file in (settings.values[-1] for settings in workspace.scope.sources if settings.values):
         real = workspace.resolve(file.path) or ""
-        readers = [source for source in survey.discovered.readers.get(real, ()) if source.layout != "helm"]
-        if [source for source in readers if not source.settings.exclude] == [found.source]:
+        readers = [source for source in survey.graph.readers.get(real, ()) if source.layout != "helm"]
+        if [source for source in readers if not source.excluded] == [found.source]:
             inner = ".".join(step for step in file.inner.split(".") if not step.isdecimal())
             at_path = found.declared.file == real and f"{keys}.".startswith(f"{inner}.")
             if at_path if inner else change.new == workspace.text(real):

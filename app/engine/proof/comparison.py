@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from functools import cache, partial
 from itertools import zip_longest
 
-from app.engine import side_effects
 from app.engine.goal import Goal
-from app.engine.layout import Declared, Render, Source
-from app.engine.layouts import layout_named
-from app.engine.survey import Found, Survey
-from app.kube import ABSENT, BUILT_IN, FieldChange, Identity, Obj, Schema, differences, show_path
-from app.kube.identity import is_meant
+from app.engine.places import InObject
+from app.engine.proof import side_effects
+from app.engine.stage import Declared, Found, Render, Source
+from app.engine.survey import Survey
+from app.kube import ABSENT, BUILT_IN, FieldChange, Identity, Obj, Schema, differences, keys_of, show_path
+from app.kube.equality import zeroing_nulls
+from app.kube.identity import is_custom, is_meant
+from app.kube.name_hash import without_hash
 from app.messages import Failure, message
 
 _WHOLE = FieldChange((), ABSENT, ABSENT)  # the object is yet to be added, or to be deleted
@@ -19,8 +21,10 @@ _WHOLE = FieldChange((), ABSENT, ABSENT)  # the object is yet to be added, or to
 class Comparison:
     """Raises `Failure` if an object that no goal is about differs by more than a permitted side effect."""
 
-    def __init__(self, survey: Survey, source: Source, after: Render, goals: list[Goal]) -> None:
-        self.survey, self.source, self.after, self.goals = survey, source, after, goals
+    def __init__(
+        self, survey: Survey, source: Source, after: Render, goals: list[Goal], inputs: list[InObject]
+    ) -> None:
+        self.survey, self.source, self.after, self.goals, self._inputs = survey, source, after, goals, inputs
         before = survey.render_of(source)
         self.renames = side_effects.renames(before, after)
         self.side_effects = [message("side_effect.name_hash", object=old, name=n) for old, n in self.renames.items()]
@@ -37,10 +41,12 @@ class Comparison:
             identity = _renamed(goal.identity, self.renames)
             if not identity.namespace:
                 identity = next((found for found in new if is_meant(found, identity)), identity)
-            old.pop(identity, None)
+            earlier = old.pop(identity, [])
             found = new.pop(identity, [])
             if len(found) > 1:
                 raise Failure("render_mismatch.added", object=goal.identity)
+            if earlier and found:
+                _check_nulls(earlier[0], found[0], self.source)
             self.declared[goal] = found[0] if found else None
             self.remaining[goal] = self._remaining(goal, self.declared[goal])
         for identity in old | new:
@@ -51,7 +57,7 @@ class Comparison:
         if now is None or goal.wanted is None:
             return [] if now is None and goal.wanted is None else [_WHOLE]
         wanted = side_effects.renamed(goal.wanted_like(now.obj), self._names_in(now.identity.namespace))
-        stamps = goal.change.verb == "create" and layout_named(self.source.layout).stamps_new_objects
+        stamps = goal.change.verb == "create" and any(stage.stamps_new_objects for stage in self.source.stages)
         differing = (
             c for c in self._differences(now, wanted, goal.change.schema) if not goal.leaves_open(c, now.obj, wanted)
         )
@@ -69,12 +75,28 @@ class Comparison:
     def _check_bystander(self, was: Declared | None, now: Declared | None) -> None:
         if was and now:
             expected = side_effects.renamed(was.obj, self._names_in(was.identity.namespace))
-            for change in () if _identical(now.obj, expected) else self._differences(now, expected, BUILT_IN):
-                if not self._passes(now, change, stamps=False):
+            if _identical(now.obj, expected):
+                return
+            _check_nulls(was, now, self.source)
+            for change in self._differences(now, expected, BUILT_IN):
+                if not self._is_input(now, change) and not self._passes(now, change, stamps=False):
                     field = show_path(change.path)
                     raise Failure("render_mismatch.other", object=was.identity, field=field, source=self.source)
         elif (one := was or now) and not self.survey.is_volatile(Found(self.source, one)):
-            raise Failure("render_mismatch.removed" if was else "render_mismatch.added", object=one.identity)
+            key = "render_mismatch.removed" if was else "render_mismatch.added"
+            raise Failure(key, object=one.identity, source=self.source)
+
+    def _is_input(self, declared: Declared, change: FieldChange) -> bool:
+        """Returns whether the field is one by which a declaration decides a goal's source."""
+        keys, name = keys_of(change.path), declared.stem or declared.identity.name
+        for place in self._inputs:
+            is_its = (
+                place.identity[:3] == declared.identity[:3]
+                and without_hash(place.identity.name, place.identity.kind) == name
+            )
+            if is_its and keys[: len(own := keys_of(place.path))] == own[: len(keys)]:
+                return True
+        return False
 
     def _differences(self, now: Declared, expected: Obj, schema: Schema) -> list[FieldChange]:
         """Without those of references that the build rewrote only as long as their target was there."""
@@ -91,6 +113,12 @@ class Comparison:
         if note := note or side_effects.of_values(self.survey, Found(self.source, declared), change):
             self.side_effects.append(note)
         return bool(note) or self.survey.is_volatile(Found(self.source, declared), change.path)
+
+
+def _check_nulls(was: Declared, now: Declared, source: Source) -> None:
+    """The API server reads `limits: {memory: null}` as 0. Helm lets such a null through unless it removes a default."""
+    if not is_custom(now.identity.group) and (nulls := zeroing_nulls(now.obj) - zeroing_nulls(was.obj)):
+        raise Failure("render_mismatch.null", field=show_path(min(nulls)), object=now.identity, source=source)
 
 
 def _by_identity(render: Render, renames: Mapping[Identity, str]) -> dict[Identity, list[Declared]]:

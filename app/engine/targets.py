@@ -5,13 +5,13 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from app.engine import bare_keys, missing, obstacles
+from app.engine import bare_keys, missing, obstacles, unexplained, unstated_values
 from app.engine.goal import Goal
 from app.engine.homes import homes
-from app.engine.layout import Declared, Source
-from app.engine.layouts import layout_named
 from app.engine.reflection import Row
-from app.engine.survey import Found, Survey
+from app.engine.stage import Declared, Found, Source
+from app.engine.survey import Survey
+from app.engine.unexplained import History
 from app.kube import (
     ABSENT,
     MASK,
@@ -34,26 +34,38 @@ from app.messages import Failure, Message, message
 
 
 @dataclass
-class Aiming:
-    """`goal` raises `Failure` where there is none. It fills in the row's `replaced`, and adds to `notes`."""
+class TargetResolver:
+    """Its methods raise `Failure` where a change has no goal. They fill in the row, and add to `notes`."""
 
     survey: Survey
+    history: History | None  # None: the live values are not checked against the repo's
     notes: list[Message] = field(default_factory=list)
     _taken: set[str] = field(default_factory=set)
 
-    def goal(self, change: Change, identity: Identity, row: Row) -> Goal:
-        found = self._counterpart(identity) or missing.under_a_newer_hash(self.survey, identity, change)
-        if found is None:
+    def goals(self, change: Change, row: Row) -> list[Goal]:
+        """Returns one goal, and one more for each further declaration that may be this cluster's."""
+        identity, rehashed = row.identity, missing.under_a_newer_hash(self.survey, row.identity, change)
+        counterparts = self._counterparts(identity) or ([rehashed] if rehashed else [])
+        if not counterparts:
             missing.check_could_look(self.survey, identity, change)
-            return self._new_object(change, identity)
-        layout_named(found.source.layout).check(self.survey.workspace, *found, change)
+            unstated_values.check(self.survey, None, identity, change)
+            return [self._new_object(change, identity)]
+        row.chain = [source.name for source in counterparts[0].source.lineage]
+        first, *others = [self._goal(change, found, row) for found in reversed(counterparts)][::-1]
+        return [first, *(replace(goal, twin=first) for goal in others)]
+
+    def _goal(self, change: Change, found: Found, row: Row) -> Goal:
+        missing.check_last_word(self.survey, found, change)
+        unstated_values.check(self.survey, found, row.identity, change)
         if change.after is None:
             row.replaced = {"": _fingerprint(found.declared.obj)}
             return Goal(change, found.declared.identity, [found.source], None)
         if is_secret(change.obj):
-            raise Failure("secret.update", object=identity, file=found.declared.file)
+            raise Failure("secret.update", object=row.identity, file=found.declared.file)
         change = bare_keys.as_declared(change, found.declared)
         fields = self._changed(change, found) if change.before else self._created(change, found)
+        if self.history:
+            unexplained.check(self.survey, found, row.identity, change, self.history)
         row.replaced = {show_path(f.path): value for f, value in zip(fields, self._held(found, fields), strict=True)}
         wanted = _wanted(change, found.declared, fields)
         return Goal(change, found.declared.identity, [found.source], wanted, [f.path for f in fields])
@@ -62,22 +74,31 @@ class Aiming:
         namesake = missing.namesake(self.survey, identity)
         if change.verb != "create" and (file := missing.in_unused_file(self.survey, identity)):
             raise Failure("not_declared.component", object=identity, file=file)
+        if change.verb != "create" and (elsewhere := missing.in_another_repo(self.survey, identity)):
+            raise Failure.of(elsewhere)
         if change.verb != "create":
             raise Failure("not_declared.namespace" if namesake else "not_declared", object=identity, **_about(namesake))
         if namesake and not namesake.declared.namespace_is_settled:
             self.notes.append(message("conflicting_declaration.namesake", object=identity, **_about(namesake)))
         manifest = as_manifest(change.obj)
         sources = homes(self.survey, identity, manifest, self._taken)
-        self._taken.update(file for home in sources if home not in self.survey.renders.of for file in home.files)
+        self._taken.update(file for home in sources if home.id not in self.survey.graph.sources for file in home.files)
         return Goal(change, identity, sources, manifest)
 
-    def _counterpart(self, identity: Identity) -> Found | None:
+    def _counterparts(self, identity: Identity) -> list[Found]:
+        """Without entries, several declarations of one folder may each be this cluster's, and all count."""
         found = self.survey.find(identity)
-        listed = [f.declared.file if f.source.layout == "plain" else str(f.source) for f in found]
+        is_one_folder = len({(f.source.path, f.declared.file) for f in found}) == 1 and len(set(found)) == len(
+            {f.source for f in found}
+        )
+        if is_one_folder and not self.survey.workspace.scope.entries and all(f.source.declaration for f in found):
+            return found
+        listed = [place_of(one) for one in found]
         if len(places := listed or missing.in_failed_sources(self.survey, identity)) > 1:
             self.notes.append(message("conflicting_declaration.twice", object=identity, places=", ".join(places)))
-            raise Failure("ambiguous", object=identity, places=", ".join(places))
-        return found[0] if found else None
+            key = "ambiguous.destination" if len({f.source.destination for f in found} - {""}) > 1 else "ambiguous"
+            raise Failure(key, object=identity, places=", ".join(places))
+        return found
 
     def _changed(self, change: Change, found: Found) -> list[FieldChange]:
         for changed in change.fields:
@@ -112,6 +133,13 @@ class Aiming:
         for changed in fields:
             obstacles.check_field(Change(change.after, change.after), changed, declared)
         return fields
+
+
+def place_of(found: Found) -> str:
+    """Returns where an object is declared, for people."""
+    if found.source.declaration:
+        return " → ".join(map(str, found.source.lineage))
+    return found.declared.file if found.source.layout == "plain" else str(found.source)
 
 
 def _wanted(change: Change, declared: Declared, fields: list[FieldChange]) -> Obj:

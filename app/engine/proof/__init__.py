@@ -1,0 +1,1 @@
+"""Proves an edit by rendering it. Names no stage."""

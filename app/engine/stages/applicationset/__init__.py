@@ -1,0 +1,1 @@
+"""An ApplicationSet as a stage whose objects are its Applications."""

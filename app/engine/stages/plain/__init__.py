@@ -1,1 +1,0 @@
-"""Folders of plain manifests: what a file says is what the cluster gets."""
