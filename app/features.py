@@ -12,8 +12,6 @@ FEATURES = (
     "clusters",
     "grants",
     "browser",
-    "leases",
-    "vault",
     "operations",
     "webhooks",
     "monitoring",
@@ -33,4 +31,7 @@ def modules(*endings: str) -> list[ModuleType]:
 
 @cache
 def load_models() -> None:
+    """Import every module that declares a table, so that SQLAlchemy knows them all."""
+    for name in ("audit", "leases", "outbox", "vault"):
+        importlib.import_module(f"app.platform.{name}")
     modules("models")

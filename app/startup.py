@@ -10,10 +10,10 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, func, select
 
 from app import features
-from app.db import engine
-from app.errors import Unusable
-from app.settings import ASSETS, settings
-from app.vault import service as vault
+from app.platform import vault
+from app.platform.db import engine
+from app.platform.errors import Unusable
+from app.platform.settings import ASSETS, settings
 
 MIGRATIONS = ASSETS / "migrations"
 _SCHEMA_LOCK = int.from_bytes(b"yeke")

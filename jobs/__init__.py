@@ -8,7 +8,7 @@ from typing import ParamSpec
 import structlog
 
 from app import features
-from app.db import session
+from app.platform.db import session
 
 P = ParamSpec("P")
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from redis import RedisError
 
-from app.queue import redis, ring
+from app.platform.queue import enqueue_now, redis
 
 SWEEP = "jobs.operations.sweep"  # people wait for what it finds, so it never queues behind a drift read
 CHORES = {  # job -> seconds between runs
@@ -25,4 +25,4 @@ def tick() -> None:
     with suppress(RedisError):  # the next tick tries again
         for job, seconds in CHORES.items():
             if redis().set(f"yeke:chore:{job}", 1, nx=True, ex=seconds):
-                ring(job, background=job != SWEEP)
+                enqueue_now(job, background=job != SWEEP)

@@ -1,4 +1,4 @@
-from app.leases import service
+from app.platform import leases
 from jobs import job
 
-forget_old = job(service.forget_old)
+forget_old = job(leases.forget_old)

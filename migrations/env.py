@@ -1,7 +1,7 @@
 from alembic import context
 from sqlalchemy import Enum, String, TypeDecorator
 
-from app.db import Base
+from app.platform.db import Base
 
 
 def plain_type(kind, item, _context):

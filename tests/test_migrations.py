@@ -10,9 +10,10 @@ from click.testing import CliRunner
 from sqlalchemy import JSON, MetaData, func, insert, select, text
 from sqlalchemy.exc import DBAPIError
 
-from app import db, startup
-from app.errors import Unusable
-from app.vault.models import Seal
+from app import startup
+from app.platform import db
+from app.platform.errors import Unusable
+from app.platform.vault import Seal
 from migrations import new
 from tests.support.portal import use_data
 

@@ -5,7 +5,7 @@ from flask_babel import gettext as _
 from pydantic import AfterValidator, Field, StringConstraints
 
 from app.accounts.models import Language, Role
-from app.inputs import Input, Name
+from app.platform.inputs import Input, Name
 
 
 def _username(text: str) -> str:

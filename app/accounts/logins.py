@@ -10,10 +10,10 @@ from app.accounts import throttle
 from app.accounts.forms import Credentials
 from app.accounts.hashing import hash_secret, password_fits
 from app.accounts.models import Login, User
-from app.audit import service as audit
-from app.db import now, session
-from app.errors import Invalid
-from app.settings import settings
+from app.platform import audit
+from app.platform.db import now, session
+from app.platform.errors import Invalid
+from app.platform.settings import settings
 
 UNKNOWN_USER = "(unknown user)"  # in the audit trail, in place of a typed name, which may well be a password
 

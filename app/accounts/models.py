@@ -4,8 +4,8 @@ from enum import StrEnum
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.columns import one_of
-from app.db import NO_ID_REUSE, Base, now
+from app.platform.columns import one_of
+from app.platform.db import NO_ID_REUSE, Base, now
 
 
 class Role(StrEnum):

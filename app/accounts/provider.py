@@ -12,9 +12,9 @@ from authlib.integrations.flask_client import FlaskIntegration, FlaskOAuth2App
 from flask_babel import gettext as _
 from joserfc.errors import JoseError
 
-from app.errors import Conflict, Unavailable
 from app.messages import N_
-from app.settings import settings
+from app.platform.errors import Conflict, Unavailable
+from app.platform.settings import settings
 
 TIMEOUT_SECONDS = 5
 

@@ -8,9 +8,9 @@ from app.accounts import logins, throttle
 from app.accounts.forms import NewUser, PasswordChange, Preferences, UserChange
 from app.accounts.hashing import hash_password, password_fits
 from app.accounts.models import Role, User
-from app.audit import service as audit
-from app.db import session
-from app.errors import Conflict, Invalid, NotFound
+from app.platform import audit
+from app.platform.db import session
+from app.platform.errors import Conflict, Invalid, NotFound
 
 
 def all_users() -> list[User]:

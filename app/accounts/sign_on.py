@@ -11,11 +11,11 @@ from sqlalchemy import select
 from app.accounts import logins, service, tokens
 from app.accounts.forms import Email, Username
 from app.accounts.models import Role, User
-from app.audit import service as audit
-from app.db import now, session
-from app.errors import Conflict
-from app.inputs import Name
-from app.settings import settings
+from app.platform import audit
+from app.platform.db import now, session
+from app.platform.errors import Conflict
+from app.platform.inputs import Name
+from app.platform.settings import settings
 
 Claims = Mapping[str, Any]
 

@@ -13,9 +13,9 @@ from flask_babel import gettext as _
 from sqlalchemy import delete, select
 
 from app.accounts.models import LoginAttempt, User
-from app.db import now, session
-from app.errors import TooMany
-from app.vault import service as vault
+from app.platform import vault
+from app.platform.db import now, session
+from app.platform.errors import TooMany
 
 WINDOW = timedelta(minutes=5)
 MAX_FAILURES = 10  # from one source

@@ -9,10 +9,10 @@ from sqlalchemy import bindparam, delete, select
 from app.accounts.forms import NewToken
 from app.accounts.hashing import hash_secret
 from app.accounts.models import Role, Token, User
-from app.audit import service as audit
-from app.db import now, session
-from app.errors import NotFound
-from app.settings import settings
+from app.platform import audit
+from app.platform.db import now, session
+from app.platform.errors import NotFound
+from app.platform.settings import settings
 
 _BY_HASH = select(Token).filter_by(secret_hash=bindparam("hash"))  # built once, since every request asks
 

@@ -11,8 +11,8 @@ from app.accounts import logins, provider, service, throttle, tokens
 from app.accounts.forms import Credentials, NewToken, PasswordChange, Preferences
 from app.accounts.models import Role, User
 from app.accounts.sign_on import admit
-from app.errors import Problem
-from app.settings import settings
+from app.platform.errors import Problem
+from app.platform.settings import settings
 from app.web.access import allow, user
 from app.web.forms import Form, go_to
 

@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from sqlalchemy import Select, String, cast, func, select
 
-from app import paging
 from app.accounts.models import User
 from app.audit import visibility
-from app.audit.models import Event
-from app.db import session
-from app.inputs import Id, Line
+from app.platform import paging
+from app.platform.audit import Event
+from app.platform.db import session
+from app.platform.inputs import Id, Line
 
 COLUMNS = ("id", "at", "actor", "action", "subject", "operation", "details")
 

@@ -7,12 +7,12 @@ from sqlalchemy.orm import aliased
 
 from app.accounts.logins import UNKNOWN_USER
 from app.accounts.models import Role, User
-from app.audit.models import Event
 from app.clusters.models import Cluster
-from app.columns import Json
 from app.grants import service as grants
 from app.operations import listing
 from app.operations.models import Operation
+from app.platform.audit import Event
+from app.platform.columns import Json
 
 Reach = dict[Cluster, list[str] | None]
 

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from app.adapters.files import whole_file
-from app.errors import Unusable
+from app.platform.errors import Unusable
 
 Entry = tuple[str, dict[str, Any]]
 

@@ -10,13 +10,12 @@ from typing import Any
 from sqlalchemy import JSON, Connection, DateTime, MetaData, Table, func, insert, select, text
 
 from app import startup
-from app.audit import service as audit
 from app.backup import archive
-from app.columns import Json
-from app.db import engine, now, session
-from app.errors import Unusable
 from app.operations import recovery
-from app.vault import service as vault
+from app.platform import audit, vault
+from app.platform.columns import Json
+from app.platform.db import engine, now, session
+from app.platform.errors import Unusable
 
 LEFT_OUT = ("alembic_version", "leases", "login_attempts", "logins")  # a login that has ended since must not come back
 BATCH = 200

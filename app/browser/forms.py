@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from app.clusters.fields import Namespace
-from app.inputs import Input, Line
+from app.platform.inputs import Input, Line
 
 
 class Search(Input):

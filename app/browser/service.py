@@ -9,10 +9,10 @@ from app.browser.forms import Address, Search
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
 from app.clusters.wording import say
-from app.errors import Forbidden, Invalid, NotFound
 from app.grants import service as grants
 from app.kube import Identity, Obj, controller_of, masked
-from app.paging import Page
+from app.platform.errors import Forbidden, Invalid, NotFound
+from app.platform.paging import Page
 
 PAGE_SIZE = 50
 CHUNK = 500

@@ -11,7 +11,7 @@ def plain_refusals() -> Iterator[None]:
     """Whatever stops the command is told in a sentence."""
     from sqlalchemy.exc import SQLAlchemyError
 
-    from app.errors import Problem, Unusable
+    from app.platform.errors import Problem, Unusable
     from app.server import preflight
     from app.server.process import CannotStart
 

@@ -10,8 +10,8 @@ from app.cli._data import plain_refusals
 def command(file: Path) -> None:
     """Write the whole database to FILE, while Yeke keeps running. The encryption key is not in it."""
     with plain_refusals():
-        from app import keys
         from app.backup import service
+        from app.platform import keys
 
         service.back_up(file)
     click.echo(f"{file} is written. Restoring it takes the key in {keys.whereabouts()}; keep a copy of that elsewhere.")

@@ -6,8 +6,8 @@ from app.accounts.models import Role
 from app.clusters import bindings, service
 from app.clusters.forms import ClusterChange, NewBinding, NewCluster
 from app.clusters.models import Binding, Cluster, Delivery
-from app.errors import NotFound
 from app.grants import service as grants
+from app.platform.errors import NotFound
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
 

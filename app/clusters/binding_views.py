@@ -7,7 +7,7 @@ from app.accounts.models import Role
 from app.clusters import bindings, dialog, previews, service
 from app.clusters.models import Cluster
 from app.clusters.wording import say
-from app.errors import Invalid, Problem
+from app.platform.errors import Invalid, Problem
 from app.repos import service as repos
 from app.web.access import allow, user
 from app.web.forms import Form, go_to

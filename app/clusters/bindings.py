@@ -6,16 +6,16 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.adapters.cluster import UnknownKind
-from app.audit import service as audit
 from app.clusters.connection import connect, explained
 from app.clusters.forms import NewBinding
 from app.clusters.models import Binding, Cluster, Delivery, lies_within, new_version
 from app.clusters.source_forms import Source
 from app.clusters.wording import say
-from app.db import session
-from app.entitlement import gitops_licensed
-from app.errors import Forbidden, Invalid
 from app.kube import MASK
+from app.platform import audit
+from app.platform.db import session
+from app.platform.entitlement import gitops_licensed
+from app.platform.errors import Forbidden, Invalid
 from app.repos.models import Repo
 
 FIELDS = ("repo_id", "path", "namespaces", "kinds", "delivery", "sources", "credentials")

@@ -10,8 +10,8 @@ from app.adapters.cluster import ClusterError, Kube, Refused, Unreachable
 from app.adapters.cluster.credentials import IN_CLUSTER, contexts_in
 from app.adapters.cluster.wording import WORDING
 from app.clusters.models import Cluster
-from app.errors import Forbidden, Invalid, Problem, Unavailable
-from app.settings import settings
+from app.platform.errors import Forbidden, Invalid, Problem, Unavailable
+from app.platform.settings import settings
 
 _clients: dict[int, tuple[str, Kube]] = {}  # by cluster, with the version of the credential that each holds
 

@@ -10,7 +10,7 @@ from app import yamltext
 from app.clusters.fields import narrowed
 from app.clusters.forms import NewBinding
 from app.clusters.models import Binding, Delivery
-from app.errors import Invalid
+from app.platform.errors import Invalid
 
 Fields = dict[str, Any]
 

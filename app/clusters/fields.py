@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from flask_babel import gettext as _
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from app.inputs import Line
+from app.platform.inputs import Line
 
 
 def narrowed(form: Mapping[str, Any], name: str) -> str | None:

@@ -8,7 +8,7 @@ from app.clusters.fields import Namespaces, Words
 from app.clusters.models import Delivery
 from app.clusters.source_forms import Source
 from app.clusters.wording import say
-from app.inputs import Id, Input, Line, Name
+from app.platform.inputs import Id, Input, Line, Name
 from app.repos.forms import RepoPath
 
 

@@ -8,10 +8,10 @@ from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.clusters.sources import ChartCredential, settings_from_json
-from app.columns import Encrypted, one_of
-from app.db import NO_ID_REUSE, Base, now
 from app.engine.scope import Capabilities, Scope
 from app.kube import Identity
+from app.platform.columns import Encrypted, one_of
+from app.platform.db import NO_ID_REUSE, Base, now
 from app.repos.models import Repo
 
 _IN_USE = text("removed_at IS NULL")

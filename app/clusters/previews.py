@@ -10,11 +10,11 @@ from app.clusters.bindings import FIELDS
 from app.clusters.findings import Findings
 from app.clusters.models import Binding, Cluster, Preview
 from app.clusters.trial import try_out
-from app.db import now, session
-from app.errors import NotFound
-from app.leases import service as leases
 from app.messages import Message
-from app.queue import enqueue, ring
+from app.platform import leases
+from app.platform.db import now, session
+from app.platform.errors import NotFound
+from app.platform.queue import enqueue, enqueue_now
 from app.repos.models import Repo
 
 JOB = "jobs.clusters.preview_binding"
@@ -45,7 +45,7 @@ def findings(cluster: Cluster, preview_id: int) -> Findings | None:
     if waited > PATIENCE:
         return INTERRUPTED
     if waited > GRACE and _lease_name(preview_id) not in leases.live():
-        ring(JOB, preview_id, background=True)
+        enqueue_now(JOB, preview_id, background=True)
     return None
 
 

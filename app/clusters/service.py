@@ -4,14 +4,14 @@ from sqlalchemy.exc import IntegrityError
 from app.accounts.models import User
 from app.adapters.cluster import ClusterError
 from app.adapters.cluster.kubeconfig import Kubeconfig
-from app.audit import service as audit
 from app.clusters import bindings, connection
 from app.clusters.forms import ClusterChange, NewCluster
 from app.clusters.models import Cluster, new_version
 from app.clusters.wording import say
-from app.db import now, session
-from app.errors import Forbidden, Invalid, NotFound
 from app.grants import service as grants
+from app.platform import audit
+from app.platform.db import now, session
+from app.platform.errors import Forbidden, Invalid, NotFound
 
 _SETTINGS = {"name", "second_approver", "impersonate"}
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from app import yamltext
 from app.clusters.fields import Namespace
-from app.inputs import Input, Line, Name
+from app.platform.inputs import Input, Line, Name
 from app.repos.forms import Certificates, RepoPath
 
 MAX_EXTRA_VALUES = 200_000  # characters

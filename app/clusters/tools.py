@@ -9,7 +9,7 @@ from app.clusters.connection import connect
 from app.clusters.models import Binding, Cluster
 from app.engine.scope import Scope
 from app.engine.tools import Tools
-from app.settings import settings
+from app.platform.settings import settings
 
 
 def tools_for(binding: Binding) -> Tools:

@@ -4,8 +4,8 @@ from flask_babel import gettext as _
 from app.accounts.models import Role
 from app.clusters import connection, service
 from app.clusters.forms import ClusterChange, NewCluster
-from app.errors import Invalid, Problem
 from app.grants import service as grants
+from app.platform.errors import Invalid, Problem
 from app.web.access import allow, user
 from app.web.forms import Form, go_to
 

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from app.adapters import programs as outside
 from app.doctor import Finding
+from app.platform.settings import settings as given
 from app.server import preflight, trust
 from app.server.process import CannotStart
-from app.settings import settings as given
 
 _VERSION_ARGUMENTS = {
     "git": ["--version"],

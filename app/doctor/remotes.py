@@ -9,14 +9,14 @@ from app.adapters.git import GitError
 from app.adapters.git.probe import probing
 from app.clusters.connection import connect
 from app.clusters.models import Cluster
-from app.db import session
 from app.doctor import Finding
 from app.operations.wording import WORDING
+from app.platform.db import session
+from app.platform.outbox import Notice
+from app.platform.settings import settings
 from app.repos import connection
 from app.repos.models import Repo
 from app.repos.service import all_repos
-from app.settings import settings
-from app.webhooks.models import Notice
 
 
 def clusters() -> Iterator[Finding]:

@@ -6,14 +6,14 @@ from urllib.parse import quote
 from redis import Redis, RedisError
 from sqlalchemy.exc import SQLAlchemyError
 
-from app import db, features, startup
+from app import features, startup
 from app.accounts import service as accounts
 from app.doctor import Finding
-from app.errors import Unusable
 from app.monitoring import workers
+from app.platform import db, vault
+from app.platform.errors import Unusable
+from app.platform.settings import settings
 from app.server import preflight
-from app.settings import settings
-from app.vault import service as vault
 
 
 def database() -> Iterator[Finding]:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from app.inputs import Id, Input, Line
 from app.operations.forms import Word
+from app.platform.inputs import Id, Input, Line
 
 MAX_CHOICES = 5000
 

@@ -5,11 +5,11 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import User
-from app.columns import Encrypted
-from app.db import NO_ID_REUSE, Base, now
 from app.kube import ABSENT, FieldPath, Identity, Obj, value_at
 from app.kube.paths import path_from_json
 from app.messages import Message
+from app.platform.columns import Encrypted
+from app.platform.db import NO_ID_REUSE, Base, now
 
 
 class DriftRead(Base):

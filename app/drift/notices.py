@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from app.clusters.models import Cluster
-from app.db import now, session
 from app.drift import reports
 from app.kube import Identity
-from app.webhooks import service as webhooks
+from app.platform import outbox
+from app.platform.db import now, session
 
 LISTED, NAMED = 20, 3
 
@@ -20,7 +20,7 @@ def of_what_is_new(cluster: Cluster) -> Iterator[None]:
     session.flush()
     if objects := sorted({str(identity) for identity, _field in _unexplained(cluster) - known}):
         more = f" and {len(objects) - NAMED} more" if len(objects) > NAMED else ""
-        webhooks.announce(
+        outbox.announce(
             "drift.found",
             f"{cluster.id} {now().isoformat()}",
             f"New drift on {cluster.name}: {', '.join(objects[:NAMED])}{more}.",

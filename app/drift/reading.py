@@ -8,11 +8,9 @@ from datetime import datetime
 import structlog
 from sqlalchemy import delete, select, true
 
-from app.audit import service as audit
 from app.clusters.connection import connect
 from app.clusters.models import Binding, Cluster
 from app.clusters.tools import tools_for
-from app.db import session
 from app.drift import notices, settling
 from app.drift.autoscalers import Autoscalers
 from app.drift.judging import Findings, Judge
@@ -23,6 +21,8 @@ from app.kube import Identity
 from app.messages import Failure, Message, message
 from app.operations import basis
 from app.operations.models import Operation, PlannedChange
+from app.platform import audit
+from app.platform.db import session
 from app.repos.connection import mirror
 
 PROGRESS_SECONDS = 0.5

@@ -13,7 +13,6 @@ from sqlalchemy.orm.interfaces import ORMOption
 
 from app.accounts.models import User
 from app.clusters.models import Cluster
-from app.db import now, session
 from app.drift.items import Item
 from app.drift.models import Acknowledgement, Difference, DriftRead
 from app.drift.wording import WORDING
@@ -23,6 +22,7 @@ from app.messages import Message
 from app.operations import basis
 from app.operations.history import covers
 from app.operations.models import Operation, PlannedChange, Result
+from app.platform.db import now, session
 
 Status = Literal["never", "running", "done", "failed"]
 Row = TypeVar("Row", Difference, Acknowledgement, PlannedChange)

@@ -7,14 +7,14 @@ from sqlalchemy import ColumnElement, Select, insert, or_, select, update
 from sqlalchemy.exc import IntegrityError
 
 from app.clusters.models import Binding, Cluster
-from app.db import now, session
 from app.drift import reading
 from app.drift.models import DriftRead
-from app.entitlement import gitops_licensed
-from app.leases import service as leases
 from app.messages import Failure, Message
-from app.queue import enqueue
-from app.settings import settings
+from app.platform import leases
+from app.platform.db import now, session
+from app.platform.entitlement import gitops_licensed
+from app.platform.queue import enqueue
+from app.platform.settings import settings
 
 JOB = "jobs.drift.read_next"
 LEASE = "drift"

@@ -6,22 +6,22 @@ from dataclasses import replace
 from flask_babel import gettext as _
 
 from app.accounts.models import User
-from app.audit import service as audit
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
-from app.db import session
 from app.drift import adopting, reports, schedule
 from app.drift.forms import Acknowledging, Adoption, Choice
 from app.drift.items import Item
 from app.drift.models import Acknowledgement, acknowledged_value
-from app.entitlement import gitops_licensed
-from app.errors import Conflict, Forbidden, Invalid
 from app.grants import service as grants
 from app.kube import Identity
 from app.kube.paths import path_to_json
 from app.operations import repo_only
 from app.operations.forms import MAX_CHANGES
 from app.operations.models import Operation
+from app.platform import audit
+from app.platform.db import session
+from app.platform.entitlement import gitops_licensed
+from app.platform.errors import Conflict, Forbidden, Invalid
 
 
 def start_read(cluster: Cluster) -> None:

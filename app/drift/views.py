@@ -17,8 +17,8 @@ from app.drift import reports, service
 from app.drift.forms import Acknowledging, Adoption, DriftQuery
 from app.drift.items import Item
 from app.drift.wording import say
-from app.errors import Invalid
 from app.kube import show_path
+from app.platform.errors import Invalid
 from app.web import forms
 from app.web.access import allow, is_htmx, user
 from app.web.forms import Form, go_to

@@ -2,7 +2,7 @@ from flask_babel import gettext as _
 from pydantic import field_validator
 
 from app.clusters.fields import Namespaces
-from app.inputs import Id, Input
+from app.platform.inputs import Id, Input
 
 
 class NewGrant(Input):

@@ -2,7 +2,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.clusters.models import Cluster
-from app.db import NO_ID_REUSE, Base
+from app.platform.db import NO_ID_REUSE, Base
 
 
 class Grant(Base):

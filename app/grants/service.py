@@ -3,14 +3,14 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import joinedload
 
 from app.accounts.models import Role, User
-from app.audit import service as audit
 from app.clusters.models import Cluster
-from app.db import session
-from app.errors import Forbidden, Invalid, NotFound
 from app.grants.forms import NewGrant
 from app.grants.models import Grant
 from app.kube import Identity
 from app.messages import N_
+from app.platform import audit
+from app.platform.db import session
+from app.platform.errors import Forbidden, Invalid, NotFound
 
 RBAC = "rbac.authorization.k8s.io"
 _OF_USER = select(Grant).filter_by(user_id=bindparam("user"))  # built once, since most requests ask

@@ -8,11 +8,11 @@ from sqlalchemy import select
 
 from app.accounts.models import Role, User
 from app.clusters.models import Cluster
-from app.db import session
 from app.grants import service as grants
 from app.grants.disclosure import OPEN_CODES, OPEN_PARAMETERS, SAID_INSTEAD
 from app.grants.models import Grant
 from app.messages import Message, Wording
+from app.platform.db import session
 from app.repos.models import Repo
 
 HIDDEN = "[…]"

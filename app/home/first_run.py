@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from app.clusters.models import Cluster
-from app.db import session
-from app.entitlement import gitops_licensed
 from app.operations.models import Operation
+from app.platform.db import session
+from app.platform.entitlement import gitops_licensed
 from app.repos.models import Repo
 
 

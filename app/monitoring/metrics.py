@@ -8,14 +8,14 @@ from prometheus_client.registry import Collector
 from redis import RedisError
 from sqlalchemy import Select, case, func, select, true
 
-from app import queue
-from app.audit.models import Event
 from app.clusters.models import Cluster
-from app.db import now, session
 from app.drift import reports
 from app.monitoring import workers
 from app.operations.models import Operation, PlannedChange, Status
-from app.webhooks.models import Notice
+from app.platform import queue
+from app.platform.audit import Event
+from app.platform.db import now, session
+from app.platform.outbox import Notice
 
 
 class Figures(Collector):

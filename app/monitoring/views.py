@@ -8,9 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.accounts.models import User
-from app.db import session
 from app.monitoring.metrics import Figures
-from app.settings import settings
+from app.platform.db import session
+from app.platform.settings import settings
 from app.web.access import allow
 
 bp = Blueprint("monitoring", __name__)

@@ -9,12 +9,12 @@ from flask_babel import gettext as _
 from pydantic import Field
 
 from app import yamltext
-from app.errors import Invalid
-from app.inputs import Input
 from app.kube import Obj, masked, read_objects, value_at, without_bookkeeping
 from app.messages import N_, Failure
 from app.operations.forms import Delete, Edit, Request, Word, target_of
 from app.operations.wording import say
+from app.platform.errors import Invalid
+from app.platform.inputs import Input
 from app.web.forms import Form
 
 _POD_SPECS = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"), ("spec",))

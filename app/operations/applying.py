@@ -8,14 +8,14 @@ from sqlalchemy.orm.exc import StaleDataError
 from app.accounts.models import User
 from app.adapters.cluster import Kube, Refused, Unreachable
 from app.clusters.connection import connect
-from app.db import now, session
 from app.engine.reflection import Reflection, State
 from app.kube import Obj
 from app.messages import Failure, Message, message
 from app.operations import history, live, outcomes, repo_only, second_look, service
 from app.operations.examining import CONFLICT_TRIES
 from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
-from app.queue import enqueue
+from app.platform.db import now, session
+from app.platform.queue import enqueue
 
 log = structlog.get_logger()
 

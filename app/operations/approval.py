@@ -6,13 +6,13 @@ from flask_babel import gettext as _
 from sqlalchemy.orm.exc import StaleDataError
 
 from app.accounts.models import User
-from app.db import now, session
-from app.errors import Conflict, Forbidden
-from app.leases import service as leases
 from app.operations import applying, service
 from app.operations.forms import Approval
 from app.operations.models import AWAITING, Operation, Status
 from app.operations.wording import say
+from app.platform import leases
+from app.platform.db import now, session
+from app.platform.errors import Conflict, Forbidden
 
 
 def approve(actor: User, operation: Operation, approval: Approval) -> None:

@@ -3,10 +3,10 @@
 import base64
 from typing import Any
 
-from app import bounds
 from app.kube import Identity, Obj, Schema, applied, diff, is_secret, patched, without_bookkeeping
 from app.kube.masking import wrapped_values
 from app.messages import Failure
+from app.platform import bounds
 
 
 def asked_for(start: Obj | None, requests: list[dict[str, Any]], schema: Schema) -> Obj | None:

@@ -6,11 +6,11 @@ from datetime import timedelta
 from typing import Any
 
 from app.clusters.models import Cluster
-from app.db import now
 from app.engine import report
-from app.entitlement import gitops_licensed
 from app.messages import Message
 from app.operations.models import Operation
+from app.platform.db import now
+from app.platform.entitlement import gitops_licensed
 
 MAX_AGE = timedelta(days=1)
 

@@ -1,7 +1,7 @@
 """A card's links to its repo."""
 
-from app.db import session
 from app.operations.models import Operation
+from app.platform.db import session
 from app.repos import connection
 from app.repos.models import Repo
 

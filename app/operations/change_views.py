@@ -7,13 +7,13 @@ from app.accounts.models import Role
 from app.clusters import service as clusters
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
-from app.errors import Invalid, NotFound
 from app.grants import service as grants
-from app.inputs import Id, Input, Line
 from app.kube import Identity, Obj
 from app.operations import actions, listing, planning, service
 from app.operations.forms import Create, MoreChanges, Request
 from app.operations.models import Operation
+from app.platform.errors import Invalid, NotFound
+from app.platform.inputs import Id, Input, Line
 from app.web.access import allow, user
 from app.web.forms import Form, go_to
 

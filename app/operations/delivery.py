@@ -9,12 +9,12 @@ from sqlalchemy.exc import SQLAlchemyError
 from app.adapters.cluster import ClusterError
 from app.adapters.git import GitError, LostRace, Mirror, Protected
 from app.clusters.connection import connect
-from app.db import now, session
 from app.engine.reflection import Reflection, State
 from app.messages import Failure, Message, message
 from app.operations import commits, history, live, outcomes, proposals, second_look
 from app.operations.models import Operation
 from app.operations.redo import redo
+from app.platform.db import now, session
 from app.repos import connection
 from app.repos.models import Repo
 

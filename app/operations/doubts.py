@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select, update
 
-from app.db import now, session
-from app.errors import Conflict
 from app.messages import Failure
 from app.operations import delivery, recovery, service
 from app.operations.models import Operation, Status
+from app.platform.db import now, session
+from app.platform.errors import Conflict
 from app.repos import connection
 from app.repos.models import Repo
 

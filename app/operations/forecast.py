@@ -13,15 +13,15 @@ from sqlalchemy.exc import OperationalError
 
 from app.adapters.git import GitError, Mirror
 from app.clusters.models import Binding, Delivery
-from app.db import now, session
 from app.engine.reflection import Reflection, State
-from app.errors import Conflict
-from app.leases import service as leases
 from app.messages import Failure, Message, message
 from app.operations import basis, history, neighbours, notices, outcomes, proposals, service
 from app.operations.models import Operation, Status
 from app.operations.proving import Prover, binding_of
-from app.queue import ring
+from app.platform import leases
+from app.platform.db import now, session
+from app.platform.errors import Conflict
+from app.platform.queue import enqueue_now
 from app.repos import connection
 
 REMOTE_PATIENCE = 2.0  # seconds; then the mirror serves, and the card says how old it is
@@ -53,7 +53,7 @@ def _ring_for_the_next(repo_id: int | None) -> None:
     if waiting := session.execute(planning.order_by(Operation.planned_at)).all():
         working = leases.live()
         for its_id in [its_id for its_id, version in waiting if lease_name(its_id, version) not in working][:AT_ONCE]:
-            ring("jobs.operations.forecast", its_id)
+            enqueue_now("jobs.operations.forecast", its_id)
 
 
 def _make(operation: Operation) -> None:

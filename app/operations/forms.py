@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from flask_babel import gettext as _
 from pydantic import Field, field_validator
 
-from app.inputs import Id, Input, Line
 from app.kube import Obj
 from app.kube.reading import missing_part
+from app.platform.inputs import Id, Input, Line
 
 MAX_CHANGES = 200
 

@@ -5,11 +5,11 @@ from flask_babel import gettext as _
 from app.accounts.models import User
 from app.adapters.cluster import ClusterError, Refused, Unreachable
 from app.clusters.connection import connect
-from app.errors import Invalid
 from app.grants import service as grants
 from app.operations.forms import MAX_CHANGES, Create, Delete, Request, Target, target_of
 from app.operations.models import Operation, PlannedChange
 from app.operations.wording import say
+from app.platform.errors import Invalid
 
 
 def gather(actor: User, operation: Operation, requests: list[Request]) -> None:

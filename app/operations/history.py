@@ -2,9 +2,9 @@
 
 from sqlalchemy import ColumnElement, select
 
-from app.db import session
 from app.operations import outcomes
 from app.operations.models import Operation, PlannedChange, Result, Status
+from app.platform.db import session
 
 
 def later(change: PlannedChange) -> list[PlannedChange]:

@@ -5,12 +5,12 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Select, false, or_, select, true
 from sqlalchemy.orm import selectinload, undefer
 
-from app import paging
 from app.accounts.models import Role, User
-from app.db import session
 from app.grants import service as grants
-from app.inputs import Id
 from app.operations.models import AWAITING, Operation, PlannedChange
+from app.platform import paging
+from app.platform.db import session
+from app.platform.inputs import Id
 
 Shelf = Literal["awaiting", "not_in_repo", "proposed"]
 

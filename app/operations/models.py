@@ -8,12 +8,12 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import User
 from app.clusters.models import Cluster
-from app.columns import Encrypted, Json, one_of
-from app.db import NO_ID_REUSE, Base, now
 from app.engine import report
 from app.engine.reflection import Reflection
 from app.kube import Change, Identity, Obj, Schema
 from app.messages import Message
+from app.platform.columns import Encrypted, Json, one_of
+from app.platform.db import NO_ID_REUSE, Base, now
 
 
 class Status(StrEnum):

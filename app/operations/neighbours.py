@@ -6,12 +6,12 @@ from sqlalchemy import select
 
 from app.clusters.models import Binding, Cluster
 from app.clusters.tools import tools_for
-from app.db import session
 from app.engine.stage import Source
 from app.engine.survey import survey
 from app.engine.tree import Tree
 from app.messages import Failure, Message, message
 from app.operations.models import Operation
+from app.platform.db import session
 from app.repos.models import Repo
 
 

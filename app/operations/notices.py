@@ -6,7 +6,7 @@ from app.engine.reflection import Reflection
 from app.operations import visibility
 from app.operations.models import Operation, Status
 from app.operations.wording import WORDING
-from app.webhooks import service as webhooks
+from app.platform import outbox
 
 
 def if_awaiting_approval(operation: Operation) -> None:
@@ -25,7 +25,7 @@ def if_not_in_repo(operation: Operation, outcome: Reflection) -> None:
 
 def _announce(event: str, operation: Operation, news: str, **why: str) -> None:
     title, cluster = operation.title.say(WORDING), operation.cluster.name
-    webhooks.announce(
+    outbox.announce(
         event,
         f"{operation.id} {why.get('reason', '')}",
         f"{news}: {title} on {cluster}. {why.get('message', '')}".strip(),

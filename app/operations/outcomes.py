@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from app.audit import service as audit
-from app.db import now
 from app.engine.reflection import Reflection, Row, State
 from app.messages import Message, message
 from app.operations import notices
 from app.operations.models import Operation, PlannedChange, Purpose, Status
+from app.platform import audit
+from app.platform.db import now
 
 
 def row(change: PlannedChange, state: State, reason: Message | None) -> Row:

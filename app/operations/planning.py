@@ -7,10 +7,7 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.clusters.models import Cluster
-from app.db import now, session
 from app.engine.reflection import State
-from app.entitlement import gitops_licensed
-from app.errors import Conflict, Invalid, NotFound
 from app.kube import controller_of
 from app.messages import Message, message
 from app.operations import basis, examining, notices, outcomes, service, titles
@@ -18,7 +15,10 @@ from app.operations.forms import MoreChanges, Replan
 from app.operations.gathering import gather
 from app.operations.models import Operation, PlannedChange, Purpose, Status
 from app.operations.wording import say
-from app.queue import enqueue
+from app.platform.db import now, session
+from app.platform.entitlement import gitops_licensed
+from app.platform.errors import Conflict, Invalid, NotFound
+from app.platform.queue import enqueue
 
 APPLY_NOW_AFTER = timedelta(seconds=3)
 _MALFORMED = ("bad_patch", "bad_name")

@@ -6,15 +6,15 @@ from contextlib import suppress
 from sqlalchemy import bindparam, select
 
 from app.adapters.git import Mirror
-from app.db import session
 from app.engine.tree import Tree
-from app.errors import Conflict
 from app.kube import Change, applied, show_path
 from app.messages import Message, message
 from app.operations import basis, history, outcomes, service
 from app.operations.models import Operation, PlannedChange
 from app.operations.proving import Prover
 from app.operations.redo import holds
+from app.platform.db import session
+from app.platform.errors import Conflict
 from app.repos import connection
 from app.repos.models import Repo
 

@@ -4,11 +4,11 @@ from sqlalchemy import Connection, select, update
 from sqlalchemy.orm.exc import StaleDataError
 
 from app.clusters.connection import connect
-from app.db import now, session
-from app.leases import service as leases
 from app.messages import Message
 from app.operations import applying, history, live
 from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
+from app.platform import leases
+from app.platform.db import now, session
 
 
 def recover(operation_id: int) -> None:

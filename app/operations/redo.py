@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from app.columns import showable
 from app.engine.reflection import Reflection, Row, State
 from app.engine.tree import Tree
 from app.kube import ABSENT, same, show_path, value_at
@@ -11,6 +10,7 @@ from app.messages import Failure, Message
 from app.operations import history, outcomes
 from app.operations.models import Operation, PlannedChange
 from app.operations.proving import Prover, binding_of
+from app.platform.columns import showable
 
 COULD_NOT_LOOK = ("render_failed", "limit", "remote_input")
 

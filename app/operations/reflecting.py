@@ -9,12 +9,12 @@ from sqlalchemy.orm import selectinload
 from sqlalchemy.orm.exc import StaleDataError
 
 from app.adapters.git import GitError, LostRace
-from app.db import now, session
-from app.leases import service as leases
 from app.messages import Failure, Message
 from app.operations import delivery, proposals, service
 from app.operations.models import Operation, Status
-from app.queue import ring
+from app.platform import leases
+from app.platform.db import now, session
+from app.platform.queue import enqueue_now
 from app.repos import connection
 from app.repos.models import Repo
 
@@ -41,7 +41,7 @@ def reflect_waiting(repo_id: int) -> None:
         elif _is_due(waiting):  # after two deaths one at a time, so that only the operation at fault is given up
             _reflect_next(repo, waiting, most=1 if held.deaths > 1 else BATCH)
     if _is_due(_waiting(repo_id)):  # also an operation whose own job found the lock taken
-        ring("jobs.operations.reflect", repo_id)
+        enqueue_now("jobs.operations.reflect", repo_id)
 
 
 def _is_due(waiting: list[Operation]) -> bool:

@@ -7,12 +7,12 @@ from flask_babel import gettext as _
 from app.accounts.models import User
 from app.clusters.models import Cluster
 from app.engine.reflection import State
-from app.errors import Conflict
 from app.kube import Change, Obj, show_path
 from app.messages import Message, message
 from app.operations import diffs, history, outcomes, planning, service
 from app.operations.models import Operation, PlannedChange, Purpose, Result
 from app.operations.wording import say
+from app.platform.errors import Conflict
 
 
 def retry(actor: User, origin: Operation) -> Operation:

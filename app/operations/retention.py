@@ -5,10 +5,10 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, false, func, select
 from sqlalchemy.orm.attributes import flag_modified
 
-from app.db import now, session
 from app.kube import masked, masked_pair
 from app.operations import service
 from app.operations.models import BUSY, Operation, PlannedChange, Status
+from app.platform.db import now, session
 
 KEEP_OBJECTS = timedelta(days=30)  # for a revert; longer while a change is missing from the repo
 KEEP_SECRETS = timedelta(days=1)

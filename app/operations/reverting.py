@@ -9,7 +9,6 @@ from app.accounts.models import User
 from app.adapters.cluster import Kube, Refused
 from app.clusters.connection import connect, explained
 from app.engine.obstacles import covers
-from app.errors import Conflict
 from app.kube import ABSENT, FieldChange, Obj, applied, diff, is_secret, show_path, without_bookkeeping
 from app.kube.managers import Ownership
 from app.operations import live, planning, service
@@ -17,6 +16,7 @@ from app.operations.forms import Create, Delete, Edit, MoreChanges, Request, tar
 from app.operations.manifests import Sieve, bare
 from app.operations.models import Operation, PlannedChange, Result
 from app.operations.trials import Trial
+from app.platform.errors import Conflict
 
 
 def revert(actor: User, origin: Operation) -> Operation:

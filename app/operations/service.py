@@ -12,13 +12,13 @@ from sqlalchemy.orm import joinedload
 from sqlalchemy.orm.exc import StaleDataError
 
 from app.accounts.models import User
-from app.audit import service as audit
-from app.db import now, session
-from app.errors import Conflict, Forbidden, NotFound
 from app.grants import service as grants
 from app.messages import Message
 from app.operations import basis
 from app.operations.models import AWAITING, Operation, PlannedChange, Status
+from app.platform import audit
+from app.platform.db import now, session
+from app.platform.errors import Conflict, Forbidden, NotFound
 
 P = ParamSpec("P")
 T = TypeVar("T")

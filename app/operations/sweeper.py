@@ -6,11 +6,11 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from app.adapters.git import GitError
-from app.db import now, session
-from app.leases import service as leases
 from app.operations import applying, doubts, forecast, proposals, reflecting, service
 from app.operations.models import BUSY, Operation, Status
-from app.queue import ring
+from app.platform import leases
+from app.platform.db import now, session
+from app.platform.queue import enqueue_now
 from app.repos.models import Repo
 
 GRACE = timedelta(seconds=3)  # for the first ring to be answered
@@ -20,9 +20,9 @@ def sweep() -> None:
     working = leases.live()
     jobs = (_job_for(op, working) for op in session.scalars(select(Operation).where(Operation.status.in_(BUSY))).all())
     for name, its_id in dict.fromkeys(filter(None, jobs)):
-        ring(f"jobs.operations.{name}", its_id)
+        enqueue_now(f"jobs.operations.{name}", its_id)
     for its_id in doubts.due():
-        ring("jobs.operations.look_again", its_id, background=True)
+        enqueue_now("jobs.operations.look_again", its_id, background=True)
 
 
 def _job_for(operation: Operation, working: set[str]) -> tuple[str, int] | None:
@@ -46,7 +46,7 @@ def notice_stale_plans() -> None:
 def watch_proposals() -> None:
     """A job for each repo, so that one slow remote holds up no other."""
     for repo_id in session.scalars(select(Operation.repo_id).filter_by(proposed=True).distinct()).all():
-        ring("jobs.operations.look_for_merges", repo_id or 0, background=True)
+        enqueue_now("jobs.operations.look_for_merges", repo_id or 0, background=True)
 
 
 def look_for_merges(repo_id: int) -> None:

@@ -4,7 +4,6 @@ from flask import Blueprint, Response, make_response, render_template, request, 
 from flask_babel import gettext as _
 
 from app.accounts.models import Role
-from app.errors import Forbidden, Invalid
 from app.grants.viewers import Viewers
 from app.operations import (
     approval,
@@ -20,6 +19,7 @@ from app.operations import (
 )
 from app.operations.forms import Approval, Replan
 from app.operations.models import BUSY, Operation
+from app.platform.errors import Forbidden, Invalid
 from app.web import forms
 from app.web.access import allow, is_htmx, user
 from app.web.forms import Form, go_to

@@ -5,8 +5,8 @@ import time
 
 from sqlalchemy import bindparam, select
 
-from app.db import session
 from app.operations.models import BUSY, Operation
+from app.platform.db import session
 
 MOST_WAITING = 8  # half of the web server's threads; the others are answered at once
 

@@ -15,11 +15,11 @@ from app.adapters import ssh
 from app.adapters.git import Access, GitError, Mirror, Person
 from app.adapters.git.address import Address
 from app.adapters.git.refusals import classify
-from app.audit.models import Event
-from app.db import engine, session
+from app.platform.audit import Event
+from app.platform.db import engine, session
+from app.platform.settings import settings
 from app.repos import providers
 from app.repos.models import HostPin, Repo
-from app.settings import settings
 
 T = TypeVar("T")
 MIRRORS_KEPT = 16

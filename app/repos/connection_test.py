@@ -10,11 +10,10 @@ from app.accounts.models import User
 from app.adapters import ssh
 from app.adapters.git import GitError
 from app.adapters.git.probe import Probe, probing
-from app.audit import service as audit
-from app.db import now, session
-from app.leases import service as leases
 from app.messages import message
-from app.queue import enqueue, ring
+from app.platform import audit, leases
+from app.platform.db import now, session
+from app.platform.queue import enqueue, enqueue_now
 from app.repos import connection
 from app.repos.models import ConnectionTest, Repo
 
@@ -42,7 +41,7 @@ def ring_for_lost_tests() -> None:
     working = leases.live()
     for repo in session.scalars(select(Repo).where(Repo.test_findings["status"].as_string() == "running")):
         if repo.test_run and repo.test.status == "running" and _lease_name(repo.id, repo.test_run) not in working:
-            ring("jobs.repos.test_connection", repo.id, repo.test_run)
+            enqueue_now("jobs.repos.test_connection", repo.id, repo.test_run)
 
 
 def _lease_name(repo_id: int, test_run: int) -> str:

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from app.accounts.forms import Email
 from app.adapters.git.address import Address, is_branch_name
 from app.adapters.ssh import KeyType
-from app.inputs import Input, Line, Name
 from app.messages import Failure
+from app.platform.inputs import Input, Line, Name
 from app.repos.models import COMMITTER_EMAIL, COMMITTER_NAME, PROPOSAL_PREFIX, BoxDefault, Provider
 from app.repos.wording import say
 

@@ -8,10 +8,10 @@ from sqlalchemy import update
 from app.accounts.models import User
 from app.adapters import ssh
 from app.adapters.git import GitError
-from app.audit import service as audit
-from app.db import session
-from app.errors import Conflict, Invalid, Unavailable
 from app.messages import Message
+from app.platform import audit
+from app.platform.db import session
+from app.platform.errors import Conflict, Invalid, Unavailable
 from app.repos import connection
 from app.repos.forms import HostKey, NewKey
 from app.repos.models import HostPin, Provider, Repo

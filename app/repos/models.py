@@ -7,9 +7,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from app.adapters import ssh
 from app.adapters.git.address import Address
-from app.columns import Encrypted, Json, one_of
-from app.db import NO_ID_REUSE, Base, now
 from app.messages import Message, message
+from app.platform.columns import Encrypted, Json, one_of
+from app.platform.db import NO_ID_REUSE, Base, now
 
 BoxDefault = bool | Literal["updates_only"]
 

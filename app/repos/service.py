@@ -8,11 +8,11 @@ from sqlalchemy.exc import IntegrityError
 from app.accounts.models import User
 from app.adapters import ssh
 from app.adapters.git.address import Address
-from app.audit import service as audit
 from app.clusters.models import Binding, Cluster
-from app.db import session
-from app.entitlement import gitops_licensed
-from app.errors import Conflict, Forbidden, Invalid, NotFound
+from app.platform import audit
+from app.platform.db import session
+from app.platform.entitlement import gitops_licensed
+from app.platform.errors import Conflict, Forbidden, Invalid, NotFound
 from app.repos import connection, keys
 from app.repos.forms import NewRepo
 from app.repos.models import Repo

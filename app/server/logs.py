@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 from structlog.stdlib import ProcessorFormatter
 from structlog.typing import EventDict
 
-from app.audit.models import Event
-from app.settings import settings
+from app.platform.audit import Event
+from app.platform.settings import settings
 
 HIDDEN = "[hidden]"
 _SECRET_SHAPES = (

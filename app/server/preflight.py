@@ -11,10 +11,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from app.adapters import programs
-from app.errors import Unusable
+from app.platform.errors import Unusable
+from app.platform.settings import Settings, settings
 from app.server import variables
 from app.server.process import CannotStart
-from app.settings import Settings, settings
 
 DATA_DIR_CURE = "set YEKE_DATA_DIR to one that you may write to"
 
@@ -99,7 +99,8 @@ def prepare() -> None:
     """`startup.prepare`, by one process at a time."""
     from sqlalchemy.exc import SQLAlchemyError
 
-    from app import db, startup
+    from app import startup
+    from app.platform import db
 
     with claim(checked_settings().data_dir / "prepare.lock", DATA_DIR_CURE, wait=True):
         try:

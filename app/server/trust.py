@@ -7,7 +7,7 @@ from pathlib import Path
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 from app.adapters.files import whole_file
-from app.settings import settings
+from app.platform.settings import settings
 
 _VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO")  # each names one file, which replaces the usual
 

@@ -5,7 +5,7 @@ import os
 import re
 
 from app.adapters import programs
-from app.settings import Settings
+from app.platform.settings import Settings
 
 OF_SETTINGS = [f"YEKE_{name.upper()}" for name in Settings.model_fields]
 READ_ELSEWHERE = ["YEKE_ADMIN_PASSWORD", "YEKE_PROGRAMS_CHANNEL", "YEKE_PROGRAMS_DIR"]

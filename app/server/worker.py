@@ -17,8 +17,9 @@ from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
 import jobs
-from app import features, queue
+from app import features
 from app.monitoring.workers import note_alive
+from app.platform import queue
 from app.server import logs, settle, trust
 from jobs import clock, repos, webhooks
 

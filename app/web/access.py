@@ -10,7 +10,7 @@ from flask_wtf import CSRFProtect
 
 from app.accounts import logins, tokens
 from app.accounts.models import Role, Token, User
-from app.errors import Forbidden
+from app.platform.errors import Forbidden
 
 View = TypeVar("View", bound=Callable[..., Any])
 Rule = Role | Literal["anyone"]

@@ -10,8 +10,8 @@ from flask_babel import gettext as _
 from pydantic import BaseModel, ConfigDict
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from app import bounds
-from app.errors import Invalid
+from app.platform import bounds
+from app.platform.errors import Invalid
 from app.web import forms
 
 PREFIX = "/api/v1"

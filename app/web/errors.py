@@ -12,9 +12,9 @@ from sqlalchemy.exc import IntegrityError, OperationalError
 from sqlalchemy.orm.exc import ObjectDeletedError, StaleDataError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from app.db import session
-from app.errors import Invalid, Problem
 from app.messages import N_
+from app.platform.db import session
+from app.platform.errors import Invalid, Problem
 from app.web.access import is_api, is_htmx
 from app.web.forms import go_to
 

@@ -4,9 +4,9 @@ from jinja2 import StrictUndefined
 from werkzeug.routing import IntegerConverter
 
 from app import features
-from app.db import session
-from app.settings import ASSETS, settings
-from app.vault import service as vault
+from app.platform import vault
+from app.platform.db import session
+from app.platform.settings import ASSETS, settings
 from app.web import access, errors, languages, openapi, proxy, templating
 
 MAX_REQUEST_BYTES = 8 * 1024 * 1024

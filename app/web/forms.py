@@ -7,9 +7,9 @@ from typing import Any, Self, TypeVar
 from flask import Response, make_response, redirect, render_template, request
 from flask_babel import gettext as _
 
-from app.db import session
-from app.errors import Conflict, Invalid, TooMany, Unavailable
-from app.inputs import Input
+from app.platform.db import session
+from app.platform.errors import Conflict, Invalid, TooMany, Unavailable
+from app.platform.inputs import Input
 from app.web import merging
 from app.web.access import is_htmx
 

@@ -12,7 +12,7 @@ from flask_babel import Babel, Domain, get_locale
 from flask_login import current_user
 
 from app.accounts.models import Language
-from app.settings import ASSETS
+from app.platform.settings import ASSETS
 
 
 class _Catalogues(Domain):  # type: ignore[misc]

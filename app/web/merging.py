@@ -13,7 +13,7 @@ from typing import Any
 
 from flask_babel import gettext as _
 
-from app.errors import Invalid
+from app.platform.errors import Invalid
 
 Fields = Mapping[str, Any]
 Rows = dict[int, dict[str, Any]]

@@ -6,8 +6,8 @@ from flask import Flask, request, url_for
 from flask_babel import format_timedelta, get_locale
 from markupsafe import Markup
 
-from app.db import now
-from app.entitlement import gitops_licensed
+from app.platform.db import now
+from app.platform.entitlement import gitops_licensed
 from app.web.access import can
 
 

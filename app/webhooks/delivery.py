@@ -12,9 +12,9 @@ import requests
 import structlog
 from sqlalchemy import select, update
 
-from app.db import now, session
-from app.settings import settings
-from app.webhooks.models import Notice
+from app.platform.db import now, session
+from app.platform.outbox import Notice
+from app.platform.settings import settings
 
 RETRY_AFTER = (30, 60, 300, 1800, 7200, 21600, 43200)  # seconds; the first outlasts an attempt
 PATIENCE = 10  # seconds

@@ -8,9 +8,9 @@ from sqlalchemy import update
 
 from app.accounts.models import User
 from app.accounts.sign_on import admit
-from app.db import now, session
-from app.errors import Conflict
-from app.settings import Settings
+from app.platform.db import now, session
+from app.platform.errors import Conflict
+from app.platform.settings import Settings
 
 ISSUER = "https://id.example.com"
 CLAIMS = {"iss": ISSUER, "sub": "17", "preferred_username": "On-Call", "groups": ["ops"]}

@@ -5,7 +5,7 @@ from sqlalchemy import select, update
 
 from app.accounts import logins, throttle
 from app.accounts.models import Login, LoginAttempt
-from app.db import now, session
+from app.platform.db import now, session
 from tests.support.clusters import whole_database
 from tests.support.commands import succeeds
 from tests.support.portal import PASSWORD, text

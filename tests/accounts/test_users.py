@@ -6,7 +6,7 @@ from sqlalchemy import select, update
 
 from app.accounts.models import Token
 from app.cli import main
-from app.db import now, session
+from app.platform.db import now, session
 from tests.support.portal import html, text
 
 NEW = {"username": "On-Call", "name": "<b>On call</b>", "email": "oncall@example.com", "role": "support"}

@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import inspect, select
 from sqlalchemy.exc import DBAPIError
 
-from app import db, keys
 from app.backup import archive, service
 from app.operations.models import PlannedChange
+from app.platform import db, keys
+from app.platform.settings import settings
 from app.repos.models import Repo
-from app.settings import settings
 from tests.support.clusters import add_repo, created, grant
 from tests.support.commands import refuses, succeeds
 from tests.support.portal import text, use_data

@@ -2,9 +2,9 @@ import pytest
 import sqlalchemy
 
 from app.clusters.sources import ChartCredential
-from app.db import session
 from app.engine.scope import RemoteChart, SourceSettings, ValuesFile
 from app.kube import Identity
+from app.platform.db import session
 from tests.support.clusters import add_cluster, stored, trail, whole_database
 from tests.support.portal import text
 

@@ -3,11 +3,10 @@ from datetime import timedelta
 import pytest
 import yaml
 
-from app import queue
 from app.clusters import previews
 from app.clusters.models import Preview
-from app.db import now, session
-from app.leases import service as leases
+from app.platform import leases, queue
+from app.platform.db import now, session
 from tests.support.clusters import add_repo, config_map, created, stored
 from tests.support.portal import html, text
 

@@ -3,13 +3,13 @@ from click.testing import CliRunner
 from pydantic import SecretStr
 from sqlalchemy import text
 
-from app import db, queue
 from app.cli import main
 from app.demo.network import free_port
 from app.monitoring import workers
+from app.platform import db, outbox, queue
+from app.platform.settings import settings
 from app.repos.models import Repo
-from app.settings import settings
-from app.webhooks import delivery, service
+from app.webhooks import delivery
 from tests.support.clusters import add_cluster, add_repo, trail
 
 
@@ -125,7 +125,7 @@ def test_a_repo_is_not_pinned_by_the_doctor_and_a_read_only_key_is_a_problem(por
 
 def test_a_receiver_that_is_down_is_named_without_its_address(portal):
     portal.configure(webhook_url=SecretStr(f"http://127.0.0.1:{free_port()}/hunter22"))
-    service.announce("test.happened", "1", "Something happened.", "/")
+    outbox.announce("test.happened", "1", "Something happened.", "/")
     db.session.commit()
     delivery.deliver_due()
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import event
 
-from app import db
+from app.platform import db
 from tests.support.clusters import add_cluster, created, grant
 from tests.support.drift import choosing
 from tests.support.portal import html, text

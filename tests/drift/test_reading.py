@@ -6,9 +6,9 @@ from base64 import b64encode
 from sqlalchemy import delete
 
 from app.adapters.cluster import transport
-from app.db import engine, session
 from app.drift import reports
 from app.drift.models import Difference
+from app.platform.db import engine, session
 from tests.support.clusters import created, stored
 from tests.support.drift import gaps, listed
 from tests.support.shop import SETTINGS, WEB

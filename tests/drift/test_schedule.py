@@ -5,10 +5,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from app import db, queue
 from app.drift import schedule
 from app.drift.models import DriftRead
-from app.leases import service as leases
+from app.platform import db, leases, queue
 from tests.support.clusters import add_cluster, created
 from tests.support.drift import Drift
 
@@ -20,7 +19,7 @@ def drift(bound_to_nowhere):
 
 
 def tick(drift):
-    queue.ring(schedule.JOB, background=True)
+    queue.enqueue_now(schedule.JOB, background=True)
     drift.shop.portal.work()
     return drift.get()["status"]
 

@@ -1,8 +1,8 @@
 import pytest
 
-from app.errors import Forbidden
 from app.grants import service
 from app.kube import Identity
+from app.platform.errors import Forbidden
 from tests.support.clusters import add_cluster, grant, stored, trail
 from tests.support.portal import html, text
 

@@ -5,13 +5,13 @@ import re
 import pytest
 from sqlalchemy import select
 
-from app import db
 from app.drift.wording import WORDING
 from app.engine import wording as engine
 from app.grants import disclosure
 from app.grants.viewers import Viewer
 from app.messages import message
-from app.webhooks.models import Notice
+from app.platform import db
+from app.platform.outbox import Notice
 from tests.support.clusters import add_cluster, add_repo, config_map, created, grant
 from tests.support.portal import text
 from tests.support.shop import state

@@ -1,4 +1,4 @@
-from app.db import session
+from app.platform.db import session
 from app.repos.models import Repo
 from tests.support.portal import html
 

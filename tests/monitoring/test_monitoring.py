@@ -7,9 +7,8 @@ from redis import Redis
 from sqlalchemy import create_engine
 from sqlalchemy.orm import Session
 
-from app import db, queue
 from app.monitoring import workers
-from app.webhooks import service as webhooks
+from app.platform import db, outbox, queue
 
 TOKEN = {"Authorization": "Bearer for-prometheus"}
 
@@ -96,7 +95,7 @@ def test_a_silent_worker_is_no_longer_counted(scrape):
 
 def test_waiting_notices_are_counted(portal, scrape):
     portal.configure(webhook_url=SecretStr("http://127.0.0.1:1"))
-    webhooks.announce("test.happened", "1", "Something happened.", "/")
+    outbox.announce("test.happened", "1", "Something happened.", "/")
     db.session.commit()
 
     assert scrape()("yeke_webhook_notices", state="waiting") == 1

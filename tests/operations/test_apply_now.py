@@ -1,4 +1,4 @@
-from app.db import now
+from app.platform.db import now
 from tests.support.clusters import created
 from tests.support.shop import state
 

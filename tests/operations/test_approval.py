@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.db import now
+from app.platform.db import now
 from tests.support.clusters import created
 from tests.support.shop import state
 

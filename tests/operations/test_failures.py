@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from app import db
 from app.adapters.git import GitError, Mirror
 from app.operations import live
-from app.queue import redis
+from app.platform import db
+from app.platform.queue import redis
 from tests.support.clusters import created
 from tests.support.shop import WEB, state
 

@@ -1,7 +1,7 @@
 from app.adapters.git.transport import Transport
-from app.db import now
 from app.operations import forecast
 from app.operations.reflecting import RETRY_AFTER
+from app.platform.db import now
 from tests.support.clusters import add_cluster, created
 from tests.support.shop import SETTINGS, WEB, note_codes, state
 

@@ -4,9 +4,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from app import db
 from app.operations import retention
 from app.operations.models import PlannedChange
+from app.platform import db
 from tests.support.clusters import created
 from tests.support.portal import text
 from tests.support.shop import state

@@ -3,9 +3,9 @@
 import pytest
 
 from app.adapters.git import GitError, Mirror
-from app.db import now
 from app.operations import forecast
 from app.operations.reflecting import RETRY_AFTER
+from app.platform.db import now
 from tests.support.clusters import created
 from tests.support.shop import SETTINGS, WEB, note_codes, state
 

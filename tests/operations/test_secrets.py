@@ -3,7 +3,7 @@
 import base64
 import logging
 
-from app import db
+from app.platform import db
 from app.repos.models import Repo
 from tests.support.clusters import whole_database
 from tests.support.portal import html

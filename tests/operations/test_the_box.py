@@ -5,7 +5,7 @@ import pytest
 
 from app.adapters import ssh
 from app.operations import service
-from app.queue import queues
+from app.platform.queue import queues
 from tests.support.clusters import created
 from tests.support.demo import eventually
 from tests.support.shop import state

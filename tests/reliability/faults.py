@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psutil
 
-from app import queue
+from app.platform import queue
 
 
 def kill(rig, step, operation, servers):

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 import requests
 from sqlalchemy import update
 
-from app import db, keys, queue
-from app.leases.models import Lease
 from app.operations.models import BUSY
+from app.platform import db, keys, queue
+from app.platform.leases import Lease
 from tests.reliability.hosts import Host
 from tests.reliability.steps import Watcher
 from tests.support.clusters import created
@@ -64,7 +64,7 @@ class Rig(ExitStack):
         """Saves waiting for that, and for the next sweep."""
         db.session.execute(update(Lease).values(until=db.now(), holder="gone"))
         db.session.commit()
-        queue.ring("jobs.operations.sweep")
+        queue.enqueue_now("jobs.operations.sweep")
 
     def commits_of(self, plan):
         return [commit.id for commit in self.shop.repo.commits() if f"Yeke-Plan: {plan['digest']}\n" in commit.message]

@@ -1,7 +1,7 @@
 """Holds a real web server or worker between any two steps of an operation, so that a trial can strike just there.
 
 A step is whatever the process does to the world outside: a database commit, a request to the cluster, a git
-command, a ring. Steps are not listed anywhere, so a new one in the product is tried without anyone remembering to.
+command, a job. Steps are not listed anywhere, so a new one in the product is tried without anyone remembering to.
 """
 
 import inspect
@@ -67,10 +67,10 @@ def report_to(port):
     from sqlalchemy.engine.default import DefaultDialect
 
     import jobs.operations
-    from app import queue
     from app.adapters.cluster.transport import Transport
     from app.adapters.git.command import Repository
     from app.operations import approval
+    from app.platform import queue
 
     def report(name):
         if getattr(_watched, "now", False) or name.startswith("wrote"):
@@ -81,7 +81,7 @@ def report_to(port):
     _watch(approval, "approve")
     _watch(jobs.operations, "reflect")
     _after(DefaultDialect, "do_commit", lambda error, *_: report("commit"))
-    _after(queue, "ring", lambda error, *_: report("ring"))
+    _after(queue, "enqueue_now", lambda error, *_: report("enqueue"))
     _after(Repository, "attempt", lambda error, _, verb, *__: report(f"git {verb}"))
     _after(Transport, "send", lambda error, _, request, *__: report(_exchange(request, error)))
 

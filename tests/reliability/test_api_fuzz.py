@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings, strategies
 
-from app import db
+from app.platform import db
 
 METHODS = ["get", "post", "patch", "put", "delete"]  # in this order, so that there is still something to change
 

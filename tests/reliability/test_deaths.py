@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.leases.service import MOST_DEATHS
+from app.platform.leases import MOST_DEATHS
 from tests.support.demo import eventually
 from tests.support.shop import state
 

@@ -4,13 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from app import db
 from app.adapters.git import GitError, LostRace, Mirror
-from app.leases import service as leases
-from app.leases.models import Lease
 from app.operations import delivery, forecast, reflecting
 from app.operations.models import Operation
-from app.queue import redis
+from app.platform import db, leases
+from app.platform.leases import Lease
+from app.platform.queue import redis
 from app.repos import connection_test
 from app.repos.models import Repo
 from tests.support.clusters import created

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from app import bounds
 from app.accounts import logins
 from app.adapters import charts
 from app.adapters.renderers import Program
@@ -16,7 +15,8 @@ from app.engine.sources import folders, graph, in_scope
 from app.engine.stages.applicationset import generators
 from app.engine.stages.helm import chart
 from app.operations import basis, forms, retention
-from app.settings import ASSETS
+from app.platform import bounds
+from app.platform.settings import ASSETS
 from app.web import factory
 from app.yamltext import load
 

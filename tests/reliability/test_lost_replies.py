@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from app import db
 from app.adapters.git import GitError, Mirror
+from app.platform import db
 from tests.reliability.proxy import Proxy
 from tests.support.clusters import created
 from tests.support.shop import state

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select, text
 
-from app.db import engine
 from app.operations.models import Operation
+from app.platform.db import engine
 from tests.support.demo import eventually
 from tests.support.shop import state
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.db import session
+from app.platform.db import session
 from app.repos import service
 
 FILES = {"README.md": "hello\n", "apps/web.yaml": "a: 1\n", "apps/db/db.yaml": "b: 2\n", "apps-old/web.yaml": "c: 3\n"}

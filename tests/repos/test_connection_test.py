@@ -3,11 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app import queue
 from app.adapters import ssh
 from app.adapters.git.probe import Probe
 from app.adapters.programs import ProgramMissing
 from app.demo.network import free_port
+from app.platform import queue
 from app.repos import connection, models
 
 

@@ -3,11 +3,11 @@ from sqlalchemy import select
 
 from app.adapters import ssh
 from app.adapters.git import GitError
-from app.audit.models import Event
-from app.db import session
 from app.demo.network import free_port
+from app.platform.audit import Event
+from app.platform.db import session
+from app.platform.settings import settings
 from app.repos import connection
-from app.settings import settings
 from tests.support.portal import text
 
 

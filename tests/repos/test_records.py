@@ -2,9 +2,9 @@ import pytest
 from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 
-from app.audit.models import Event
 from app.clusters.models import Binding, Cluster, Delivery
-from app.db import session
+from app.platform.audit import Event
+from app.platform.db import session
 from app.repos import connection
 from app.repos.models import Repo
 from tests.support.portal import html, text

@@ -2,8 +2,8 @@ import os
 
 from sqlalchemy import delete
 
-from app import db
 from app.clusters.models import Binding
+from app.platform import db
 from app.repos import connection
 from app.repos.models import Repo
 

@@ -7,8 +7,7 @@ from pydantic import SecretStr
 from sqlalchemy import event
 from sqlalchemy.orm import Session
 
-from app import db
-from app.audit import service as audit
+from app.platform import audit, db
 from app.server import logs
 from jobs import job
 

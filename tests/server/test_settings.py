@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from pydantic import SecretStr
 
+from app.platform.settings import Settings, settings
 from app.server import preflight, variables
 from app.server.process import CannotStart
-from app.settings import Settings, settings
 from tests.support.processes import refusal
 
 ROOT = Path(__file__).parents[2]

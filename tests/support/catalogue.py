@@ -5,7 +5,7 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 from app.accounts.models import Language
-from app.settings import ASSETS
+from app.platform.settings import ASSETS
 from app.web.languages import catalogue_file
 
 TRANSLATED = [language for language in Language if language is not Language.ENGLISH]

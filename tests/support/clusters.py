@@ -2,9 +2,9 @@
 
 from sqlalchemy import select
 
-from app import db
-from app.audit.models import Event
 from app.clusters.models import Cluster
+from app.platform import db
+from app.platform.audit import Event
 
 
 def created(response):

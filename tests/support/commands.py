@@ -2,8 +2,8 @@
 
 from click.testing import CliRunner
 
-from app import db
 from app.cli import main
+from app.platform import db
 
 
 def succeeds(*arguments):

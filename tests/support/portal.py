@@ -8,10 +8,11 @@ from flask.testing import FlaskClient
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from app import db, queue, startup
+from app import startup
 from app.accounts import service, tokens
 from app.accounts.forms import NewToken, NewUser
-from app.settings import settings
+from app.platform import db, queue
+from app.platform.settings import settings
 from app.web import create_app
 
 PASSWORD = "a-password-for-tests"

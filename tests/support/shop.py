@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from app import db
 from app.operations import sweeper
 from app.operations.models import Operation
+from app.platform import db
 from tests.support.clusters import add_cluster, add_repo, created, grant
 
 WEB = """\

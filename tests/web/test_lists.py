@@ -2,7 +2,7 @@
 
 from sqlalchemy import event
 
-from app import db
+from app.platform import db
 from tests.support.clusters import add_cluster, config_map, created, grant
 
 PAGES = ["/", "/clusters", "/operations", "/audit", "/account", "/clusters/1/drift"]

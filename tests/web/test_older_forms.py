@@ -3,9 +3,9 @@
 import pytest
 from sqlalchemy import update
 
-from app import db
 from app.clusters import bindings
 from app.clusters.models import Binding
+from app.platform import db
 from tests.support.clusters import add_cluster, add_repo, created, stored
 from tests.support.portal import fields_in, html, text
 

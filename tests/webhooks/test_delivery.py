@@ -8,9 +8,9 @@ from datetime import timedelta
 from pydantic import SecretStr
 from sqlalchemy import select, update
 
-from app import db
-from app.webhooks import delivery, service
-from app.webhooks.models import Notice
+from app.platform import db, outbox
+from app.platform.outbox import Notice
+from app.webhooks import delivery
 from jobs import webhooks
 from tests.support.endpoint import endpoint
 
@@ -23,7 +23,7 @@ def receiving(portal, respond=lambda _request: (204, ""), **settings):
 
 
 def announce(text="Something happened.", about="1"):
-    service.announce("test.happened", about, text, "/operations/1")
+    outbox.announce("test.happened", about, text, "/operations/1")
     db.session.commit()
 
 
@@ -93,7 +93,7 @@ def test_of_two_workers_that_read_a_notice_together_one_claims_it(portal):
 
 def test_what_is_rolled_back_is_not_announced(portal):
     with receiving(portal) as requests:
-        service.announce("test.happened", "1", "Something happened.", "/")
+        outbox.announce("test.happened", "1", "Something happened.", "/")
         db.session.flush()
         db.session.rollback()
         webhooks.deliver_due()

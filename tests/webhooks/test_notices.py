@@ -5,9 +5,9 @@ import json
 import pytest
 from pydantic import SecretStr
 
-from app import db
 from app.demo.network import free_port
-from app.webhooks.models import Notice
+from app.platform import db
+from app.platform.outbox import Notice
 from jobs import webhooks
 from tests.support.endpoint import endpoint
 from tests.support.shop import state

@@ -1,4 +1,4 @@
-"""Redis is only a doorbell. What must be done is in SQL, and a chore of `jobs.clock` rings again for lost rings."""
+"""Puts jobs on the Redis queues. What must be done is in SQL, and chores in `jobs.clock` requeue lost jobs."""
 
 from functools import cache
 
@@ -7,8 +7,8 @@ from redis import Redis, RedisError
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from app.db import after_commit
-from app.settings import settings
+from app.platform.db import after_commit
+from app.platform.settings import settings
 
 log = structlog.get_logger()
 
@@ -26,10 +26,11 @@ def queues() -> list[Queue]:
 
 def enqueue(job: str, *ids: int, background: bool = False) -> None:
     """Runs the function named `job` on a worker, once the current transaction is committed."""
-    after_commit(lambda: ring(job, *ids, background=background))
+    after_commit(lambda: enqueue_now(job, *ids, background=background))
 
 
-def ring(job: str, *ids: int, background: bool = False) -> None:
+def enqueue_now(job: str, *ids: int, background: bool = False) -> None:
+    """Enqueue a job without waiting for a commit. If Redis is down, log that and go on."""
     try:
         queues()[background].enqueue(job, *ids, job_timeout=900, result_ttl=0, failure_ttl=3600)
     except RedisError as error:

@@ -1,6 +1,6 @@
 """GitOps mode is a licensed item. This is the one place that decides whether it is granted."""
 
-from app.settings import settings
+from app.platform.settings import settings
 
 
 def gitops_licensed() -> bool:

@@ -6,12 +6,11 @@ from typing import Any
 from cryptography.fernet import InvalidToken
 from sqlalchemy import Column, Row, Text, literal, select, tuple_, type_coerce, update
 
-from app import keys
-from app.audit import service as audit
-from app.columns import Encrypted
-from app.db import Base, engine, session
-from app.errors import Unusable
-from app.vault.models import Seal
+from app.platform import audit, keys
+from app.platform.columns import Encrypted
+from app.platform.db import Base, engine, session
+from app.platform.errors import Unusable
+from app.platform.vault import Seal
 
 BATCH = 200
 

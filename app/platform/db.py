@@ -11,10 +11,10 @@ from sqlalchemy import Engine, MetaData, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Session, SessionTransaction, scoped_session
 
-from app import sqlite
-from app.columns import Json, StoredMessage, UtcTime, showable
 from app.messages import Message
-from app.settings import settings
+from app.platform import sqlite
+from app.platform.columns import Json, StoredMessage, UtcTime, showable
+from app.platform.settings import settings
 
 _OPTIONS: dict[str, Any] = {
     "hide_parameters": True,  # a failed statement is logged, and may carry a credential

@@ -8,8 +8,8 @@ from flask_babel import gettext as _
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
-from app.errors import Invalid
 from app.messages import N_
+from app.platform.errors import Invalid
 
 _SENTENCES = {
     "missing": N_("This is required."),

@@ -7,8 +7,8 @@ from pydantic import Field
 from sqlalchemy import Select
 from sqlalchemy.orm import InstrumentedAttribute
 
-from app.db import session
-from app.inputs import Id, Input
+from app.platform.db import session
+from app.platform.inputs import Id, Input
 
 T = TypeVar("T")
 

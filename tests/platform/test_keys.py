@@ -2,14 +2,13 @@ import pytest
 from pydantic import SecretStr
 from sqlalchemy import select, text
 
-from app import db, keys, startup
+from app import startup
 from app.clusters.models import Cluster
-from app.errors import Unusable
 from app.operations.models import PlannedChange
+from app.platform import db, key_rotation, keys, vault
+from app.platform.errors import Unusable
+from app.platform.settings import settings
 from app.repos.models import Repo
-from app.settings import settings
-from app.vault import rotation
-from app.vault import service as vault
 from tests.support.clusters import add_repo, trail
 from tests.support.commands import refuses, succeeds
 from tests.support.portal import use_data
@@ -28,7 +27,7 @@ def give_keys(portal, *given):
 
 @pytest.mark.postgresql
 def test_after_a_rotation_the_new_key_alone_reads_everything(shop, monkeypatch):
-    monkeypatch.setattr(rotation, "BATCH", 2)
+    monkeypatch.setattr(key_rotation, "BATCH", 2)
     add_repo(shop.portal)
     plans = [shop.plan(shop.scale(number)) for number in range(3, 8)]
     before, (old,) = secrets(), keys.known()
@@ -58,7 +57,7 @@ def test_with_keys_from_the_settings_the_old_one_is_demanded_until_the_rotation_
 
 
 def test_a_value_that_is_written_during_the_rotation_is_kept(portal, monkeypatch):
-    repo_id, real = add_repo(portal), rotation._rewrite
+    repo_id, real = add_repo(portal), key_rotation._rewrite
 
     def rewrite(column, rows):
         if column is Repo.__table__.c.private_key:
@@ -66,7 +65,7 @@ def test_a_value_that_is_written_during_the_rotation_is_kept(portal, monkeypatch
             db.session.commit()
         return real(column, rows)
 
-    monkeypatch.setattr(rotation, "_rewrite", rewrite)
+    monkeypatch.setattr(key_rotation, "_rewrite", rewrite)
     succeeds("rotate-key")
     assert secrets()[1] == ["newer"]
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, FilePath, IPvAnyNetwork, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 # Templates, static files and migrations lie beside the package in a checkout, and inside it in a wheel.
 ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 

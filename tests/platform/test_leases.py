@@ -6,9 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import select, update
 
-from app import db
-from app.leases import service as leases
-from app.leases.models import Lease
+from app.platform import db, leases
+from app.platform.leases import Lease
 
 pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("portal")]
 

@@ -1,13 +1,25 @@
+"""Ties the database to its encryption key, so that a host with the wrong key refuses to start."""
+
 import secrets
 
 from cryptography.fernet import InvalidToken
 from sqlalchemy import Connection, insert, select
+from sqlalchemy.orm import Mapped, mapped_column
 
-from app import keys
-from app.db import engine
-from app.errors import Unusable
-from app.settings import settings
-from app.vault.models import Seal
+from app.platform import keys
+from app.platform.columns import Encrypted
+from app.platform.db import Base, engine
+from app.platform.errors import Unusable
+from app.platform.settings import settings
+
+
+class Seal(Base):
+    """One row, written at the first start. A host that can decrypt it has the right key."""
+
+    __tablename__ = "seal"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    cookie_key: Mapped[str] = mapped_column(Encrypted)  # here, so that all hosts share it without being told
 
 
 def open_seal(connection: Connection) -> None:

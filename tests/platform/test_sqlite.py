@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 from sqlalchemy.exc import IntegrityError, OperationalError
 
-from app import sqlite
+from app.platform import sqlite
 from tests.support.demo import eventually
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from cryptography.fernet import Fernet, MultiFernet
 
 from app.adapters.files import whole_file
-from app.settings import settings
+from app.platform.settings import settings
 
 FILE_NAME = "encryption.key"
 

@@ -1,20 +1,33 @@
-"""Each step is a transaction of its own, so the caller must have no uncommitted writes."""
+"""Locks that hold across hosts and expire when their holder dies.
+
+Each step is a transaction of its own, so the caller must have no uncommitted writes.
+"""
 
 import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
+from sqlalchemy.orm import Mapped, mapped_column
 
-from app.db import engine, now, session
-from app.leases.models import Lease
+from app.platform.db import Base, engine, now, session
 
 TERM = timedelta(seconds=12)
 MOST_DEATHS = 5
+
+
+class Lease(Base):
+    __tablename__ = "leases"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    holder: Mapped[str]
+    until: Mapped[datetime]
+    deaths: Mapped[int] = mapped_column(default=0)
+
 
 # Built once, since every plan and every commit takes a lease.
 _NAMED = Lease.name == bindparam("name")

@@ -1,10 +1,16 @@
+"""Stores notices in the transaction of what they report. `app.webhooks` sends them."""
+
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.db import NO_ID_REUSE, Base, now
+from app.platform.db import NO_ID_REUSE, Base, now, session
+from app.platform.settings import settings
+
+KEPT = timedelta(days=7)
 
 
 class Notice(Base):
@@ -23,3 +29,14 @@ class Notice(Base):
     due_at: Mapped[datetime | None] = mapped_column(default=now, index=True)
     delivered_at: Mapped[datetime | None]
     problem: Mapped[str | None]  # of the last attempt
+
+
+def announce(event: str, about: str, text: str, page: str, /, **data: object) -> None:
+    """Joins the caller's transaction, so that nothing is announced that did not happen, and nothing is missed."""
+    if settings().webhook_url and session.scalar(select(Notice.id).filter_by(event=event, about=about)) is None:
+        session.add(Notice(event=event, about=about, data={"text": text, "url": settings().public_url + page, **data}))
+
+
+def forget_old() -> None:
+    session.execute(delete(Notice).where(Notice.at < now() - KEPT))
+    session.commit()

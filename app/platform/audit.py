@@ -1,10 +1,12 @@
+"""Writes the append-only trail of who did what, and when. `app.audit` reads it."""
+
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.db import Base, now
+from app.platform.db import Base, now, session
 
 
 class Event(Base):
@@ -20,3 +22,14 @@ class Event(Base):
     subject: Mapped[str]  # the name of what it was done to
     operation: Mapped[int | None] = mapped_column(index=True)
     details: Mapped[dict[str, Any]]
+
+
+class Actor(Protocol):
+    @property
+    def username(self) -> str: ...
+
+
+def record(actor: Actor | None, action: str, subject: str, /, *, operation: int | None = None, **details: Any) -> None:
+    """Joins the caller's transaction, so that the event and what it tells of are stored together or not at all."""
+    username = actor.username if actor else None
+    session.add(Event(actor=username, action=action, subject=subject, operation=operation, details=details))

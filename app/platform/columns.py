@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import JSON, DateTime, Dialect, Enum, Text, TypeDecorator
 
-from app.keys import cipher
 from app.messages import Message
+from app.platform.keys import cipher
 
 Json = JSON(none_as_null=True)
 

@@ -1,1 +1,0 @@
-"""Locks that hold across hosts, and that end by themselves when their holder dies."""
