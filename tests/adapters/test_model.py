@@ -8,7 +8,7 @@ from app.engine.wording import say
 from app.kube import Identity
 from tests.support.charts import chart, config_map, deployment, scaled, scope_of
 from tests.support.endpoint import endpoint
-from tests.support.engine import create, fresh_tools, notes, obj, rendered, run, update, written
+from tests.support.engine import create, fresh_tools, notes, obj, outcome, rendered, run, update, written
 
 PLANTED = "planted-in-a-body"
 WEB = deployment(spec="replicas: {{ .Values.replicas }}", image="{{ .Values.image }}") + f"# {PLANTED}\n"

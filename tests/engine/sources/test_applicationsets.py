@@ -46,16 +46,66 @@ def names(generator, name, scope=None, **spec):
     ("generator", "older", "go", "expected"),
     [
         (listed({"a": "x", "values": {"b": "z"}}), "{{a}}-{{ values.b }}", "{{ .a }}-{{ .values.b }}", ["x-z"]),
-        (FOLDERS, "{{path[0]}}-{{path.basenameNormalized}}", "{{ index .path.segments 0 }}-{{ .path.basename | normalize }}", ["apps-blog-1", "apps-shop"]),
-        ({"git": FOLDERS["git"] | {"directories": [{"path": "apps/*"}, {"path": "apps/B*", "exclude": True}], "pathParamPrefix": "app"}}, "{{app.path.basename}}", "{{ .app.path.basename }}", ["shop"]),
-        (CONFIGS, "{{team.name}}{{team.size}}-{{path.basename}}", "{{ .team.name }}{{ .team.size }}-{{ .path.basename }}", ["red2-a", "blue3-deep"]),
-        ({"clusters": {"selector": {"matchLabels": {"tier": "prod"}}}}, "{{nameNormalized}}-{{metadata.labels.tier}}", "{{ slugify .name }}-{{ .metadata.labels.tier }}", ["east-prod"]),
-        ({"clusters": {"selector": {"matchExpressions": [{"key": "tier", "operator": "NotIn", "values": ["prod"]}]}}}, "{{name}}", "{{ .name }}", []),
-        ({"matrix": {"generators": [listed({"a": "x"}, {"a": "z"}), listed({"b": "1"})]}}, "{{a}}{{b}}", "{{ .a }}{{ .b }}", ["x1", "z1"]),
-        ({"merge": {"mergeKeys": ["a"], "generators": [listed({"a": "x", "b": "1"}, {"a": "z", "b": "1"}), listed({"a": "z", "b": "2"}, {"a": "q"})]}}, "{{a}}{{b}}", "{{ .a }}{{ .b }}", ["x1", "z2"]),
+        (
+            FOLDERS,
+            "{{path[0]}}-{{path.basenameNormalized}}",
+            "{{ index .path.segments 0 }}-{{ .path.basename | normalize }}",
+            ["apps-blog-1", "apps-shop"],
+        ),
+        (
+            {
+                "git": FOLDERS["git"]
+                | {"directories": [{"path": "apps/*"}, {"path": "apps/B*", "exclude": True}], "pathParamPrefix": "app"}
+            },
+            "{{app.path.basename}}",
+            "{{ .app.path.basename }}",
+            ["shop"],
+        ),
+        (
+            CONFIGS,
+            "{{team.name}}{{team.size}}-{{path.basename}}",
+            "{{ .team.name }}{{ .team.size }}-{{ .path.basename }}",
+            ["red2-a", "blue3-deep"],
+        ),
+        (
+            {"clusters": {"selector": {"matchLabels": {"tier": "prod"}}}},
+            "{{nameNormalized}}-{{metadata.labels.tier}}",
+            "{{ slugify .name }}-{{ .metadata.labels.tier }}",
+            ["east-prod"],
+        ),
+        (
+            {
+                "clusters": {
+                    "selector": {"matchExpressions": [{"key": "tier", "operator": "NotIn", "values": ["prod"]}]}
+                }
+            },
+            "{{name}}",
+            "{{ .name }}",
+            [],
+        ),
+        (
+            {"matrix": {"generators": [listed({"a": "x"}, {"a": "z"}), listed({"b": "1"})]}},
+            "{{a}}{{b}}",
+            "{{ .a }}{{ .b }}",
+            ["x1", "z1"],
+        ),
+        (
+            {
+                "merge": {
+                    "mergeKeys": ["a"],
+                    "generators": [
+                        listed({"a": "x", "b": "1"}, {"a": "z", "b": "1"}),
+                        listed({"a": "z", "b": "2"}, {"a": "q"}),
+                    ],
+                }
+            },
+            "{{a}}{{b}}",
+            "{{ .a }}{{ .b }}",
+            ["x1", "z2"],
+        ),
         (listed({"a": "x"}, {"a": "z"}) | {"selector": {"matchLabels": {"a": "z"}}}, "{{a}}", "{{ .a }}", ["z"]),
     ],
-)  # fmt: skip
+)
 def test_each_generator_gives_the_same_in_both_template_styles(generator, older, go, expected):
     assert names(generator, older, EAST) == expected
     assert names(generator, go, EAST, goTemplate=True) == expected

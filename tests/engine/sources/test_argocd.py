@@ -132,7 +132,8 @@ APPS = chart(
     """,
     at="root",
 )
-PROD = "tag: v2\napps:\n  - name: blog\n    own:\n      replicas: 3\n  - name: shop\n    own:\n      replicas: 3\n  - name: wiki\n"
+PROD = "tag: v2\napps:\n  - name: blog\n    own:\n      replicas: 3\n"
+PROD += "  - name: shop\n    own:\n      replicas: 3\n  - name: wiki\n"
 
 
 @pytest.mark.parametrize(

@@ -67,11 +67,13 @@ FEATURES = {
         {
             "app/web.yaml": deployment(spec="replicas: ${N}", name="${A}"),
             "app/a.yaml": manifest("ConfigMap", "a", body="data: {{a: 'x {}', b: 'x {}'}}".format(*EXPRESSIONS)),
-            "app/b.yaml": config("b", theme="${A}").replace("\ndata:", "\n  labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}\ndata:"),
+            "app/b.yaml": config("b", theme="${A}").replace(
+                "\ndata:", "\n  labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}\ndata:"
+            ),
         },
         {"postBuild": {"substitute": {"A": "hello", "E": "", "N": "3"}}},
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("feature", FEATURES)
@@ -224,7 +226,8 @@ def test_a_release_in_a_shared_base_gets_its_value_in_the_overlays_patch():
 
 def test_values_from_a_generated_config_map_are_edited_in_its_file():
     references = "nameReference:\n- kind: ConfigMap\n  fieldSpecs: [{kind: HelmRelease, path: spec/valuesFrom/name}]\n"
-    own = "resources: [release.yaml]\nconfigurations: [refs.yaml]\nconfigMapGenerator: [{name: v, files: [values.yaml]}]\n"
+    own = "resources: [release.yaml]\nconfigurations: [refs.yaml]\n"
+    own += "configMapGenerator: [{name: v, files: [values.yaml]}]\n"
     files = released(valuesFrom=[{"kind": "ConfigMap", "name": "v"}])
     files |= {"app/kustomization.yaml": own, "app/refs.yaml": references, "app/values.yaml": "replicas: 3  # busy\n"}
 

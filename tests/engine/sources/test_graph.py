@@ -78,11 +78,15 @@ def test_a_reconciler_that_manages_its_own_folder_deploys_everything_once(files)
         ({"clusters/prod/a.yaml": application("a", "a")} | chart("", "{{ fail `no` }}", at="a"), "does not render"),
         ({"clusters/prod/a.yaml": helm_release(chartRef={"kind": "OCIRepository", "name": "x"})}, "OCIRepository x"),
         (
-            {"clusters/prod/a.yaml": application("a", "a"), "a/b.yaml": application("b", "b"), "b/a.yaml": application("a", "a")},
+            {
+                "clusters/prod/a.yaml": application("a", "a"),
+                "a/b.yaml": application("b", "b"),
+                "b/a.yaml": application("a", "a"),
+            },
             "followed only once",
         ),
     ],
-)  # fmt: skip
+)
 def test_a_declaration_that_cannot_be_followed_says_why_and_stops_no_other(broken, cause):
     (why,) = surveyed(SHOP | broken).failures.values()
 

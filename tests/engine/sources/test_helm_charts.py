@@ -25,11 +25,18 @@ GENERATOR = (
     "files",
     [
         {K: "namespace: shop\nnamePrefix: eu-\n" + INFLATING + "    valuesFile: prod.yaml\n" + INLINE},
-        {K: INFLATING + "    valuesFile: prod.yaml\n    valuesMerge: merge\n    valuesInline: {tag: v3, replicas: 4}\n"},
-        {K: INFLATING + "    additionalValuesFiles: [prod.yaml]\n    valuesInline: {tag: v3}\nreplicas: [{name: shop, count: 5}]\n"},
+        {
+            K: INFLATING
+            + "    valuesFile: prod.yaml\n    valuesMerge: merge\n    valuesInline: {tag: v3, replicas: 4}\n"
+        },
+        {
+            K: INFLATING
+            + "    additionalValuesFiles: [prod.yaml]\n    valuesInline: {tag: v3}\n"
+            + "replicas: [{name: shop, count: 5}]\n"
+        },
         {K: "generators: [chart.yaml]\n", "app/chart.yaml": GENERATOR + "valuesInline: {replicas: 3}\n"},
     ],
-)  # fmt: skip
+)
 def test_the_render_is_that_of_kustomize_with_helm(files, tmp_path):
     tree = tree_of(files := VENDORED | files)
     write_edits(tmp_path, {path: tree.read(path) for path in files})
