@@ -8,7 +8,7 @@ from app.accounts.models import User
 from app.adapters.cluster import UnknownKind
 from app.clusters.connection import connect, explained
 from app.clusters.forms import NewBinding
-from app.clusters.models import Binding, Cluster, Delivery, lies_within, new_version
+from app.clusters.models import Binding, Cluster, Delivery, is_unencrypted, lies_within, new_version
 from app.clusters.source_forms import Source
 from app.clusters.wording import say
 from app.kube import MASK
@@ -30,6 +30,7 @@ def draft(cluster: Cluster, new: NewBinding) -> Binding:
         raise Invalid(repo=_("There is no such repo."))
     sources = new.sources or []
     _require_distinct(sources)
+    _require_tls_for_logins(sources)
     return Binding(
         repo=repo,
         repo_id=repo.id,
@@ -122,6 +123,13 @@ def _require_distinct(sources: list[Source]) -> None:
             sentence = _("%(path)s is listed twice. Give each release of a chart its own name.", path=source.path)
             raise Invalid(**{f"sources.{number}.release": sentence})
         seen.add(key)
+
+
+def _require_tls_for_logins(sources: list[Source]) -> None:
+    for number, chart in enumerate(source.chart for source in sources):
+        if chart and (chart.username or chart.password) and is_unencrypted(chart.repository):
+            sentence = _("Plain http would send the login unencrypted. Use the https or oci address.")
+            raise Invalid(**{f"sources.{number}.chart.repository": sentence})
 
 
 def _credentials(sources: list[Source], stored: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import urlsplit
 
 from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -103,8 +104,9 @@ class Binding(Base):
         )
 
     def chart_credentials(self) -> dict[str, ChartCredential]:
-        """By chart repository, spelt as in the sources."""
-        return {repository: ChartCredential(**stored) for repository, stored in self.credentials.items()}
+        """By chart repository, spelt as in the sources. None that would cross the network unencrypted."""
+        usable = {address: stored for address, stored in self.credentials.items() if not is_unencrypted(address)}
+        return {address: ChartCredential(**stored) for address, stored in usable.items()}
 
 
 class Preview(Base):
@@ -123,3 +125,9 @@ class Preview(Base):
 
 def lies_within(path: str, folder: str) -> bool:
     return PurePosixPath(path).is_relative_to(folder)
+
+
+def is_unencrypted(address: str) -> bool:
+    """Whether requests to this address leave the host without TLS."""
+    parts = urlsplit(address)
+    return parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1")

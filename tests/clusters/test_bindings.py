@@ -138,6 +138,16 @@ def test_settings_reach_the_engine_and_survive_being_sent_back(bind, admin, clus
     assert len(trail("binding")) == 1
 
 
+def test_a_chart_login_never_crosses_the_network_unencrypted(bind, cluster):
+    plain = CHART | {"repository": "http://charts.example"}
+    refused = bind(sources=[{"path": "apps", "chart": plain | {"password": "hunter2"}}])
+    assert list(refused.json["errors"]) == ["sources.0.chart.repository"]
+    assert bind(sources=[{"path": "apps", "chart": plain}]).status_code == 200
+    binding = stored(cluster).binding
+    binding.credentials = {address: {"password": "hunter2"} for address in (plain["repository"], "http://[::1]:8879")}
+    assert list(binding.chart_credentials()) == ["http://[::1]:8879"]
+
+
 def test_a_chart_credential_is_never_shown_and_stays_with_its_repository(bind, cluster):
     def credentials(**chart):
         reply = bind(sources=[{"path": "apps/web", "chart": {**CHART, **chart}}])

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from app.adapters.cluster import Refused, Unreachable
-from app.clusters.connection import connect
+from app.clusters.connection import connect, server_contexts
 from tests.support.clusters import add_cluster, grant, stored, trail, whole_database
 from tests.support.portal import html, text
 
@@ -138,3 +138,11 @@ def test_a_name_stays_text(portal, kube_server):
         "/clusters/1/binding/remove",
     ):
         assert "<b>%(x)s</b>" in text(pages.get(path)), path
+
+
+def test_leaving_a_server_context_takes_a_kubeconfig(portal, admin, kube_server):
+    portal.configure(kubeconfig=kube_server.kubeconfig_file)
+    (context,) = server_contexts()
+    cluster = admin.post("/clusters", json={"name": "own", "server_context": context}).json["id"]
+    reply = portal.pages("admin").post(f"/clusters/{cluster}/edit", data={"name": "own", "server_context": ""})
+    assert (reply.status_code, "Paste the cluster's kubeconfig." in text(reply)) == (422, True)
