@@ -10,6 +10,7 @@ FEATURES = (
     "audit",
     "repos",
     "clusters",
+    "bindings",
     "grants",
     "browser",
     "operations",

@@ -16,7 +16,7 @@ CHORES = {  # job -> seconds between runs
     "jobs.operations.watch_proposals": 10,
     "jobs.operations.notice_stale_plans": 60,
     "jobs.drift.read_next": 5,
-    "jobs.clusters.forget_old_previews": 3600,
+    "jobs.bindings.forget_old_previews": 3600,
     "jobs.webhooks.forget_old": 3600,
 }
 

@@ -1,1 +1,1 @@
-"""Registered clusters, and the bindings that give a repo custody of their writes."""
+"""Registered clusters and their credentials."""

@@ -1,33 +1,13 @@
-from typing import Any
-
-from flask_babel import gettext as _
-
 from app.accounts.models import Role
-from app.clusters import bindings, service
-from app.clusters.forms import ClusterChange, NewBinding, NewCluster
-from app.clusters.models import Binding, Cluster, Delivery
+from app.bindings.api import BindingReply
+from app.clusters import service
+from app.clusters.forms import ClusterChange, NewCluster
+from app.clusters.models import Cluster
 from app.grants import service as grants
-from app.platform.errors import NotFound
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
 
 bp = api_blueprint("clusters")
-
-
-class BindingReply(Reply):
-    repo: int
-    path: str | None
-    namespaces: list[str] | None
-    kinds: list[str] | None
-    delivery: Delivery
-    sources: list[dict[str, Any]]
-
-    @classmethod
-    def of(cls, binding: Binding, granted: list[str] | None) -> "BindingReply":
-        """`granted` are the namespaces that the user may read, or None for all."""
-        plain = {name: getattr(binding, name) for name in ("path", "kinds", "delivery")}
-        sources = binding.sources if user().has(Role.ADMIN) else bindings.sources_within(binding, granted)
-        return cls(repo=binding.repo_id, namespaces=binding.namespaces_within(granted), sources=sources, **plain)
 
 
 class ClusterReply(Reply):
@@ -83,28 +63,3 @@ def update_cluster(cluster_id: int, body: ClusterChange) -> ClusterReply:
 def remove_cluster(cluster_id: int) -> None:
     """Forgets its credential, binding and grants. Its operations stay."""
     service.remove(user(), service.get(cluster_id, user()))
-
-
-@bp.get("/clusters/<int:cluster_id>/binding")
-@allow(Role.SUPPORT)
-@json_route()
-def show_binding(cluster_id: int) -> BindingReply:
-    cluster = service.get(cluster_id, user())
-    if cluster.binding is None:
-        raise NotFound(_("This cluster is not bound to a repo."))
-    return BindingReply.of(cluster.binding, grants.namespaces(user(), cluster))
-
-
-@bp.put("/clusters/<int:cluster_id>/binding")
-@allow(Role.ADMIN)
-@json_route()
-def bind_cluster(cluster_id: int, body: NewBinding) -> BindingReply:
-    """Null is "not narrowed"; an empty list covers nothing. Chart credentials that are left out stay as stored."""
-    return BindingReply.of(bindings.bind(user(), service.get(cluster_id, user()), body), None)
-
-
-@bp.delete("/clusters/<int:cluster_id>/binding")
-@allow(Role.ADMIN)
-@json_route(204)
-def unbind_cluster(cluster_id: int) -> None:
-    bindings.unbind(user(), service.get(cluster_id, user()))

@@ -4,12 +4,8 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from app.adapters.cluster import ClusterError
 from app.adapters.cluster.kubeconfig import Kubeconfig
-from app.clusters.fields import Namespaces, Words
-from app.clusters.models import Delivery
-from app.clusters.source_forms import Source
 from app.clusters.wording import say
-from app.platform.inputs import Id, Input, Line, Name
-from app.repos.forms import RepoPath
+from app.platform.inputs import Input, Line, Name
 
 
 def _inline(text: str) -> str:
@@ -33,12 +29,3 @@ class ClusterChange(Input):
 
 class NewCluster(ClusterChange):
     name: Name
-
-
-class NewBinding(Input):
-    repo: Id
-    path: RepoPath | None = None
-    namespaces: Namespaces | None = None
-    kinds: Words | None = None
-    delivery: Delivery | None = None
-    sources: list[Source] | None = Field(default=None, max_length=1000)

@@ -1,19 +1,15 @@
 import secrets
 from datetime import datetime
-from enum import StrEnum
-from pathlib import PurePosixPath
-from typing import Any
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
 
-from sqlalchemy import ForeignKey, Index, text
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import Index, text
+from sqlalchemy.orm import Mapped, mapped_column
 
-from app.clusters.sources import ChartCredential, settings_from_json
-from app.engine.scope import Capabilities, Scope
-from app.kube import Identity
-from app.platform.columns import Encrypted, one_of
-from app.platform.db import NO_ID_REUSE, Base, now
-from app.repos.models import Repo
+from app.platform.columns import Encrypted
+from app.platform.db import Base
+
+if TYPE_CHECKING:
+    from app.bindings.models import Binding
 
 _IN_USE = text("removed_at IS NULL")
 
@@ -38,96 +34,6 @@ class Cluster(Base):
     second_approver: Mapped[bool] = mapped_column(default=False)
     impersonate: Mapped[bool] = mapped_column(default=False)
     removed_at: Mapped[datetime | None]
-    binding: Mapped["Binding | None"] = relationship(lazy="joined", cascade="all, delete-orphan")
 
-
-class Delivery(StrEnum):
-    DIRECT = "direct"
-    PROPOSAL = "proposal"
-
-
-class Binding(Base):
-    """For `path`, `namespaces` and `kinds`, None is "not narrowed". An empty list covers nothing."""
-
-    __tablename__ = "bindings"
-
-    cluster_id: Mapped[int] = mapped_column(ForeignKey("clusters.id"), primary_key=True)
-    repo_id: Mapped[int] = mapped_column(ForeignKey("repos.id", ondelete="RESTRICT"), index=True)
-    repo: Mapped[Repo] = relationship(lazy="joined")
-    path: Mapped[str | None]  # from the repo's top
-    namespaces: Mapped[list[str] | None]
-    kinds: Mapped[list[str] | None]  # "Service" in any API group, or "Service.serving.knative.dev" in that one
-    delivery: Mapped[Delivery] = mapped_column(one_of(Delivery))
-    sources: Mapped[list[Any]] = mapped_column(Encrypted)  # as the API shows them; extra values may feed a Secret
-    credentials: Mapped[dict[str, Any]] = mapped_column(Encrypted)  # by chart repository
-    version: Mapped[str] = mapped_column(default=new_version)
-
-    # Of two saves at the same moment, the second gets StaleDataError.
-    __mapper_args__ = {"version_id_col": version, "version_id_generator": False}  # noqa: RUF012
-
-    @property
-    def scope_path(self) -> str:
-        """Never outside the repo's scope, even if that was edited after binding."""
-        return self.path if self.path and lies_within(self.path, self.repo.scope) else self.repo.scope
-
-    @property
-    def left_behind(self) -> bool:
-        """The repo's scope has moved away from the path, so that they have no file in common."""
-        return self.path is not None and not lies_within(self.scope_path, self.path)
-
-    @property
-    def covers_nothing(self) -> bool:
-        return self.namespaces == [] or self.kinds == [] or self.left_behind
-
-    def namespaces_within(self, granted: list[str] | None) -> list[str] | None:
-        """Return `namespaces` without those that lie outside a grant."""
-        return self.namespaces and [name for name in self.namespaces if granted is None or name in granted]
-
-    def covers_kind(self, group: str, kind: str) -> bool:
-        return self.kinds is None or kind in self.kinds or f"{kind}.{group}" in self.kinds
-
-    def covers(self, identity: Identity) -> bool:
-        in_namespace = self.namespaces is None or identity.namespace in self.namespaces
-        return in_namespace and self.covers_kind(identity.group, identity.kind) and not self.left_behind
-
-    def scope(self, capabilities: Capabilities | None = None) -> Scope:
-        only_namespace = self.namespaces[0] if self.namespaces and len(self.namespaces) == 1 else None
-        return Scope(
-            path=self.scope_path,
-            namespace=only_namespace or "default",
-            namespace_is_stated=only_namespace is not None,
-            sources=tuple(map(settings_from_json, self.sources)),
-            allow_network=self.repo.allow_network,
-            capabilities=capabilities,
-            addresses=(self.repo.remote,),
-            branch=self.repo.branch,
-        )
-
-    def chart_credentials(self) -> dict[str, ChartCredential]:
-        """By chart repository, spelt as in the sources. None that would cross the network unencrypted."""
-        usable = {address: stored for address, stored in self.credentials.items() if not is_unencrypted(address)}
-        return {address: ChartCredential(**stored) for address, stored in usable.items()}
-
-
-class Preview(Base):
-    """A binding that is still being typed, and what a job found when it tried it out."""
-
-    __tablename__ = "binding_previews"
-    __table_args__ = NO_ID_REUSE
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    cluster_id: Mapped[int] = mapped_column(ForeignKey("clusters.id"))
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
-    started_at: Mapped[datetime] = mapped_column(default=now)
-    draft: Mapped[dict[str, Any] | None] = mapped_column(Encrypted)  # a Binding's fields; wiped once it was tried
-    findings: Mapped[dict[str, Any] | None]
-
-
-def lies_within(path: str, folder: str) -> bool:
-    return PurePosixPath(path).is_relative_to(folder)
-
-
-def is_unencrypted(address: str) -> bool:
-    """Whether requests to this address leave the host without TLS."""
-    parts = urlsplit(address)
-    return parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1")
+    if TYPE_CHECKING:  # app.bindings.models adds it, since bindings build on clusters
+        binding: Mapped[Binding | None]

@@ -4,7 +4,7 @@ from sqlalchemy.exc import IntegrityError
 from app.accounts.models import User
 from app.adapters.cluster import ClusterError
 from app.adapters.cluster.kubeconfig import Kubeconfig
-from app.clusters import bindings, connection
+from app.clusters import connection
 from app.clusters.forms import ClusterChange, NewCluster
 from app.clusters.models import Cluster, new_version
 from app.clusters.wording import say
@@ -53,7 +53,9 @@ def update(actor: User, cluster: Cluster, change: ClusterChange) -> None:
 
 
 def remove(actor: User, cluster: Cluster) -> None:
-    bindings.detach(actor, cluster)
+    if cluster.binding:
+        audit.record(actor, "binding.removed", cluster.name, **cluster.binding.audit_details())
+        cluster.binding = None
     grants.revoke_all_on(actor, cluster)
     cluster.kubeconfig = cluster.server_context = None
     cluster.credential_version, cluster.removed_at = new_version(), now()

@@ -8,9 +8,10 @@ from datetime import datetime
 import structlog
 from sqlalchemy import delete, select, true
 
+from app.bindings.models import Binding
+from app.bindings.tools import tools_for
 from app.clusters.connection import connect
-from app.clusters.models import Binding, Cluster
-from app.clusters.tools import tools_for
+from app.clusters.models import Cluster
 from app.drift import notices, settling
 from app.drift.autoscalers import Autoscalers
 from app.drift.judging import Findings, Judge

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from app.adapters.cluster import ClusterError, Kind, Kube, Refused
-from app.clusters.models import Binding
+from app.bindings.models import Binding
 from app.drift.excuses import makers_by_hand
 from app.engine.stage import Found
 from app.engine.survey import Survey

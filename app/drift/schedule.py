@@ -6,7 +6,8 @@ import structlog
 from sqlalchemy import ColumnElement, Select, insert, or_, select, update
 from sqlalchemy.exc import IntegrityError
 
-from app.clusters.models import Binding, Cluster
+from app.bindings.models import Binding
+from app.clusters.models import Cluster
 from app.drift import reading
 from app.drift.models import DriftRead
 from app.messages import Failure, Message

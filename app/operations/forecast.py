@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from app.adapters.git import GitError, Mirror
-from app.clusters.models import Binding, Delivery
+from app.bindings.models import Binding, Delivery
 from app.engine.reflection import Reflection, State
 from app.messages import Failure, Message, message
 from app.operations import basis, history, neighbours, notices, outcomes, proposals, service

@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from sqlalchemy import select
 
-from app.clusters.models import Binding, Cluster
-from app.clusters.tools import tools_for
+from app.bindings.models import Binding
+from app.bindings.tools import tools_for
+from app.clusters.models import Cluster
 from app.engine.stage import Source
 from app.engine.survey import survey
 from app.engine.tree import Tree

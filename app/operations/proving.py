@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from app.clusters.models import Binding
-from app.clusters.tools import scope_for, tools_for
+from app.bindings.models import Binding
+from app.bindings.tools import scope_for, tools_for
 from app.engine.reflect import reflect
 from app.engine.reflection import Reflection
 from app.engine.scope import Scope

@@ -8,7 +8,7 @@ from sqlalchemy.exc import IntegrityError
 from app.accounts.models import User
 from app.adapters import ssh
 from app.adapters.git.address import Address
-from app.clusters.models import Binding, Cluster
+from app.clusters.models import Cluster
 from app.platform import audit
 from app.platform.db import session
 from app.platform.entitlement import gitops_licensed
@@ -40,7 +40,7 @@ def get(repo_id: int) -> Repo:
 
 
 def bound_clusters(repo: Repo) -> list[Cluster]:
-    return list(session.scalars(select(Cluster).join(Binding).filter_by(repo_id=repo.id).order_by(Cluster.name)))
+    return list(session.scalars(select(Cluster).where(Cluster.binding.has(repo_id=repo.id)).order_by(Cluster.name)))
 
 
 def create(actor: User | None, new: NewRepo) -> Repo:

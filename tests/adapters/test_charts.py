@@ -7,7 +7,7 @@ import pytest
 import requests
 
 from app.adapters import charts
-from app.clusters.sources import ChartCredential
+from app.bindings.models import ChartCredential
 from app.engine.cache import TransientError
 from app.engine.scope import RemoteChart, Scope
 from app.engine.wording import say

@@ -8,7 +8,7 @@ import pytest
 from app.accounts import logins
 from app.adapters import charts
 from app.adapters.renderers import Program
-from app.clusters.source_forms import MAX_EXTRA_VALUES
+from app.bindings.forms import MAX_EXTRA_VALUES
 from app.drift.forms import MAX_CHOICES
 from app.engine import workspace
 from app.engine.sources import folders, graph, in_scope

@@ -2,7 +2,8 @@ import pytest
 from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 
-from app.clusters.models import Binding, Cluster, Delivery
+from app.bindings.models import Binding, Delivery
+from app.clusters.models import Cluster
 from app.platform.audit import Event
 from app.platform.db import session
 from app.repos import connection

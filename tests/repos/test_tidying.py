@@ -2,7 +2,7 @@ import os
 
 from sqlalchemy import delete
 
-from app.clusters.models import Binding
+from app.bindings.models import Binding
 from app.platform import db
 from app.repos import connection
 from app.repos.models import Repo

@@ -3,8 +3,8 @@
 import pytest
 from sqlalchemy import update
 
-from app.clusters import bindings
-from app.clusters.models import Binding
+from app.bindings import service as bindings
+from app.bindings.models import Binding
 from app.platform import db
 from tests.support.clusters import add_cluster, add_repo, created, stored
 from tests.support.portal import fields_in, html, text

@@ -1,8 +1,8 @@
 import base64
 import json
 
-from app.clusters.models import Binding
-from app.clusters.tools import tools_for
+from app.bindings.models import Binding
+from app.bindings.tools import tools_for
 from app.engine.scope import RemoteChart
 from app.kube import Identity
 from tests.support.endpoint import endpoint

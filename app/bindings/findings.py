@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, PlainSerializer, computed_field
 
-from app.clusters.wording import say
+from app.bindings.wording import say
 from app.engine.stage import Layout
 from app.messages import Message
 

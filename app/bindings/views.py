@@ -4,9 +4,10 @@ from flask import Blueprint, Response, flash, render_template, request, url_for
 from flask_babel import gettext as _
 
 from app.accounts.models import Role
-from app.clusters import bindings, dialog, previews, service
+from app.bindings import dialog, previews, service
+from app.bindings.wording import say
+from app.clusters import service as clusters
 from app.clusters.models import Cluster
-from app.clusters.wording import say
 from app.platform.errors import Invalid, Problem
 from app.repos import service as repos
 from app.web.access import allow, user
@@ -18,7 +19,7 @@ bp = Blueprint("bindings", __name__, url_prefix="/clusters/<int:cluster_id>/bind
 @bp.route("", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def edit(cluster_id: int) -> Response:
-    cluster = service.get(cluster_id, user())
+    cluster = clusters.get(cluster_id, user())
     form = Form(**dialog.fields_of(cluster.binding))
     if "add_source" in form.values:
         layout, _colon, path = form.values["add_source"].partition(":")
@@ -31,7 +32,7 @@ def edit(cluster_id: int) -> Response:
                 return go_to(url_for("clusters.index"))
             form.values = {**form.values, "confirm": True}
     return form.render(
-        "clusters/_binding_form.html" if form.sent else "clusters/_binding.html",
+        "bindings/_form.html" if form.sent else "bindings/_dialog.html",
         cluster=cluster,
         repos=repos.all_repos(),
         numbers=dialog.source_numbers(form.values),
@@ -42,9 +43,9 @@ def _save(cluster: Cluster, form: Form) -> bool:
     """A binding that covers nothing is saved only once the dialog has said so."""
     try:
         new = dialog.parse(form.values)
-        if bindings.draft(cluster, new).covers_nothing and "nothing_in_scope" not in form.values:
+        if service.draft(cluster, new).covers_nothing and "nothing_in_scope" not in form.values:
             return False
-        binding = bindings.bind(user(), cluster, new)
+        binding = service.bind(user(), cluster, new)
     except Invalid as error:
         raise dialog.beside_their_fields(error, form.values) from None
     flash(_("%(cluster)s is bound to %(repo)s.", cluster=cluster.name, repo=binding.repo.name))
@@ -55,11 +56,11 @@ def _save(cluster: Cluster, form: Form) -> bool:
 @allow(Role.ADMIN)
 def start_preview(cluster_id: int) -> str:
     """Only the preview is replaced, so that typing in the form is not disturbed."""
-    cluster = service.get(cluster_id, user())
+    cluster = clusters.get(cluster_id, user())
     if not request.form.get("repo"):
         return _waiting_for([_("Choose a repo.")])
     try:
-        draft = bindings.draft(cluster, dialog.parse(request.form))
+        draft = service.draft(cluster, dialog.parse(request.form))
     except Problem as problem:
         about_fields = dialog.sentences(problem, request.form) if isinstance(problem, Invalid) else []
         return _waiting_for(about_fields or [problem.detail])
@@ -69,24 +70,24 @@ def start_preview(cluster_id: int) -> str:
 @bp.get("/previews/<int:preview_id>")
 @allow(Role.ADMIN)
 def show_preview(cluster_id: int, preview_id: int) -> str:
-    cluster = service.get(cluster_id, user())
+    cluster = clusters.get(cluster_id, user())
     try:
         findings = previews.findings(cluster, preview_id)
     except Problem as problem:
         return _waiting_for([problem.detail])
-    return render_template("clusters/_preview.html", cluster=cluster, preview_id=preview_id, findings=findings, say=say)
+    return render_template("bindings/_preview.html", cluster=cluster, preview_id=preview_id, findings=findings, say=say)
 
 
 def _waiting_for(sentences: list[str]) -> str:
-    return render_template("clusters/_no_preview.html", sentences=sentences)
+    return render_template("bindings/_no_preview.html", sentences=sentences)
 
 
 @bp.route("/remove", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def remove(cluster_id: int) -> Response | str:
-    cluster = service.get(cluster_id, user())
+    cluster = clusters.get(cluster_id, user())
     if request.method != "POST":
-        return render_template("clusters/_unbind.html", cluster=cluster)
-    bindings.unbind(user(), cluster)
+        return render_template("bindings/_unbind.html", cluster=cluster)
+    service.unbind(user(), cluster)
     flash(_("%(cluster)s is no longer bound to a repo.", cluster=cluster.name))
     return go_to(url_for("clusters.index"))

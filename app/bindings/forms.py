@@ -1,4 +1,4 @@
-"""What an admin states about a source."""
+"""Checks a binding as it is typed into the dialog or sent to the API."""
 
 import json
 import re
@@ -9,8 +9,9 @@ from flask_babel import gettext as _
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from app import yamltext
-from app.clusters.fields import Namespace
-from app.platform.inputs import Input, Line, Name
+from app.bindings.models import Delivery
+from app.clusters.fields import Namespace, Namespaces, Words
+from app.platform.inputs import Id, Input, Line, Name
 from app.repos.forms import Certificates, RepoPath
 
 MAX_EXTRA_VALUES = 200_000  # characters
@@ -97,3 +98,12 @@ class Source(Input):
     values: list[Values] = Field(default_factory=list, max_length=50)
     extra_values: Annotated[dict[str, Any], BeforeValidator(_mapping)] = Field(default_factory=dict, repr=False)
     chart: Chart | None = None
+
+
+class NewBinding(Input):
+    repo: Id
+    path: RepoPath | None = None
+    namespaces: Namespaces | None = None
+    kinds: Words | None = None
+    delivery: Delivery | None = None
+    sources: list[Source] | None = Field(default=None, max_length=1000)

@@ -1,4 +1,4 @@
-from app.clusters import previews
+from app.bindings import previews
 from jobs import job
 
 

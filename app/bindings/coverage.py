@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from app.adapters.cluster import ClusterError, Kind, Kube, Refused
+from app.bindings.findings import Findings, NamespaceFinding, SourceFinding
+from app.bindings.models import Binding
+from app.bindings.tools import tools_for
 from app.clusters.connection import connect
-from app.clusters.findings import Findings, NamespaceFinding, SourceFinding
-from app.clusters.models import Binding, Cluster
-from app.clusters.tools import tools_for
+from app.clusters.models import Cluster
 from app.engine.stage import Source
 from app.engine.survey import Survey, survey
 from app.kube import Identity, Obj, controller_of

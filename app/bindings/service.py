@@ -1,4 +1,4 @@
-"""Binding a cluster to a repo, which moves custody of the cluster's writes there."""
+"""Binds a cluster to a repo, and unbinds it."""
 
 from typing import Any
 
@@ -6,12 +6,11 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.adapters.cluster import UnknownKind
+from app.bindings.forms import NewBinding, Source
+from app.bindings.models import Binding, Delivery, is_unencrypted, lies_within
+from app.bindings.wording import say
 from app.clusters.connection import connect, explained
-from app.clusters.forms import NewBinding
-from app.clusters.models import Binding, Cluster, Delivery, is_unencrypted, lies_within, new_version
-from app.clusters.source_forms import Source
-from app.clusters.wording import say
-from app.kube import MASK
+from app.clusters.models import Cluster, new_version
 from app.platform import audit
 from app.platform.db import session
 from app.platform.entitlement import gitops_licensed
@@ -22,7 +21,7 @@ FIELDS = ("repo_id", "path", "namespaces", "kinds", "delivery", "sources", "cred
 
 
 def draft(cluster: Cluster, new: NewBinding) -> Binding:
-    """The binding that `new` describes, checked but not stored."""
+    """Return the binding that `new` describes, checked but not stored."""
     if not gitops_licensed():
         raise Forbidden(_("GitOps mode is not licensed on this server, so bindings cannot be made or changed."))
     repo = session.get(Repo, new.repo)
@@ -48,45 +47,30 @@ def bind(actor: User | None, cluster: Cluster, new: NewBinding) -> Binding:
     changed = [name for name in FIELDS if binding and getattr(binding, name) != getattr(wanted, name)]
     if binding is None:
         cluster.binding = binding = wanted
-        audit.record(actor, "binding.created", cluster.name, **_described(binding))
+        audit.record(actor, "binding.created", cluster.name, **binding.audit_details())
     elif changed:  # saving it as it is makes no plan stale
-        before = _described(binding)
+        before = binding.audit_details()
         for name in [*changed, "repo"]:
             setattr(binding, name, getattr(wanted, name))
         binding.version = new_version()
-        audit.record(actor, "binding.changed", cluster.name, **_described(binding), changed=changed, before=before)
+        audit.record(actor, "binding.changed", cluster.name, **binding.audit_details(), changed=changed, before=before)
     session.commit()
     return binding
 
 
 def unbind(actor: User, cluster: Cluster) -> None:
-    detach(actor, cluster)
-    session.commit()
-
-
-def detach(actor: User, cluster: Cluster) -> None:
-    """Joins the caller's transaction."""
     if cluster.binding:
-        audit.record(actor, "binding.removed", cluster.name, **_described(cluster.binding))
+        audit.record(actor, "binding.removed", cluster.name, **cluster.binding.audit_details())
         cluster.binding = None
-
-
-def masked_sources(binding: Binding) -> list[dict[str, Any]]:
-    """For everyone but admins, since extra values may feed a Secret."""
-    return [{**source, "extra_values": dict.fromkeys(source["extra_values"], MASK)} for source in binding.sources]
+    session.commit()
 
 
 def sources_within(binding: Binding, granted: list[str] | None) -> list[dict[str, Any]]:
     """Return the masked sources, or for a narrowed grant those that are stated to be in its namespaces."""
-    sources = masked_sources(binding)
+    sources = binding.masked_sources()
     if granted is None:
         return sources
     return [{**source, "extra_values": {}} for source in sources if source["namespace"] in granted]
-
-
-def _described(binding: Binding) -> dict[str, Any]:
-    plain = {name: getattr(binding, name) for name in ("path", "namespaces", "kinds", "delivery")}
-    return {"repo": binding.repo.name, **plain, "sources": masked_sources(binding)}
 
 
 def _path_within(repo: Repo, path: str | None) -> str | None:
@@ -104,7 +88,7 @@ def _path_within(repo: Repo, path: str | None) -> str | None:
 
 
 def _kind_name(cluster: Cluster, typed: str) -> str:
-    """A name that is already stored is not looked up, so that a binding can be edited while its cluster is down."""
+    """Return a kind's proper name. A stored one is not looked up, so that editing works while the cluster is down."""
     if cluster.binding and typed in (cluster.binding.kinds or ()):
         return typed
     with explained():
@@ -133,7 +117,7 @@ def _require_tls_for_logins(sources: list[Source]) -> None:
 
 
 def _credentials(sources: list[Source], stored: dict[str, Any]) -> dict[str, Any]:
-    """Kept by address, so that a stored password is never sent to a repository that it was not given for."""
+    """Return the logins to store, by address, so that none is sent to a repository that it was not given for."""
     charts = [source.chart for source in sources if source.chart]
     merged = {chart.repository: dict(stored.get(chart.repository, {})) for chart in charts}
     for chart in charts:

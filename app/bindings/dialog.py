@@ -1,4 +1,4 @@
-"""Between a binding and the flat fields of its dialog. A source's fields are named `sources.N.FIELD`."""
+"""Converts between a binding and the flat fields of its dialog. A source's fields are named `sources.N.FIELD`."""
 
 import re
 from collections.abc import Mapping
@@ -7,9 +7,9 @@ from typing import Any
 from flask_babel import gettext as _
 
 from app import yamltext
+from app.bindings.forms import NewBinding
+from app.bindings.models import Binding, Delivery
 from app.clusters.fields import narrowed
-from app.clusters.forms import NewBinding
-from app.clusters.models import Binding, Delivery
 from app.platform.errors import Invalid
 
 Fields = dict[str, Any]

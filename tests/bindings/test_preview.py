@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 import yaml
 
-from app.clusters import previews
-from app.clusters.models import Preview
+from app.bindings import previews
+from app.bindings.models import Preview
 from app.platform import leases, queue
 from app.platform.db import now, session
 from tests.support.clusters import add_repo, config_map, created, stored

@@ -1,7 +1,7 @@
 import pytest
 import sqlalchemy
 
-from app.clusters.sources import ChartCredential
+from app.bindings.models import ChartCredential
 from app.engine.scope import RemoteChart, SourceSettings, ValuesFile
 from app.kube import Identity
 from app.platform.db import session

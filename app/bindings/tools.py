@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from app.adapters import charts, model, renderers
 from app.adapters.cluster import ClusterError
+from app.bindings.models import Binding
 from app.clusters.connection import connect
-from app.clusters.models import Binding, Cluster
+from app.clusters.models import Cluster
 from app.engine.scope import Scope
 from app.engine.tools import Tools
 from app.platform.settings import settings
@@ -23,7 +24,7 @@ def tools_for(binding: Binding) -> Tools:
 
 
 def scope_for(cluster: Cluster, binding: Binding) -> Scope:
-    """With the cluster's version and APIs, for charts that ask. Other layouts work on while the cluster is down."""
+    """Return the scope with the cluster's version and APIs, for charts that ask, or without them while it is down."""
     try:
         return binding.scope(connect(cluster).capabilities())
     except ClusterError:

@@ -6,10 +6,11 @@ from flask_babel import gettext as _
 from sqlalchemy import delete, update
 
 from app.accounts.models import User
-from app.clusters.bindings import FIELDS
-from app.clusters.findings import Findings
-from app.clusters.models import Binding, Cluster, Preview
-from app.clusters.trial import try_out
+from app.bindings.coverage import try_out
+from app.bindings.findings import Findings
+from app.bindings.models import Binding, Preview
+from app.bindings.service import FIELDS
+from app.clusters.models import Cluster
 from app.messages import Message
 from app.platform import leases
 from app.platform.db import now, session
@@ -17,7 +18,7 @@ from app.platform.errors import NotFound
 from app.platform.queue import enqueue, enqueue_now
 from app.repos.models import Repo
 
-JOB = "jobs.clusters.preview_binding"
+JOB = "jobs.bindings.preview_binding"
 GRACE = timedelta(seconds=5)  # for the first ring to be answered
 PATIENCE = timedelta(minutes=10)  # a preview that is silent for longer has no worker
 INTERRUPTED = Findings(problem=Message("preview_interrupted"))
