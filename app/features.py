@@ -7,6 +7,7 @@ from types import ModuleType
 
 FEATURES = (
     "accounts",
+    "account_pages",
     "audit",
     "repos",
     "clusters",
@@ -33,6 +34,6 @@ def modules(*endings: str) -> list[ModuleType]:
 @cache
 def load_models() -> None:
     """Import every module that declares a table, so that SQLAlchemy knows them all."""
-    for name in ("audit", "leases", "outbox", "vault"):
-        importlib.import_module(f"app.platform.{name}")
+    for name in ("platform.audit", "platform.leases", "platform.outbox", "platform.vault", "clusters.grants"):
+        importlib.import_module(f"app.{name}")
     modules("models")

@@ -7,8 +7,8 @@ from sqlalchemy.orm import aliased
 
 from app.accounts.logins import UNKNOWN_USER
 from app.accounts.models import Role, User
+from app.clusters import grants
 from app.clusters.models import Cluster
-from app.grants import service as grants
 from app.operations import listing
 from app.operations.models import Operation
 from app.platform.audit import Event

@@ -7,8 +7,8 @@ from app.bindings import previews, service
 from app.bindings.findings import Findings
 from app.bindings.forms import NewBinding
 from app.bindings.models import Binding, Delivery
+from app.clusters import grants
 from app.clusters import service as clusters
-from app.grants import service as grants
 from app.platform.errors import NotFound
 from app.web.access import allow, user
 from app.web.api import Reply, api_blueprint, json_route

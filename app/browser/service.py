@@ -6,10 +6,10 @@ from flask_babel import gettext as _
 from app.accounts.models import User
 from app.adapters.cluster import Kind, Kube, Refused, UnknownKind
 from app.browser.forms import Address, Search
+from app.clusters import grants
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
 from app.clusters.wording import say
-from app.grants import service as grants
 from app.kube import Identity, Obj, controller_of, masked
 from app.platform.errors import Forbidden, Invalid, NotFound
 from app.platform.paging import Page

@@ -6,8 +6,8 @@ from app import yamltext
 from app.accounts.models import Role
 from app.browser import service
 from app.browser.forms import Address, Search
+from app.clusters import grants
 from app.clusters import service as clusters
-from app.grants import service as grants
 from app.operations import actions
 from app.platform.errors import Forbidden
 from app.web.access import allow, user

@@ -4,11 +4,10 @@ from sqlalchemy.exc import IntegrityError
 from app.accounts.models import User
 from app.adapters.cluster import ClusterError
 from app.adapters.cluster.kubeconfig import Kubeconfig
-from app.clusters import connection
+from app.clusters import connection, grants
 from app.clusters.forms import ClusterChange, NewCluster
 from app.clusters.models import Cluster, new_version
 from app.clusters.wording import say
-from app.grants import service as grants
 from app.platform import audit
 from app.platform.db import now, session
 from app.platform.errors import Forbidden, Invalid, NotFound

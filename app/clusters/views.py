@@ -2,9 +2,8 @@ from flask import Blueprint, Response, flash, render_template, request, url_for
 from flask_babel import gettext as _
 
 from app.accounts.models import Role
-from app.clusters import connection, service
+from app.clusters import connection, grants, service
 from app.clusters.forms import ClusterChange, NewCluster
-from app.grants import service as grants
 from app.platform.errors import Invalid, Problem
 from app.web.access import allow, user
 from app.web.forms import Form, go_to

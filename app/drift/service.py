@@ -6,13 +6,13 @@ from dataclasses import replace
 from flask_babel import gettext as _
 
 from app.accounts.models import User
+from app.clusters import grants
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
 from app.drift import adopting, reports, schedule
 from app.drift.forms import Acknowledging, Adoption, Choice
 from app.drift.items import Item
 from app.drift.models import Acknowledgement, acknowledged_value
-from app.grants import service as grants
 from app.kube import Identity
 from app.kube.paths import path_to_json
 from app.operations import repo_only

@@ -1,1 +1,1 @@
-"""Which clusters and namespaces each operator may work in."""
+"""The pages and API that manage grants, and what a grant hides. The rules are in `app.clusters.grants`."""

@@ -2,8 +2,8 @@ from pydantic import Field
 
 from app.accounts import service as accounts
 from app.accounts.models import Role
-from app.grants import service
-from app.grants.forms import NewGrant
+from app.clusters import grants
+from app.clusters.grants import NewGrant
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
 
@@ -21,7 +21,7 @@ class GrantReply(Reply):
 @allow(Role.ADMIN)
 @json_route()
 def list_grants(user_id: int) -> Listing[GrantReply]:
-    return Listing(items=[GrantReply.model_validate(grant) for grant in service.of_user(accounts.get(user_id))])
+    return Listing(items=[GrantReply.model_validate(grant) for grant in grants.of_user(accounts.get(user_id))])
 
 
 @bp.post("/users/<int:user_id>/grants")
@@ -29,11 +29,11 @@ def list_grants(user_id: int) -> Listing[GrantReply]:
 @json_route(201)
 def add_grant(user_id: int, body: NewGrant) -> GrantReply:
     """Null is every cluster, or all namespaces. `privileged` adds cluster-scoped and RBAC objects."""
-    return GrantReply.model_validate(service.add(user(), accounts.get(user_id), body))
+    return GrantReply.model_validate(grants.add(user(), accounts.get(user_id), body))
 
 
 @bp.delete("/users/<int:user_id>/grants/<int:grant_id>")
 @allow(Role.ADMIN)
 @json_route(204)
 def revoke_grant(user_id: int, grant_id: int) -> None:
-    service.revoke(user(), accounts.get(user_id), grant_id)
+    grants.revoke(user(), accounts.get(user_id), grant_id)

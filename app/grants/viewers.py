@@ -7,10 +7,10 @@ from functools import cached_property
 from sqlalchemy import select
 
 from app.accounts.models import Role, User
+from app.clusters import grants
+from app.clusters.grants import Grant
 from app.clusters.models import Cluster
-from app.grants import service as grants
 from app.grants.disclosure import OPEN_CODES, OPEN_PARAMETERS, SAID_INSTEAD
-from app.grants.models import Grant
 from app.messages import Message, Wording
 from app.platform.db import session
 from app.repos.models import Repo

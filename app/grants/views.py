@@ -5,9 +5,9 @@ from flask_babel import gettext as _
 
 from app.accounts import service as accounts
 from app.accounts.models import Role
+from app.clusters import grants
 from app.clusters.fields import narrowed
-from app.grants import service
-from app.grants.forms import NewGrant
+from app.clusters.grants import NewGrant
 from app.web.access import allow, user
 from app.web.forms import Form, go_to
 
@@ -24,17 +24,17 @@ def edit(user_id: int) -> Response:
     if form.may_save:
         with form:
             every = {"cluster": None} if form.values.get("cluster") == ALL_CLUSTERS else {}
-            service.add(user(), edited, form.parse(NewGrant, namespaces=narrowed(form.values, "namespaces"), **every))
+            grants.add(user(), edited, form.parse(NewGrant, namespaces=narrowed(form.values, "namespaces"), **every))
             flash(_("The grant is added."))
             return go_to(url_for(".edit", user_id=user_id))
-    choices = [(str(cluster.id), cluster.name) for cluster in service.visible_clusters(user())]
+    choices = [(str(cluster.id), cluster.name) for cluster in grants.visible_clusters(user())]
     choices.append((ALL_CLUSTERS, _("All clusters, also those added later")))
-    return form.render("grants/edit.html", edited=edited, grants=service.of_user(edited), clusters=choices)
+    return form.render("grants/edit.html", edited=edited, grants=grants.of_user(edited), clusters=choices)
 
 
 @bp.post("/<int:grant_id>/revoke")
 @allow(Role.ADMIN)
 def revoke(user_id: int, grant_id: int) -> Response:
-    service.revoke(user(), accounts.get(user_id), grant_id)
+    grants.revoke(user(), accounts.get(user_id), grant_id)
     flash(_("The grant is revoked."))
     return go_to(url_for(".edit", user_id=user_id))

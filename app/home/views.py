@@ -1,7 +1,7 @@
 from flask import Blueprint, render_template
 
 from app.accounts.models import Role
-from app.grants import service as grants
+from app.clusters import grants
 from app.home import first_run
 from app.operations import listing
 from app.web.access import allow, user

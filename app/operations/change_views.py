@@ -4,10 +4,10 @@ from flask import Blueprint, Response, flash, request, session, url_for
 from flask_babel import gettext as _
 
 from app.accounts.models import Role
+from app.clusters import grants
 from app.clusters import service as clusters
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
-from app.grants import service as grants
 from app.kube import Identity, Obj
 from app.operations import actions, listing, planning, service
 from app.operations.forms import Create, MoreChanges, Request

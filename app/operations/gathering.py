@@ -4,8 +4,8 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.adapters.cluster import ClusterError, Refused, Unreachable
+from app.clusters import grants
 from app.clusters.connection import connect
-from app.grants import service as grants
 from app.operations.forms import MAX_CHANGES, Create, Delete, Request, Target, target_of
 from app.operations.models import Operation, PlannedChange
 from app.operations.wording import say

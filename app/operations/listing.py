@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, Select, false, or_, select, true
 from sqlalchemy.orm import selectinload, undefer
 
 from app.accounts.models import Role, User
-from app.grants import service as grants
+from app.clusters import grants
 from app.operations.models import AWAITING, Operation, PlannedChange
 from app.platform import paging
 from app.platform.db import session

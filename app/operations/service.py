@@ -12,7 +12,7 @@ from sqlalchemy.orm import joinedload
 from sqlalchemy.orm.exc import StaleDataError
 
 from app.accounts.models import User
-from app.grants import service as grants
+from app.clusters import grants
 from app.messages import Message
 from app.operations import basis
 from app.operations.models import AWAITING, Operation, PlannedChange, Status

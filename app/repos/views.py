@@ -5,7 +5,7 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.adapters import ssh
-from app.grants import service as grants
+from app.clusters import grants
 from app.repos import connection_test, keys, providers, service
 from app.repos.forms import HostKey, NewKey, NewRepo, RepoChange
 from app.repos.models import Repo

@@ -1,6 +1,6 @@
 import pytest
 
-from app.grants import service
+from app.clusters import grants
 from app.kube import Identity
 from app.platform.errors import Forbidden
 from tests.support.clusters import add_cluster, grant, stored, trail
@@ -26,7 +26,7 @@ def refusals(portal, username, cluster_id):
     cluster, refused = stored(cluster_id), {}
     for name, identity in OBJECTS.items():
         try:
-            service.require_write(portal.user(username), cluster, identity)
+            grants.require_write(portal.user(username), cluster, identity)
         except Forbidden as refusal:
             refused[name] = refusal.detail
     return refused
@@ -71,13 +71,13 @@ def test_reading_follows_the_union_of_grants(portal, clusters):
     grant(portal, None, namespaces=["shop"])
     grant(portal, clusters[0], namespaces="Bank, shop")
     cluster = stored(clusters[0])
-    assert service.namespaces(portal.user("operator"), cluster) == ["bank", "shop"]
-    assert [service.may_read(portal.user("operator"), cluster, name) for name in ("bank", "x", "")] == [
+    assert grants.namespaces(portal.user("operator"), cluster) == ["bank", "shop"]
+    assert [grants.may_read(portal.user("operator"), cluster, name) for name in ("bank", "x", "")] == [
         True,
         False,
         False,
     ]
-    assert service.may_read(portal.user("support"), cluster, "")
+    assert grants.may_read(portal.user("support"), cluster, "")
 
 
 def test_an_operator_sees_only_granted_clusters(portal, clusters):

@@ -1,16 +1,50 @@
+"""Which clusters and namespaces each operator may work in."""
+
 from flask_babel import gettext as _
-from sqlalchemy import bindparam, select
-from sqlalchemy.orm import joinedload
+from pydantic import field_validator
+from sqlalchemy import ForeignKey, bindparam, select
+from sqlalchemy.orm import Mapped, joinedload, mapped_column, relationship
 
 from app.accounts.models import Role, User
+from app.clusters.fields import Namespaces
 from app.clusters.models import Cluster
-from app.grants.forms import NewGrant
-from app.grants.models import Grant
 from app.kube import Identity
 from app.messages import N_
 from app.platform import audit
-from app.platform.db import session
+from app.platform.db import NO_ID_REUSE, Base, session
 from app.platform.errors import Forbidden, Invalid, NotFound
+from app.platform.inputs import Id, Input
+
+
+class Grant(Base):
+    """An operator may do what any one of their grants allows. Other roles' grants are kept, but play no part."""
+
+    __tablename__ = "grants"
+    __table_args__ = NO_ID_REUSE
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    cluster_id: Mapped[int | None] = mapped_column(ForeignKey("clusters.id"))  # None: all, also those added later
+    cluster: Mapped[Cluster | None] = relationship()
+    namespaces: Mapped[list[str] | None]  # None: all, and cluster-scoped objects
+    privileged: Mapped[bool]  # may also write the cluster-scoped and RBAC objects that it reaches
+
+    def reaches(self, namespace: str | None) -> bool:
+        return self.namespaces is None or namespace in self.namespaces
+
+
+class NewGrant(Input):
+    cluster: Id | None  # required, so that "all clusters" is never granted by leaving it out
+    namespaces: Namespaces | None = None
+    privileged: bool = False
+
+    @field_validator("namespaces")
+    @classmethod
+    def _not_empty(cls, namespaces: list[str] | None) -> list[str] | None:
+        if namespaces == []:
+            raise ValueError(_("Name at least one namespace, or grant all of them."))
+        return namespaces
+
 
 RBAC = "rbac.authorization.k8s.io"
 _OF_USER = select(Grant).filter_by(user_id=bindparam("user"))  # built once, since most requests ask

@@ -1,9 +1,10 @@
+"""The API for clusters. It lives here because a cluster's JSON holds its binding."""
+
 from app.accounts.models import Role
 from app.bindings.api import BindingReply
-from app.clusters import service
+from app.clusters import grants, service
 from app.clusters.forms import ClusterChange, NewCluster
 from app.clusters.models import Cluster
-from app.grants import service as grants
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
 
