@@ -5,6 +5,7 @@ from app.messages import N_
 WORDING = {
     "input.manifest": N_("the manifest in %(file)s"),
     "input.removed": N_("the declaration in %(file)s"),
+    "input.restored": N_("the lines as they were before the reverted commit"),
     "input.appended": N_("a new document in %(file)s"),
     "input.new_file": N_("the new file %(file)s"),
     "input.advised_file": N_("the new file %(file)s, in a folder that the model suggested"),
@@ -33,6 +34,9 @@ WORDING = {
     "conflicting_declaration.namesake": N_(
         "%(file)s has a namesake of %(object)s without a namespace. If that is the same object, set the default "
         "namespace of the source %(source)s and plan again."
+    ),
+    "conflicting_declaration.restored": N_(
+        "%(object)s had another value for %(field)s than its declaration, and has it again. The repo does not gain it."
     ),
     "conflicting_declaration.absent": N_("Only the cluster has %(field)s of %(object)s so far; the repo will gain it."),
     "conflicting_declaration.value": N_(

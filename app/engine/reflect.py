@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from app.engine import cautions, diffs, outcomes, references, unread, unstated_values
+from app.engine import cautions, diffs, outcomes, references, restoring, unread, unstated_values
 from app.engine.goal import Goal
 from app.engine.reflection import Reflection, Row, State
 from app.engine.scope import Scope
@@ -11,7 +11,7 @@ from app.engine.search import Search
 from app.engine.survey import Survey, survey
 from app.engine.targets import TargetResolver
 from app.engine.tools import Tools
-from app.engine.tree import Tree
+from app.engine.tree import Edits, Tree
 from app.engine.unexplained import History
 from app.kube import Change, Identity, controller_of, is_secret
 from app.kube.identity import is_custom
@@ -27,20 +27,25 @@ def reflect(
     *,
     remove_overlay: bool = False,
     history: History | None = None,
+    restore: Edits | None = None,
 ) -> Reflection:
     """Never raises for what is in the repo. `edits` is empty unless all that had to be written was proved.
 
     With `history`, the changes are taken to be of live objects, which the repo must explain.
+    `restore` holds files as they were before the commit that these changes revert. They are proved like any edit, and
+    get further edits only where a change would not hold otherwise. If that fails, they are left out.
     """
     rows = [_row(change, scope) for change in changes]
     open_rows = [(change, row) for change, row in zip(changes, rows, strict=True) if row.reason is None]
     reflection = Reflection(State.REFLECTED, rows=rows)
     try:
         if open_rows:
-            _work_out(reflection, survey(tree, scope, tools), open_rows, remove_overlay, history)
+            _work_out(reflection, survey(tree, scope, tools), open_rows, remove_overlay, history, restore)
     except Failure as failure:
         for _, row in open_rows:
             outcomes.decline(row, failure.message)
+    if restore and outcomes.blocker(rows):
+        return reflect(tree, scope, changes, tools, remove_overlay=remove_overlay, history=history)
     reflection.state, reflection.reason = outcomes.of_plan(rows)
     reflection.notes = _distinct(reflection.notes)
     return reflection
@@ -64,20 +69,27 @@ def _work_out(
     open_rows: list[tuple[Change, Row]],
     remove_overlay: bool,
     history: History | None,
+    restore: Edits | None,
 ) -> None:
     repo, advice = unstated_values.advised(repo, [(change, row.identity) for change, row in open_rows])
     resolver = TargetResolver(repo, history, advice)
     goals: dict[Goal, Row] = {}
+    workspace = repo.workspace
+    restored = survey(workspace.tree.edited(restore), workspace.scope, workspace.tools) if restore else None
     counts = Counter(row.identity for row in reflection.rows)
     for change, row in open_rows:
         try:
             if counts[row.identity] > 1:
                 raise Failure("ambiguous.changed_twice", object=row.identity)
-            goals |= dict.fromkeys(resolver.goals(change, row), row)
+            if restored and (comes_back := restoring.goal(repo, restored, change, row.identity)):
+                goals[comes_back] = row
+                resolver.notes += restoring.notes(comes_back)
+            else:
+                goals |= dict.fromkeys(resolver.goals(change, row), row)
         except Failure as failure:
             outcomes.decline(row, failure.message)
     search = Search(repo, {goal: goal.sources[0] for goal in goals}, remove_overlay)
-    _pursue(search, goals)
+    _pursue(search, goals, restore)
     deleted = [row.identity for change, row in open_rows if change.verb == "delete"]
     reflection.notes = [*resolver.notes, *references.dangling(repo, deleted, goals), *cautions.of_goals(repo, goals)]
     reflection.notes += [note for steps in search.accepted.values() for step in steps for note in step.notes]
@@ -88,11 +100,12 @@ def _work_out(
     reflection.notes += unread.notes(repo, [(change, row.identity) for change, row in open_rows])
 
 
-def _pursue(search: Search, goals: dict[Goal, Row]) -> None:
+def _pursue(search: Search, goals: dict[Goal, Row], restore: Edits | None) -> None:
     """Deletions come last, so that a kustomization which also gains an object is not taken for empty."""
     is_open = {goal: bool(search.state.remaining[goal]) for goal in goals}
     for goal, row in goals.items():
         row.reason = None if is_open[goal] else message("already_in_repo")
+    restored = search.restore(restore) if restore and any(is_open.values()) else None
     for goal, row in sorted(goals.items(), key=lambda pair: pair[0].wanted is None):
         try:
             if goal.twin is None:
@@ -102,11 +115,11 @@ def _pursue(search: Search, goals: dict[Goal, Row]) -> None:
                 raise Failure("ambiguous.deployments", object=row.identity, places=places)
         except Failure as failure:
             outcomes.decline(row, failure.message)
-    if all(row.state == State.REFLECTED for row in goals.values()):
+    if not restored and all(row.state == State.REFLECTED for row in goals.values()):
         search.trim()
     for goal, row in goals.items():
         if row.state == State.REFLECTED and goal.twin is None:
-            steps = search.accepted.get(goal, ())
+            steps = [*([restored] if restored and is_open[goal] else []), *search.accepted.get(goal, ())]
             row.inputs = _distinct([where for step in steps for where in step.inputs])
             files = dict.fromkeys(path.rpartition("/")[2] for step in steps for path in step.edits)
             row.chain = [*map(str, search.homes[goal].lineage), *([", ".join(files)] if files else [])]

@@ -10,6 +10,7 @@ from app.engine.goal import Goal
 from app.engine.proof.prover import ProofState, Prover
 from app.engine.stage import Candidate, Source, Task
 from app.engine.survey import Survey
+from app.engine.tree import Edits
 from app.engine.workspace import Workspace
 from app.kube import applied
 from app.messages import Failure, Message, message
@@ -48,6 +49,15 @@ class Search:
             else:
                 return
         raise failures[0]
+
+    def restore(self, edits: Edits) -> Candidate:
+        """Starts from these edits, which need not settle any goal. Raises `Failure` if they harm anything else."""
+        workspace = self.state.workspace
+        for path in edits:
+            if workspace.resolve(path) != path or not workspace.in_scope(path):
+                raise Failure("render_mismatch.outside_scope", file=path)
+        self.state = self._prover.state(workspace.edited(edits), self.state)
+        return Candidate(edits, [Message("input.restored")])
 
     def trim(self) -> None:
         """Leaves out parts that the goals can do without, as when a later value also settles an earlier field."""

@@ -21,7 +21,9 @@ _KEYS_BY_PARAMETERS = {
         render_mismatch.outside_scope render_mismatch.unwritable render_mismatch.bare_key overridden_above.needed
         gap.name
     """,
-    "field": "render_mismatch.field render_mismatch.other conflicting_declaration.absent",
+    "field": """
+        render_mismatch.field render_mismatch.other conflicting_declaration.absent conflicting_declaration.restored
+    """,
     "field file": "placeholder overridden_above render_mismatch.undeclared_part",
     "field file version": "render_mismatch.version",
     "field value": "conflicting_declaration.value",

@@ -1,6 +1,7 @@
 """Builds a commit from a parent and some edits, with no index or checkout."""
 
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -41,7 +42,7 @@ def write_tree(repository: Repository, parent: str, listing: Listing, edits: Edi
 def write_commit(
     repository: Repository,
     tree: str,
-    parent: str,
+    parents: Sequence[str],
     message: str,
     author: Person,
     committer: Person,
@@ -54,7 +55,8 @@ def write_commit(
         if signing_key:
             flags = ["-S" + files.enter_context(scratch.secret_file(signing_key))]
             settings = {"gpg.format": "ssh", "gpg.ssh.program": str(programs.find("ssh-keygen"))}
-        return repository.run("commit-tree", *flags, "-p", parent, tree, stdin=text, env=env, settings=settings).strip()
+        flags += [flag for parent in parents for flag in ("-p", object_id(parent))]
+        return repository.run("commit-tree", *flags, tree, stdin=text, env=env, settings=settings).strip()
 
 
 def edited(listing: Listing, tree: Tree, edits: Edits) -> Listing:

@@ -13,12 +13,20 @@ RECENT_COMMITS, RECENT_DAYS = 10, 30
 
 def recent_commits(repository: Repository, head: str, files: Set[str]) -> list[str]:
     """Returns `head`, and the commit before each recent one that changed one of the files."""
-    listed = "".join(f"{line}\n" for line in (head, "--", *sorted(file for file in files if "\n" not in file)))
     limits = (f"--max-count={RECENT_COMMITS}", f"--since={RECENT_DAYS} days ago")
-    log = repository.run(
-        "log", "--first-parent", "--format=%P", *limits, "--stdin", stdin=listed.encode(errors="surrogateescape")
-    )
-    return [head, *(line.split()[0] for line in log.splitlines() if line)]
+    log = _log(repository, head, files, "--format=%P", *limits)
+    return [head, *(line.split()[0] for line in log if line)]
+
+
+def commits_between(repository: Repository, since: str, head: str, files: Set[str]) -> list[str]:
+    """Returns the first-parent commits after `since` that changed one of the files, oldest first."""
+    return _log(repository, f"{since}..{head}", files, "--format=%H", "--reverse")
+
+
+def _log(repository: Repository, revisions: str, files: Set[str], *options: str) -> list[str]:
+    listed = "".join(f"{line}\n" for line in (revisions, "--", *sorted(file for file in files if "\n" not in file)))
+    stdin = listed.encode(errors="surrogateescape")
+    return repository.run("log", "--first-parent", *options, "--stdin", stdin=stdin).splitlines()
 
 
 def of_working_tree(folder: Path, files: Set[str]) -> Iterator[Tree]:

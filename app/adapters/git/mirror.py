@@ -6,7 +6,7 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from os import utime
@@ -18,7 +18,7 @@ from app.adapters.git.address import full_ref, object_id
 from app.adapters.git.command import Repository
 from app.adapters.git.commits import Person
 from app.adapters.git.errors import GitError, LocalFault
-from app.adapters.git.history import recent_commits
+from app.adapters.git.history import commits_between, recent_commits
 from app.adapters.git.objects import BlobReader, Listing, read_listing
 from app.adapters.git.transport import Access, Transport
 from app.engine.tree import Edits, Tree
@@ -87,14 +87,24 @@ class Mirror:
         return map(self.tree, self._healing(lambda: recent_commits(self._git, object_id(head), files)))
 
     def commit(
-        self, parent: str, edits: Edits, message: str, author: Person, committer: Person, signing_key: str | None = None
+        self,
+        parent: str,
+        edits: Edits,
+        message: str,
+        author: Person,
+        committer: Person,
+        signing_key: str | None = None,
+        merging: Sequence[str] = (),
     ) -> str:
-        """Moves no branch, so commits can be stacked and then pushed at once."""
+        """Moves no branch, so commits can be stacked and then pushed at once.
+
+        The commits in `merging` become further parents, ahead of `parent`. The edits are still made on `parent`.
+        """
         listing = self._listing(parent)
 
         def write() -> str:
             tree = commits.write_tree(self._git, parent, listing, edits)
-            return commits.write_commit(self._git, tree, parent, message, author, committer, signing_key)
+            return commits.write_commit(self._git, tree, [*merging, parent], message, author, committer, signing_key)
 
         sha = self._healing(write)
         self._remember(sha, commits.edited(listing, self.tree(parent), edits))
@@ -127,6 +137,22 @@ class Mirror:
         """A commit counts as its own ancestor."""
         self._local("cat-file", "-e", object_id(descendant))
         return self._has(ancestor) and not self._local("rev-list", "-1", ancestor, f"^{descendant}")
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        """Return the latest commit that both descend from, if there is one."""
+        self._local("cat-file", "-e", object_id(one))
+        self._local("cat-file", "-e", object_id(other))
+        return self._git.attempt("merge-base", one, other).out.decode().strip() or None
+
+    def parent_of(self, sha: str) -> str | None:
+        """Return a commit's first parent, or None if it has none or the mirror lacks it."""
+        return next(iter(self._local("log", "-1", "--format=%P", sha).split()), None) if self._has(sha) else None
+
+    def commits_since(self, since: str, head: str, files: Set[str]) -> list[str]:
+        """Return a branch's own commits after `since` that changed one of the files, oldest first."""
+        if not files or since == head or not self._has(since):
+            return []
+        return self._healing(lambda: commits_between(self._git, object_id(since), object_id(head), files))
 
     def forget_idle_branches(self, but: str) -> None:
         """Those that nobody has asked for lately. Git's next tidying then drops their commits."""

@@ -168,3 +168,13 @@ def test_a_mirror_is_packed_now_and_then(mirror, branch):
     assert list(mirror.folder.glob("objects/17/*"))
     mirror.push(tidying, branch)
     eventually(lambda: not list(mirror.folder.glob("objects/17/*")))
+
+
+def test_a_merge_commit_joins_two_branches_and_history_follows_the_first_parent(mirror):
+    start = mirror.fetch("main")
+    left, right = commit(mirror, start, {"a": b"1"}), commit(mirror, start, {"b": b"1"})
+    merge = commit(mirror, right, {"a": b"1"}, merging=[left])
+    head = commit(mirror, merge, {"c": b"1"})
+    assert git(mirror, "log", "-1", "--format=%P", merge).split() == [left, right]
+    assert (mirror.merge_base(left, right), mirror.parent_of(merge), mirror.parent_of("0" * 40)) == (start, left, None)
+    assert mirror.commits_since(start, head, {"a", "b"}) == [left, merge]

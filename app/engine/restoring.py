@@ -1,0 +1,27 @@
+"""Goals for deleted objects whose old declarations a revert brings back."""
+
+from app.engine.goal import Goal
+from app.engine.obstacles import covers
+from app.engine.survey import Survey
+from app.kube import ABSENT, Change, Identity, diff, show_path
+from app.messages import Message, message
+
+
+def goal(before: Survey, restored: Survey, change: Change, identity: Identity) -> Goal | None:
+    """Return the goal that the object comes out as the restored files declare it, if only those declare it."""
+    found = restored.find(identity)
+    if change.verb != "create" or len(found) != 1 or before.find(identity):
+        return None
+    source, declared = found[0]
+    return Goal(change, declared.identity, [source], declared.obj)
+
+
+def notes(goal: Goal) -> list[Message]:
+    """Name the fields in which the object had drifted from its declaration. They stay out of the repo."""
+    created, schema = goal.change.obj, goal.change.schema
+    drifted = [
+        show_path(field.path)
+        for field in diff(goal.wanted_like(created), created, schema)
+        if field.new is not ABSENT and (field.old is ABSENT or not covers(field.new, field.old, schema, field.path))
+    ]
+    return [message("conflicting_declaration.restored", object=goal.identity, field=field) for field in drifted]
