@@ -1,13 +1,12 @@
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from click.testing import CliRunner
-from sqlalchemy import JSON, MetaData, func, insert, select, text
+from sqlalchemy import MetaData, func, insert, select, text
 from sqlalchemy.exc import DBAPIError
 
 from app import startup
@@ -15,10 +14,10 @@ from app.platform import db
 from app.platform.errors import Unusable
 from app.platform.vault import Seal
 from migrations import new
+from tests.support.databases import sample_row
 from tests.support.portal import use_data
 
 pytestmark = pytest.mark.postgresql
-SAMPLES = {int: 1, float: 1.0, bool: True, str: "text", bytes: b"bytes", datetime: datetime.fromisoformat("2026-01-01")}
 
 
 @pytest.fixture(autouse=True)
@@ -46,8 +45,7 @@ def populate(connection):
     """One row in each table that has none, with every column filled. Each refers to the others' rows."""
     for table in tables(connection):
         if not connection.scalar(select(func.count()).select_from(table)):
-            row = {c.name: {"a": 1} if isinstance(c.type, JSON) else SAMPLES[c.type.python_type] for c in table.columns}
-            connection.execute(insert(table).values(row))
+            connection.execute(insert(table).values(sample_row(table)))
 
 
 def contents(connection):

@@ -9,7 +9,7 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,8 +21,9 @@ from app.messages import Failure
 MEGABYTE = 2**20
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 _NETWORK_SETTINGS = ("PATH", *_PROXIES, "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
+DEAD_PROXY = "http://127.0.0.1:0"
 # Layouts refuse remote inputs before they render. Should one slip through, it finds no git and an unusable proxy.
-_OFFLINE = {"PATH": "", "HTTP_PROXY": "http://127.0.0.1:0", "HTTPS_PROXY": "http://127.0.0.1:0"}
+_OFFLINE = {"PATH": "", "HTTP_PROXY": DEAD_PROXY, "HTTPS_PROXY": DEAD_PROXY}
 # Go does not always say so: its collector may crash, or a thread fail to start. A program's own bug says "panic".
 _NO_MEMORY = re.compile(r"out of memory|cannot allocate memory|^SIGSEGV: |pthread_create failed", re.MULTILINE)
 
@@ -50,14 +51,16 @@ class Program:
         return f"{path} {status.st_size} {status.st_mtime_ns}"
 
     def __call__(self, files: Mapping[str, bytes], arguments: Sequence[str], *, network: bool = False) -> bytes:
-        try:
-            with tempfile.TemporaryDirectory(prefix="yeke-render-") as name:
-                scratch = Path(name).resolve()
-                _write(scratch / "repo", files)
-                status = self._run(scratch, arguments, network)
-                return self._result(scratch, status)
-        except OSError as error:
-            raise TransientError("render_failed.missing", problem=error.strerror) from error
+        with _scratch(files) as scratch:
+            return self._result(scratch, self._run(scratch, arguments, _environment(scratch, network)))
+
+    def download(
+        self, files: Mapping[str, bytes], arguments: Sequence[str], pattern: str, settings: Mapping[str, str]
+    ) -> bytes:
+        """Runs with the network and further variables, and returns the file matching `pattern` that it wrote."""
+        with _scratch(files) as scratch:
+            self._result(scratch, self._run(scratch, arguments, {**_environment(scratch, network=True), **settings}))
+            return b"".join(file.read_bytes() for file in (scratch / "repo").glob(pattern))
 
     def _path(self) -> Path:
         chosen = os.environ.get(programs.setting(self.name))
@@ -68,12 +71,12 @@ class Program:
         except programs.ProgramMissing as missing:
             raise TransientError("render_failed.missing", problem=missing) from None
 
-    def _run(self, scratch: Path, arguments: Sequence[str], network: bool) -> int:
+    def _run(self, scratch: Path, arguments: Sequence[str], environment: dict[str, str]) -> int:
         with (scratch / "out").open("wb") as out, (scratch / "err").open("wb") as err:
             process = subprocess.Popen(
                 [self._path(), *map(_for_the_system, arguments)],
                 cwd=scratch / "repo",
-                env=_environment(scratch, network) | self._collecting(),
+                env=environment | self._collecting(),
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
@@ -124,6 +127,17 @@ class Program:
 def _find(name: str, _chosen: str | None) -> Path:
     """Remembered, since one plan asks many times."""
     return programs.find(name)
+
+
+@contextlib.contextmanager
+def _scratch(files: Mapping[str, bytes]) -> Iterator[Path]:
+    """Gives a private folder with the files in its `repo`."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="yeke-render-") as name:
+            _write(Path(name, "repo"), files)
+            yield Path(name).resolve()
+    except OSError as error:
+        raise TransientError("render_failed.missing", problem=error.strerror) from error
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:

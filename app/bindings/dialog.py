@@ -74,8 +74,7 @@ def _source(fields: Mapping[str, Any], number: int) -> Fields:
     source: Fields = {name: typed[name] for name in plain if name in typed}
     source["values"] = [line for line in typed.get("values", "").splitlines() if line.strip()]
     if typed.get("layout") == "remote":
-        cleared = dict.fromkeys(("username", "password", "ca"), "") if "forget" in typed else {}
-        source["chart"] = cleared | {n.removeprefix("chart."): v for n, v in typed.items() if n.startswith("chart.")}
+        source["chart"] = {n.removeprefix("chart."): v for n, v in typed.items() if n.startswith("chart.")}
     return source
 
 

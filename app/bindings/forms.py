@@ -3,7 +3,6 @@
 import json
 import re
 from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
 
 from flask_babel import gettext as _
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
@@ -12,7 +11,7 @@ from app import yamltext
 from app.bindings.models import Delivery
 from app.clusters.fields import Namespace, Namespaces, Words
 from app.platform.inputs import Id, Input, Line, Name
-from app.repos.forms import Certificates, RepoPath
+from app.repos.forms import Certificates, ChartRepository, RepoPath
 
 MAX_EXTRA_VALUES = 200_000  # characters
 
@@ -34,13 +33,6 @@ def _chart_name(text: str) -> str:
 
 def _chart_version(text: str) -> str:
     return _matching(r"v?\d+\.\d+\.\d+[-+\w.]*", text, _("Give one exact version, such as 4.11.2, not a range."))
-
-
-def _repository(text: str) -> str:
-    if "@" in urlsplit(text).netloc:
-        raise ValueError(_("Leave the login out of the address, and give it as username and password."))
-    pattern = r"(https?|oci)://[\w\[][^\s?#]*"
-    return _matching(pattern, text.rstrip("/"), _("Give an address that starts with https://, http:// or oci://."))
 
 
 def _mapping(typed: Any) -> Any:
@@ -73,9 +65,9 @@ class Values(Input):
 
 
 class Chart(Input):
-    """`username`, `password` and `ca` are never shown again. Left out they stay as stored, and "" clears them."""
+    """`username`, `password` and `ca` go to the repo's chart logins. Left out they stay, and "" clears them."""
 
-    repository: Annotated[Line, AfterValidator(_repository)]
+    repository: ChartRepository
     name: Annotated[Name, AfterValidator(_chart_name)]
     version: Annotated[Name, AfterValidator(_chart_version)]
     username: Line | None = Field(default=None, exclude=True)

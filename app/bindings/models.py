@@ -1,10 +1,8 @@
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import urlsplit
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -15,13 +13,6 @@ from app.kube import MASK, Identity
 from app.platform.columns import Encrypted, one_of
 from app.platform.db import NO_ID_REUSE, Base, now
 from app.repos.models import Repo
-
-
-@dataclass(frozen=True)
-class ChartCredential:
-    username: str = ""
-    password: str = field(default="", repr=False)
-    ca: str = ""  # PEM
 
 
 class Delivery(StrEnum):
@@ -45,7 +36,6 @@ class Binding(Base):
     kinds: Mapped[list[str] | None]  # "Service" in any API group, or "Service.serving.knative.dev" in that one
     delivery: Mapped[Delivery] = mapped_column(one_of(Delivery))
     sources: Mapped[list[Any]] = mapped_column(Encrypted)  # as the API shows them; extra values may feed a Secret
-    credentials: Mapped[dict[str, Any]] = mapped_column(Encrypted)  # by chart repository
     version: Mapped[str] = mapped_column(default=new_version)
 
     # Of two saves at the same moment, the second gets StaleDataError.
@@ -98,11 +88,6 @@ class Binding(Base):
         plain = {name: getattr(self, name) for name in ("path", "namespaces", "kinds", "delivery")}
         return {"repo": self.repo.name, **plain, "sources": self.masked_sources()}
 
-    def chart_credentials(self) -> dict[str, ChartCredential]:
-        """Return the logins by chart repository, without those that would cross the network unencrypted."""
-        usable = {address: stored for address, stored in self.credentials.items() if not is_unencrypted(address)}
-        return {address: ChartCredential(**stored) for address, stored in usable.items()}
-
 
 Cluster.binding = relationship(Binding, uselist=False, lazy="joined", cascade="all, delete-orphan")
 
@@ -123,12 +108,6 @@ class Preview(Base):
 
 def lies_within(path: str, folder: str) -> bool:
     return PurePosixPath(path).is_relative_to(folder)
-
-
-def is_unencrypted(address: str) -> bool:
-    """Return whether requests to this address leave the host without TLS."""
-    parts = urlsplit(address)
-    return parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1")
 
 
 def _source_settings(stored: Mapping[str, Any]) -> SourceSettings:

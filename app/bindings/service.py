@@ -7,7 +7,7 @@ from flask_babel import gettext as _
 from app.accounts.models import User
 from app.adapters.cluster import UnknownKind
 from app.bindings.forms import NewBinding, Source
-from app.bindings.models import Binding, Delivery, is_unencrypted, lies_within
+from app.bindings.models import Binding, Delivery, lies_within
 from app.bindings.wording import say
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster, new_version
@@ -15,9 +15,10 @@ from app.platform import audit
 from app.platform.db import session
 from app.platform.entitlement import gitops_licensed
 from app.platform.errors import Forbidden, Invalid
+from app.repos import chart_logins
 from app.repos.models import Repo
 
-FIELDS = ("repo_id", "path", "namespaces", "kinds", "delivery", "sources", "credentials")
+FIELDS = ("repo_id", "path", "namespaces", "kinds", "delivery", "sources")
 
 
 def draft(cluster: Cluster, new: NewBinding) -> Binding:
@@ -38,7 +39,6 @@ def draft(cluster: Cluster, new: NewBinding) -> Binding:
         kinds=new.kinds and list(dict.fromkeys(_kind_name(cluster, typed) for typed in new.kinds)),
         delivery=new.delivery or Delivery.DIRECT,
         sources=[source.model_dump() for source in sources],
-        credentials=_credentials(sources, cluster.binding.credentials if cluster.binding else {}),
     )
 
 
@@ -54,6 +54,8 @@ def bind(actor: User | None, cluster: Cluster, new: NewBinding) -> Binding:
             setattr(binding, name, getattr(wanted, name))
         binding.version = new_version()
         audit.record(actor, "binding.changed", cluster.name, **binding.audit_details(), changed=changed, before=before)
+    for chart in filter(None, (source.chart for source in new.sources or ())):
+        chart_logins.change(actor, binding.repo, chart.repository, chart.credential())
     session.commit()
     return binding
 
@@ -111,15 +113,5 @@ def _require_distinct(sources: list[Source]) -> None:
 
 def _require_tls_for_logins(sources: list[Source]) -> None:
     for number, chart in enumerate(source.chart for source in sources):
-        if chart and (chart.username or chart.password) and is_unencrypted(chart.repository):
-            sentence = _("Plain http would send the login unencrypted. Use the https or oci address.")
-            raise Invalid(**{f"sources.{number}.chart.repository": sentence})
-
-
-def _credentials(sources: list[Source], stored: dict[str, Any]) -> dict[str, Any]:
-    """Return the logins to store, by address, so that none is sent to a repository that it was not given for."""
-    charts = [source.chart for source in sources if source.chart]
-    merged = {chart.repository: dict(stored.get(chart.repository, {})) for chart in charts}
-    for chart in charts:
-        merged[chart.repository] |= chart.credential()
-    return {repository: parts for repository, parts in merged.items() if any(parts.values())}
+        if chart:
+            chart_logins.require_tls(f"sources.{number}.chart.repository", chart.repository, chart.credential())

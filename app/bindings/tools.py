@@ -1,9 +1,8 @@
 """What the engine needs in order to work for one binding."""
 
-import hashlib
 from dataclasses import replace
 
-from app.adapters import charts, model, renderers
+from app.adapters import model, renderers
 from app.adapters.cluster import ClusterError
 from app.bindings.models import Binding
 from app.clusters.connection import connect
@@ -11,16 +10,13 @@ from app.clusters.models import Cluster
 from app.engine.scope import Scope
 from app.engine.tools import Tools
 from app.platform.settings import settings
+from app.repos.chart_logins import with_fetcher
 
 
 def tools_for(binding: Binding) -> Tools:
     server = settings()
-    fetch_chart = charts.fetcher(server.data_dir / "charts", binding.chart_credentials())
     adviser = model.adviser(server.model_url, server.model_name, server.model_key.get_secret_value())
-    access = hashlib.sha256(repr(sorted(binding.credentials.items())).encode()).hexdigest()
-    return replace(
-        renderers.tools(), fetch_chart=fetch_chart, chart_access=access, adviser=adviser if server.model_url else None
-    )
+    return with_fetcher(replace(renderers.tools(), adviser=adviser if server.model_url else None), binding.repo)
 
 
 def scope_for(cluster: Cluster, binding: Binding) -> Scope:

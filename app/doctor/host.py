@@ -1,6 +1,7 @@
 """Checks of the settings and of this host."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ _VERSION_ARGUMENTS = {
     "ssh": ["-V"],
     "kustomize": ["version"],
     "helm": ["version", "--short"],
+    "helm3": ["version", "--short"],  # Argo CD renders with Helm 3
+    "helm4": ["version", "--short"],
     "redis-server": ["--version"],
 }
 
@@ -79,4 +82,6 @@ def _program(name: str) -> Finding:
         return Finding("problem", str(missing))
     except (OSError, subprocess.SubprocessError) as error:
         return Finding("problem", f"{name} does not run ({error}); reinstall it or set {outside.setting(name)}.")
+    if name in ("helm3", "helm4") and not re.search(rf"^v{name[-1]}\.".encode(), said, re.MULTILINE):
+        return Finding("problem", f"{path} is not Helm {name[-1]}; set {outside.setting(name)} to one that is.")
     return Finding("ok", f"{path}: {' '.join(said.decode(errors='replace').split())[:60]}")

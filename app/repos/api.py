@@ -5,8 +5,8 @@ from pydantic import field_validator
 
 from app.accounts.models import Role
 from app.messages import Message
-from app.repos import connection_test, keys, service
-from app.repos.forms import HostKey, NewKey, NewRepo, RepoChange
+from app.repos import chart_logins, connection_test, keys, service
+from app.repos.forms import HostKey, NewChartLogin, NewKey, NewRepo, RepoChange
 from app.repos.models import BoxDefault, Provider
 from app.repos.wording import say
 from app.web.access import allow, user
@@ -36,6 +36,13 @@ class ConnectionTestReply(Reply):
         return [ProblemReply(row=row, code=it.code, message=say(it)) for row, it in problems.items()]
 
 
+class ChartLoginReply(Reply):
+    id: int
+    address: str
+    has_login: bool
+    has_ca: bool
+
+
 class RepoReply(Reply):
     id: int
     name: str
@@ -58,6 +65,7 @@ class RepoReply(Reply):
     has_token: bool
     token_username: str | None
     ca_certificate: str | None
+    chart_logins: list[ChartLoginReply]
     last_push_refused: bool
     test: ConnectionTestReply
 
@@ -143,3 +151,20 @@ def start_rotation(repo_id: int, body: NewKey) -> RepoReply:
 @json_route(204)
 def cancel_rotation(repo_id: int) -> None:
     keys.cancel_rotation(user(), service.get(repo_id))
+
+
+@bp.post("/repos/<int:repo_id>/chart-logins")
+@allow(Role.ADMIN)
+@json_route()
+def add_chart_login(repo_id: int, body: NewChartLogin) -> RepoReply:
+    """Replaces a login for the same address. Its parts are never returned."""
+    repo = service.get(repo_id)
+    chart_logins.add(user(), repo, body)
+    return RepoReply.model_validate(repo)
+
+
+@bp.delete("/repos/<int:repo_id>/chart-logins/<int:login_id>")
+@allow(Role.ADMIN)
+@json_route(204)
+def remove_chart_login(repo_id: int, login_id: int) -> None:
+    chart_logins.remove(user(), service.get(repo_id), login_id)

@@ -1,6 +1,7 @@
 import re
 from pathlib import PurePosixPath
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
@@ -83,6 +84,15 @@ def _fingerprint(text: str) -> str:
     return f"SHA256:{found[1]}"
 
 
+def _chart_repository(text: str) -> str:
+    if "@" in urlsplit(text).netloc:
+        raise ValueError(_("Leave the login out of the address, and give it as username and password."))
+    if not re.fullmatch(r"(https?|oci)://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[^\s?#\\]*)?", text):
+        raise ValueError(_("Give an address that starts with https://, http:// or oci://."))
+    return text.rstrip("/")
+
+
+ChartRepository = Annotated[Line, AfterValidator(_chart_repository)]
 Remote = Annotated[Line, AfterValidator(_remote)]
 RepoPath = Annotated[Line, AfterValidator(_repo_path)]  # "." is the repo's top
 Certificates = Annotated[str, Field(max_length=500_000), AfterValidator(_certificates)]
@@ -115,6 +125,13 @@ class NewKey(Input):
 class NewRepo(RepoChange, NewKey):
     name: Name
     remote: Remote
+
+
+class NewChartLogin(Input):
+    address: ChartRepository
+    username: Line = Field(default="", repr=False)
+    password: str = Field(default="", max_length=10_000, repr=False)
+    ca: Certificates = ""
 
 
 class HostKey(Input):

@@ -3,7 +3,8 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import BaseModel
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.adapters import ssh
 from app.adapters.git.address import Address
@@ -36,6 +37,26 @@ class ConnectionTest(BaseModel):
     writable: bool | None = None
     file_count: int | None = None
     problems: dict[Literal["host", "key", "files", "test"], Message] = {}
+
+
+class ChartLogin(Base):
+    """A login to a registry or chart repository. Several for one address are tried in turn."""
+
+    __tablename__ = "chart_logins"
+    __table_args__ = NO_ID_REUSE
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    repo_id: Mapped[int] = mapped_column(ForeignKey("repos.id", ondelete="CASCADE"), index=True)
+    address: Mapped[str]
+    parts: Mapped[dict[str, str]] = mapped_column(Encrypted)  # any of "username", "password" and "ca"
+
+    @property
+    def has_login(self) -> bool:
+        return "username" in self.parts or "password" in self.parts
+
+    @property
+    def has_ca(self) -> bool:
+        return "ca" in self.parts
 
 
 class Repo(Base):
@@ -71,6 +92,7 @@ class Repo(Base):
     token: Mapped[str | None] = mapped_column(Encrypted)
     token_username: Mapped[str | None]
     ca_certificate: Mapped[str | None]
+    chart_logins: Mapped[list[ChartLogin]] = relationship(cascade="all, delete-orphan", order_by=ChartLogin.id)
 
     test_run: Mapped[int | None]  # names the one job whose findings still count
     test_findings: Mapped[dict[str, Any] | None]

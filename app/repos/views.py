@@ -5,9 +5,10 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.adapters import ssh
+from app.adapters.charts.access import is_unencrypted
 from app.clusters import grants
-from app.repos import connection_test, keys, providers, service
-from app.repos.forms import HostKey, NewKey, NewRepo, RepoChange
+from app.repos import chart_logins, connection_test, keys, providers, service
+from app.repos.forms import HostKey, NewChartLogin, NewKey, NewRepo, RepoChange
 from app.repos.models import Repo
 from app.repos.wording import say
 from app.web.access import allow, is_htmx, user
@@ -24,7 +25,7 @@ def _only_read_without_licence() -> None:
 
 @bp.context_processor
 def _for_templates() -> dict[str, object]:
-    return {"providers": providers, "fingerprint": ssh.fingerprint, "say": say}
+    return {"providers": providers, "fingerprint": ssh.fingerprint, "say": say, "is_unencrypted": is_unencrypted}
 
 
 @bp.get("")
@@ -123,6 +124,27 @@ def cancel_rotation(repo_id: int) -> Response:
     repo = service.get(repo_id)
     keys.cancel_rotation(user(), repo, request.form.get("key"))
     flash(_("The new key is discarded. If you added it at the provider, remove it there."))
+    return _go_to_page(repo)
+
+
+@bp.route("/<int:repo_id>/chart-logins/new", methods=["GET", "POST"])
+@allow(Role.ADMIN)
+def add_chart_login(repo_id: int) -> Response:
+    repo, form = service.get(repo_id), Form({"address": request.args.get("address")})
+    if form.may_save:
+        with form:
+            chart_logins.add(user(), repo, form.parse(NewChartLogin))
+            flash(_("The chart login is saved."))
+            return _go_to_page(repo)
+    return form.render("repos/chart_login.html", repo=repo)
+
+
+@bp.post("/<int:repo_id>/chart-logins/<int:login_id>/remove")
+@allow(Role.ADMIN)
+def remove_chart_login(repo_id: int, login_id: int) -> Response:
+    repo = service.get(repo_id)
+    chart_logins.remove(user(), repo, login_id)
+    flash(_("The chart login is removed. It stays valid until revoked at the registry."))
     return _go_to_page(repo)
 
 

@@ -1,13 +1,18 @@
+import base64
 import hashlib
 import json
+import re
 import secrets
+import subprocess
+import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import requests
 
-from app.adapters import charts
-from app.bindings.models import ChartCredential
+from app.adapters import charts, programs
+from app.adapters.charts.access import Login, logins_for
 from app.engine.cache import TransientError
 from app.engine.scope import RemoteChart, Scope
 from app.engine.wording import say
@@ -18,48 +23,52 @@ from tests.support.sandbox import ThriftyGitea
 
 VERSION = "1.0.0+build"
 WEB = deployment(spec="replicas: {{ .Values.replicas }}")
-ARCHIVE = packed(chart("replicas: 1\n", WEB, at="shop", metadata=CHART.replace("1.0.0", VERSION)))
-LOGIN = ChartCredential("reader", "şifre")
+ARCHIVES = {
+    version: packed(chart("replicas: 1\n", WEB, at="shop", metadata=CHART.replace("1.0.0", version)))
+    for version in (VERSION, "1.10.0", "2.0.0-rc.1")
+}
+ARCHIVE = ARCHIVES[VERSION]
+BOTH_KINDS = pytest.mark.parametrize("kind", ["http", "oci"])
 
 
 def digest(content):
     return "sha256:" + hashlib.sha256(content).hexdigest()
 
 
-def publish(gitea):
-    """The chart in a private organisation's two registries."""
-    owner = f"charts-{secrets.token_hex(4)}"
-    gitea.api.call("POST", "/orgs", {"username": owner, "visibility": "private"})
-
-    def send(method, path, content, **headers):
-        headers = {"Content-Type": headers.get("type", "application/octet-stream")}
-        access = {"auth": (gitea.username, gitea.token), "verify": gitea.api.verify}
-        requests.request(method, gitea.url + path, data=content, headers=headers, **access).raise_for_status()
-
-    def blob(kind, content):
-        send("POST", f"/v2/{owner}/shop/blobs/uploads/?digest={digest(content)}", content)
-        return {"mediaType": f"application/vnd.cncf.helm.{kind}", "digest": digest(content), "size": len(content)}
-
-    send("POST", f"/api/packages/{owner}/helm/api/charts", ARCHIVE)
-    config = blob("config.v1+json", json.dumps({"name": "shop", "version": VERSION}).encode())
-    manifest = {"schemaVersion": 2, "config": config, "layers": [blob("chart.content.v1.tar+gzip", ARCHIVE)]}
-    send(
-        "PUT",
-        f"/v2/{owner}/shop/manifests/1.0.0_build",
-        json.dumps(manifest),
-        type="application/vnd.oci.image.manifest.v1+json",
-    )
-    addresses = {"http": f"{gitea.url}/api/packages/{owner}/helm", "oci": f"oci://127.0.0.1:{gitea.port}/{owner}"}
-    return {kind: RemoteChart(address, "shop", VERSION) for kind, address in addresses.items()}
+def publish(gitea, folder, versions=(VERSION,), visibility="private"):
+    """Puts the chart in a new organisation's two registries."""
+    owner, login = f"charts-{secrets.token_hex(4)}", (gitea.username, gitea.token)
+    gitea.api.call("POST", "/orgs", {"username": owner, "visibility": visibility})
+    http, oci = f"{gitea.url}/api/packages/{owner}/helm", f"oci://127.0.0.1:{gitea.port}/{owner}"
+    transport = f"--ca-file={gitea.ca_file}" if gitea.url.startswith("https") else "--plain-http"
+    digests = {}
+    for version in versions:
+        requests.post(f"{http}/api/charts", ARCHIVES[version], auth=login, verify=gitea.api.verify).raise_for_status()
+        (folder / "shop.tgz").write_bytes(ARCHIVES[version])
+        push = [
+            programs.find("helm"),
+            "push",
+            "shop.tgz",
+            oci,
+            transport,
+            "--username",
+            login[0],
+            "--password",
+            login[1],
+        ]
+        said = subprocess.check_output(push, cwd=folder, env={"HOME": str(folder)}, stderr=subprocess.STDOUT, text=True)
+        digests[version] = re.search(r"sha256:\w+", said)[0]
+    wanted = {"http": RemoteChart(http, "shop", VERSION), "oci": RemoteChart(oci, "shop", VERSION)}
+    return SimpleNamespace(charts=wanted, digests=digests, logins=[Login(address, *login) for address in (http, oci)])
 
 
 @pytest.fixture(scope="module")
-def published(gitea):
-    return publish(gitea)
+def private(gitea, tmp_path_factory):
+    return publish(gitea, tmp_path_factory.mktemp("push"), ARCHIVES)
 
 
-def fetch(folder, wanted, credential=None):
-    return charts.fetcher(folder, {wanted.repository: credential} if credential else {})(wanted)
+def fetch(folder, wanted, *logins):
+    return charts.Fetcher(folder / "cache", logins)(wanted)
 
 
 def refusal(*arguments):
@@ -68,34 +77,115 @@ def refusal(*arguments):
     return say(raised.value.message)
 
 
-@pytest.mark.parametrize("kind", ["http", "oci"])
-def test_values_for_a_private_chart_are_edited(kind, published, gitea, tmp_path):
-    wanted = published[kind]
-    fetcher = charts.fetcher(tmp_path, {wanted.repository: ChartCredential(gitea.username, gitea.token)})
-    scope = Scope(sources=(release("prod.yaml", path=".", chart=wanted),), allow_network=True)
+def test_values_for_a_private_chart_are_edited(private, tmp_path):
+    tools = fresh_tools(fetch_chart=charts.Fetcher(tmp_path, private.logins))
+    scope = Scope(sources=(release("prod.yaml", path=".", chart=private.charts["oci"]),), allow_network=True)
     change = update(obj(deployment(spec="replicas: 1"), "default"), scaled(2))
 
-    reflection = run({"prod.yaml": "a: 1\n"}, change, scope=scope, using=fresh_tools(fetch_chart=fetcher))
+    reflection = run({"prod.yaml": "a: 1\n"}, change, scope=scope, using=tools)
 
     assert written(reflection) == {"prod.yaml": "a: 1\nreplicas: 2\n"}
 
 
-@pytest.mark.parametrize("kind", ["http", "oci"])
-def test_a_wrong_login_or_version_names_the_setting_even_once_the_chart_is_cached(kind, published, gitea, tmp_path):
-    wanted, credential = published[kind], ChartCredential(gitea.username, gitea.token)
-    assert fetch(tmp_path, wanted, credential) == ARCHIVE
+def test_a_public_chart_needs_no_login(gitea, tmp_path):
+    public = publish(gitea, tmp_path, visibility="public")
 
-    assert "username and password" in refusal(tmp_path, wanted)
-    assert "username and password" in refusal(tmp_path, wanted, replace(credential, password="wrong"))
-    assert "has no shop 2.0.0" in refusal(tmp_path, replace(wanted, version="2.0.0"), credential)
+    assert [fetch(tmp_path, wanted) for wanted in public.charts.values()] == [ARCHIVE] * 2
+
+
+@BOTH_KINDS
+@pytest.mark.parametrize(
+    ("asked", "version"), [("", "1.10.0"), (">=1.0.0 <1.9", VERSION), ("1.0", VERSION), (">=1.0.0-0", "2.0.0-rc.1")]
+)
+def test_a_range_gives_its_highest_version(kind, asked, version, private, tmp_path):
+    assert fetch(tmp_path, replace(private.charts[kind], version=asked), *private.logins) == ARCHIVES[version]
+
+
+def test_a_digest_decides_over_the_version(private, tmp_path):
+    wanted = replace(private.charts["oci"], version="1.10.0", digest=private.digests[VERSION])
+
+    assert fetch(tmp_path, wanted, *private.logins) == ARCHIVE
+
+
+@BOTH_KINDS
+def test_a_wrong_login_or_version_is_named_even_once_the_chart_is_cached(kind, private, tmp_path):
+    wanted, wrong = private.charts[kind], [replace(login, password="wrong") for login in private.logins]
+    assert fetch(tmp_path, wanted, *wrong, *private.logins) == ARCHIVE
+
+    assert "refused access" in refusal(tmp_path, wanted)
+    assert "refused access" in refusal(tmp_path, wanted, *wrong)
+    for version, sentence in {"3.0.0": "has no shop 3.0.0", "^3": "has no shop ^3", "new": "nor a range"}.items():
+        assert sentence in refusal(tmp_path, replace(wanted, version=version), *private.logins)
 
 
 def test_a_repository_with_its_own_ca_is_trusted_only_with_it(tmp_path):
     with ThriftyGitea(tmp_path / "gitea", https=True) as gitea:
-        both, credential = publish(gitea), ChartCredential(gitea.username, gitea.token, gitea.ca_file.read_text())
+        own = publish(gitea, tmp_path)
+        trusting = [replace(login, ca=gitea.ca_file.read_text()) for login in own.logins]
 
-        assert "certificate" in refusal(tmp_path / "charts", both["http"], replace(credential, ca=""))
-        assert [fetch(tmp_path / "charts", wanted, credential) for wanted in both.values()] == [ARCHIVE] * 2
+        assert "verify failed" in refusal(tmp_path, own.charts["http"], *own.logins)
+        assert [fetch(tmp_path, wanted, *trusting) for wanted in own.charts.values()] == [ARCHIVE] * 2
+
+
+def registry_with_token_service(realm):
+    """Like Docker Hub, whose logins go to another host. It has no charts."""
+    challenge = ("WWW-Authenticate", f'Bearer realm="{realm}/token",service="hub"')
+    return endpoint(lambda r: (404, "") if r.headers.get("Authorization") == "Bearer pass" else (401, "", challenge))
+
+
+def test_a_registrys_token_service_gets_the_login_and_no_command_line_does(tmp_path, monkeypatch):
+    commands, popen = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *a, **options: commands.append((a, options)) or popen(*a, **options)
+    )
+    with endpoint(lambda _: (200, '{"token": "pass"}')) as tokens, registry_with_token_service(tokens.url) as hub:
+        address = hub.url.replace("http", "oci")
+
+        assert "has no shop" in refusal(tmp_path, shop_at(address), Login(address, "reader", "hunter2"))
+
+    assert tokens.requests[0].headers["Authorization"] == f"Basic {base64.b64encode(b'reader:hunter2').decode()}"
+    assert "'pull'" in repr(commands)
+    assert "hunter2" not in repr(commands)
+
+
+def test_a_login_is_not_taken_to_a_token_service_without_tls(tmp_path, monkeypatch):
+    with endpoint(lambda _: (404, "")) as proxy, registry_with_token_service("http://tokens.invalid") as hub:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)  # so that whatever leaves this host ends here
+        address = hub.url.replace("http", "oci")
+
+        assert "plain http" in refusal(tmp_path, shop_at(address), Login(address, "reader", "hunter2"))
+        assert proxy.requests == []
+        refusal(tmp_path, shop_at(address))
+        assert proxy.requests[0].path.startswith("http://tokens.invalid/")
+
+
+@pytest.mark.parametrize(
+    ("repository", "passwords"),
+    [
+        ("oci://registry.example/team/sub", ["team", "registry"]),
+        ("oci://REGISTRY.example:443/teams", ["registry"]),
+        ("oci://registry.example:5000/team", []),
+        ("oci://registry.example.org", []),
+        ("https://registry.example", []),
+        ("oci://registry-1.docker.io/me", ["hub"]),
+        ("http://charts.example", [""]),
+    ],
+)
+def test_a_login_serves_its_own_address_and_what_is_below(repository, passwords):
+    stored = {
+        "oci://registry.example": "registry",
+        "oci://registry.example/team": "team",
+        "oci://docker.io": "hub",
+        "http://charts.example": "plain",
+    }
+    logins = [Login(address, "me", password) for address, password in stored.items()]
+
+    assert [login.password for login in logins_for(shop_at(repository), logins)] == passwords
+
+
+@pytest.mark.parametrize("address", ["file:///charts", "--help", "http://127.0.0.1/a/%2e%2e", "oci://me@127.0.0.1"])
+def test_an_address_that_is_no_repositorys_is_refused(address, tmp_path):
+    assert "no usable address" in refusal(tmp_path, shop_at(address))
 
 
 def serving(url="shop.tgz", archive=ARCHIVE):
@@ -114,36 +204,50 @@ def test_a_chart_is_fetched_once_and_again_only_if_the_cache_is_damaged(tmp_path
         assert [fetch(tmp_path, wanted), fetch(tmp_path, wanted)] == [ARCHIVE] * 2
         assert [request.path for request in server.requests] == ["/stable/index.yaml", "/stable/shop.tgz"]
 
-        (file,) = tmp_path.iterdir()
+        (file,) = tmp_path.glob("cache/*")
         file.write_bytes(file.read_bytes()[:-1])
         assert fetch(tmp_path, wanted) == ARCHIVE
 
     assert "did not answer: Connection refused" in refusal(tmp_path, shop_at(server.url))
 
 
+def test_a_range_is_resolved_again_after_a_minute_but_not_within_one_plan(tmp_path, monkeypatch):
+    versions, later = ["1.0.0"], time.time() + charts.RANGE_SECONDS + 600
+
+    def respond(request):
+        index = {"entries": {"shop": [{"version": version, "urls": [version]} for version in versions]}}
+        return 200, json.dumps(index) if "index" in request.path else request.path
+
+    with endpoint(respond) as server:
+        wanted, plan = RemoteChart(server.url, "shop", "1.x"), charts.Fetcher(tmp_path / "cache")
+        assert plan(wanted) == plan(shop_at(server.url)) == b"/1.0.0"
+        versions[0] = "1.1.0"
+        assert fetch(tmp_path, wanted) == b"/1.0.0"
+
+        monkeypatch.setattr(charts.cache, "time", SimpleNamespace(time=lambda: later))
+
+        assert fetch(tmp_path, wanted) == b"/1.1.0"
+        assert plan(wanted) == fetch(tmp_path, shop_at(server.url)) == b"/1.0.0"
+
+
 def test_the_cache_is_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(charts, "MAX_CACHE_BYTES", 2.5 * len(ARCHIVE))
+    monkeypatch.setattr(charts.cache, "MAX_BYTES", 2.5 * len(ARCHIVE))
     with endpoint(serving()) as server:
         for name in "abcd":
             fetch(tmp_path, shop_at(f"{server.url}/{name}"))
 
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len(list(tmp_path.glob("cache/*"))) == 2
 
 
-@pytest.mark.parametrize("way", ["index", "redirect", "token service"])
+@pytest.mark.parametrize("way", ["index", "redirect"])
 def test_the_credential_goes_to_no_other_host(way, tmp_path):
-    with endpoint(lambda request: (200, '{"token": "public"}' if "?" in request.path else ARCHIVE)) as other:
+    with endpoint(lambda request: (200, ARCHIVE)) as other:
         answers = {
             "index": serving(f"{other.url}/shop.tgz"),
             "redirect": lambda r: serving()(r) if "index" in r.path else (302, "", ("Location", other.url)),
-            "token service": lambda r: (
-                serving()(r)
-                if r.headers["Authorization"] == "Bearer public"
-                else (401, "", ("WWW-Authenticate", f'Bearer realm="{other.url}/token"'))
-            ),
         }
         with endpoint(answers[way]) as own:
-            assert fetch(tmp_path, shop_at(own.url), LOGIN) == ARCHIVE
+            assert fetch(tmp_path, shop_at(own.url), Login(own.url, "reader", "şifre")) == ARCHIVE
 
     assert own.requests[0].headers["Authorization"].startswith("Basic ")
     assert [request.headers.get("Authorization") for request in other.requests] == [None]
@@ -154,4 +258,4 @@ def test_a_damaged_reply_is_refused_and_not_kept(respond, tmp_path):
     with endpoint(respond) as server:
         assert "malformed" in refusal(tmp_path, shop_at(server.url))
 
-    assert list(tmp_path.iterdir()) == []
+    assert list(tmp_path.glob("cache/*")) == []

@@ -1,7 +1,6 @@
 import pytest
 import sqlalchemy
 
-from app.bindings.models import ChartCredential
 from app.engine.scope import RemoteChart, SourceSettings, ValuesFile
 from app.kube import Identity
 from app.platform.db import session
@@ -143,23 +142,20 @@ def test_a_chart_login_never_crosses_the_network_unencrypted(bind, cluster):
     refused = bind(sources=[{"path": "apps", "chart": plain | {"password": "hunter2"}}])
     assert list(refused.json["errors"]) == ["sources.0.chart.repository"]
     assert bind(sources=[{"path": "apps", "chart": plain}]).status_code == 200
-    binding = stored(cluster).binding
-    binding.credentials = {address: {"password": "hunter2"} for address in (plain["repository"], "http://[::1]:8879")}
-    assert list(binding.chart_credentials()) == ["http://[::1]:8879"]
 
 
-def test_a_chart_credential_is_never_shown_and_stays_with_its_repository(bind, cluster):
-    def credentials(**chart):
+def test_a_login_given_with_a_source_goes_to_the_repos_record_and_is_never_shown(bind, cluster):
+    def logins(**chart):
         reply = bind(sources=[{"path": "apps/web", "chart": {**CHART, **chart}}])
         assert "hunter2" not in reply.text + whole_database()
-        return stored(cluster).binding.chart_credentials()
+        return {login.address: login.parts for login in stored(cluster).binding.repo.chart_logins}
 
-    given = {CHART["repository"]: ChartCredential("reader", "hunter2")}
-    assert credentials(username="reader", password="hunter2") == given
-    assert credentials(version="2.0.0") == given
-    assert credentials(repository="https://elsewhere.example") == {}
-    assert credentials(username="reader", password="hunter2") == given
-    assert credentials(username="", password="") == {}
+    given = {CHART["repository"]: {"username": "reader", "password": "hunter2"}}
+    assert logins(username="reader", password="old") != given
+    assert logins(password="hunter2") == given
+    assert logins(version="2.0.0") == given
+    assert logins(repository="https://elsewhere.example") == given
+    assert logins(username="", password="") == {}
 
 
 def test_only_admins_see_extra_values(portal, bind, cluster):

@@ -44,8 +44,7 @@ def test_saving_the_dialog_as_it_opened_changes_nothing(dialog, admin, cluster, 
     assert "hunter2" not in dialog().text
     assert dialog(fields_in(dialog())).status_code == 303
     assert len(trail("binding")) == 1
-    dialog({**fields_in(dialog()), "sources.2.forget": "true"})
-    assert stored(cluster).binding.chart_credentials() == {}
+    assert [login.parts["password"] for login in stored(cluster).binding.repo.chart_logins] == ["hunter2"]
 
 
 def test_sources_are_added_and_removed_without_saving(dialog, cluster):

@@ -3,6 +3,7 @@ from click.testing import CliRunner
 from pydantic import SecretStr
 from sqlalchemy import text
 
+from app.adapters import programs
 from app.cli import main
 from app.demo.network import free_port
 from app.monitoring import workers
@@ -63,9 +64,12 @@ def test_a_data_folder_or_kubeconfig_that_cannot_be_used(portal, tmp_path):
 def test_a_program_that_is_missing_or_does_not_run(portal, monkeypatch):
     monkeypatch.setenv("YEKE_PROGRAM_HELM", "/no/such/helm")
     monkeypatch.setenv("YEKE_PROGRAM_KUSTOMIZE", "false")
+    monkeypatch.setenv("YEKE_PROGRAM_HELM3", str(programs.find("helm4")))
 
     said = doctor("programs")
 
+    assert "is not Helm 3; set YEKE_PROGRAM_HELM3" in said
+    assert "is not Helm 4" not in said
     assert "problem YEKE_PROGRAM_HELM is /no/such/helm, which is not a program" in said
     assert "reinstall it or set YEKE_PROGRAM_KUSTOMIZE" in said
 

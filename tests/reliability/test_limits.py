@@ -44,9 +44,9 @@ LIMITS = {
     "render time": Program.seconds,
     "render memory": Program.memory // MB,
     "render output": Program.output // MB,
-    "download from a chart repository": charts.MAX_REPLY_BYTES // MB,
+    "download from a chart repository": charts.index.MAX_REPLY_BYTES // MB,
     "a chart archive, unpacked": chart.MAX_UNPACKED // MB,
-    "chart cache on a host": charts.MAX_CACHE_BYTES // MB,
+    "chart cache on a host": charts.cache.MAX_BYTES // MB,
     "Secret values in a plan": retention.KEEP_SECRETS.days,
     "other objects in a plan": retention.KEEP_OBJECTS.days,
 }

@@ -99,7 +99,7 @@ def test_an_edit_makes_it_untested_and_only_some_make_plans_stale(record, remote
 
 def test_a_bound_repo_cannot_be_deleted_by_api_page_or_database(portal, register):
     record, admin = register(), portal.pages("admin")
-    binding = Binding(repo_id=record.id, delivery=Delivery.DIRECT, sources=[], credentials={})
+    binding = Binding(repo_id=record.id, delivery=Delivery.DIRECT, sources=[])
     session.add(Cluster(name="production", server="https://cluster.invalid", binding=binding))
     session.commit()
     for refused in (record.api.delete(record.path), admin.post(f"{record.page}/delete")):

@@ -1,6 +1,9 @@
 """Which database a test runs on: SQLite, and PostgreSQL too with `--long` or the marker `postgresql`."""
 
+from datetime import datetime
+
 import pytest
+from sqlalchemy import JSON
 
 from app.demo.postgres import Postgres
 
@@ -36,3 +39,16 @@ def postgres(tmp_path_factory):
 def new_database(request):
     """Makes an empty database of that kind, and gives its value for YEKE_DATABASE_URL."""
     return lambda kind: request.getfixturevalue("postgres").create_database() if kind == "postgresql" else ""
+
+
+def sample_row(table):
+    """Returns a value for every column of a reflected table."""
+    samples = {
+        int: 1,
+        float: 1.0,
+        bool: True,
+        str: "text",
+        bytes: b"bytes",
+        datetime: datetime.fromisoformat("2026-01-01"),
+    }
+    return {c.name: {"a": 1} if isinstance(c.type, JSON) else samples[c.type.python_type] for c in table.columns}

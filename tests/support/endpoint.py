@@ -22,7 +22,7 @@ def endpoint(respond):
             self.end_headers()
             self.wfile.write(content if isinstance(content, bytes) else content.encode())
 
-        do_POST = do_GET
+        do_HEAD = do_POST = do_GET
 
         def log_message(self, *_):
             pass

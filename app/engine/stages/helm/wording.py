@@ -65,14 +65,30 @@ WORDING = {
         "A values schema of %(source)s refers to %(address)s, outside the chart. Copy that part into the schema."
     ),
     "render_failed.chart_unreachable": N_(
-        "The chart repository %(repository)s did not answer: %(problem)s. Check its address and CA in the source's "
-        "settings, and try again."
+        "The chart repository %(repository)s did not answer: %(problem)s. Check its address, and try again. A private "
+        "certificate authority goes under Chart logins on the repo's page."
+    ),
+    "render_failed.chart_silent": N_(
+        "The chart repository %(repository)s did not answer in time. Check that no firewall stands between it and Yeke."
     ),
     "render_failed.chart_refused": N_(
-        "The chart repository %(repository)s refused access. Check the username and password in the source's settings."
+        "The chart repository %(repository)s refused access. An admin can give its username and password under Chart "
+        "logins on the repo's page."
+    ),
+    "render_failed.chart_unencrypted": N_(
+        "%(repository)s leads on to a plain http address, where Yeke does not take a login. Correct the external "
+        "address in the registry's own configuration."
     ),
     "render_failed.chart_missing": N_(
-        "%(repository)s has no %(chart)s %(version)s. Check its address, name and version in the source's settings."
+        "%(repository)s has no %(chart)s %(version)s. Check the address, name and version where the chart is named."
+    ),
+    "render_failed.chart_range": N_(
+        "The chart %(chart)s is asked for as “%(version)s”, which is neither a version nor a range. Name one, or a "
+        "digest."
+    ),
+    "render_failed.chart_address": N_(
+        "The chart %(chart)s has no usable address. Its repository must start with https://, http:// or oci://, and "
+        "hold neither a login nor “..”."
     ),
     "render_failed.chart_damaged": N_(
         "What %(repository)s sent for %(chart)s is too large, malformed, or does not match its checksum. Check that "
