@@ -51,7 +51,7 @@ _KEYS_BY_PARAMETERS = {
     "server branch": """
         unreachable unreachable.timeout unreachable.no_host unreachable.no_connection unreachable.certificate
         unreachable.redirect unreachable.no_branch unreachable.empty host_key_changed push_refused
-        push_refused.protected push_refused.lost_race push_refused.name_taken
+        push_refused.protected push_refused.lost_race push_refused.name_taken push_refused.unsigned
     """,
 }
 OPEN_PARAMETERS = {key: set(names.split()) for names, keys in _KEYS_BY_PARAMETERS.items() for key in keys.split()}

@@ -18,11 +18,12 @@ from app.repos.wording import say
 
 
 def _remote(text: str) -> str:
+    remote = text.removeprefix("git clone ").rstrip("/")  # Bitbucket's button copies the whole command
     try:
-        Address.parse(text.rstrip("/"))
+        Address.parse(remote)
     except Failure as failure:
         raise ValueError(say(failure.message)) from None
-    return text.rstrip("/")
+    return remote
 
 
 def _branch(text: str) -> str:

@@ -67,6 +67,17 @@ WORDING: Wording = {
         "The branch “%(branch)s” is protected. Allow Yeke's key to push to it, or deliver by proposal. "
         "The provider said: “%(words)s”"
     ),
+    "push_refused.secret": N_(
+        "The provider found what looks like a secret in the commit and refused it, so Yeke has pushed it to no other "
+        "branch. Move the value into a Secret, and replace it if it is a real one."
+    ),
+    "push_refused.unsigned": N_(
+        "The branch “%(branch)s” takes only signed commits. Turn on “Sign commits” in the repo's settings, and add the "
+        "signing key at the provider."
+    ),
+    "push_refused.rule": N_(
+        "A rule of the repo forbids this commit's files, message or author. The provider said: “%(words)s”"
+    ),
     "push_refused.lost_race": N_("Someone else pushed to “%(branch)s” first. Try again."),
     "push_refused.name_taken": N_(
         "The branch “%(branch)s” cannot be made, because its name collides with another branch's. "

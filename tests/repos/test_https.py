@@ -53,3 +53,17 @@ def test_a_token_never_follows_the_remote_to_another_server(register):
     assert record.model().token == "second"
     record.edit(remote="https://other.invalid:8443/a/c")
     assert not record["has_token"]
+
+
+@pytest.mark.parametrize(
+    ("copied", "token", "user"),
+    [
+        ("git clone https://me@bitbucket.org/ops/shop.git", "ATCTT3x", "x-token-auth"),
+        ("https://bitbucket.org/ops/shop.git", "ATATT3x", "x-bitbucket-api-token-auth"),
+        ("https://me@bitbucket.org/ops/shop.git", "ATBB3x", "me"),
+        ("https://me%40example.com@git.invalid/scm/ops/shop.git", "any", "me@example.com"),
+        ("https://github.com/ops/shop.git", "any", "x-access-token"),
+    ],
+)
+def test_a_copied_address_is_taken_and_the_token_gets_its_providers_user_name(register, copied, token, user):
+    assert register(copied, token=token).model().address.token_user(token) == user

@@ -27,6 +27,10 @@ AZURE = "https://dev.azure.com/org/ops/_git/shop/pullrequestcreate?sourceRef=yek
         ("https://bitbucket.example.com/x/scm/OPS/shop.git", f"https://bitbucket.example.com/x/{BITBUCKET}"),
         ("git@ssh.dev.azure.com:v3/org/ops/shop", AZURE),
         ("https://dev.azure.com/org/ops/_git/shop", AZURE),
+        ("https://org@dev.azure.com/org/ops/_git/shop", AZURE),
+        ("https://org@dev.azure.com/org/ops%20(eu)/_git/shop", AZURE.replace("/ops/", "/ops%20(eu)/")),
+        ("git@ssh.dev.azure.com:v3/org/ops%20(eu)/shop", AZURE.replace("/ops/", "/ops%20(eu)/")),
+        ("https://me@bitbucket.example.com/scm/OPS/shop.git", f"https://bitbucket.example.com/{BITBUCKET}"),
         ("git@git.example.com:ops/shop.git", None),
     ],
 )

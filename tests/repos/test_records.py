@@ -24,6 +24,8 @@ BAD = {
         "git://host.invalid/a",
         "http://host.invalid/a",
         "https://token@host.invalid/a",
+        "https://me:secret@bitbucket.org/a/b",
+        f"https://{'t' * 52}@dev.azure.com/org/ops/_git/shop",
         "ssh://git:secret@host.invalid/a",
         "ssh://host.invalid:99999/a",
         "ssh://host.invalid",

@@ -9,12 +9,27 @@ from app.adapters.git.errors import GitError, LostRace, Protected
 REFUSALS: dict[str, tuple[str, ...]] = {
     "host_key_changed": ("^Host key verification failed",),  # from our ssh, not after "remote:" from a hook's
     "unreachable.mirror": ("^(fatal|error): .*No space left on device$",),
+    "push_refused.secret": (
+        "GH009|GITHUB PUSH PROTECTION|Push cannot contain secrets",  # GitHub
+        "Secrets detected|file name .* was prohibited by the pattern",  # GitLab
+        "VS403654",  # Azure DevOps
+    ),
     "push_refused.name_taken": ("exists; cannot create", "refname conflict"),
     "push_refused.lost_race": (
         r"\((non-fast-forward|fetch first|stale info|reference already exists)\)",
         "cannot lock ref",
         "incorrect old value provided",
         "TF401028",  # Azure DevOps: already updated by another client
+    ),
+    "push_refused.unsigned": (
+        "Commits must have (verified|valid) signatures",  # GitHub
+        "Commit must be signed",  # GitLab
+        "is protected from unverified commit",  # Gitea
+    ),
+    # GitHub gives these the code of a protected branch, but they are about the commit, and a proposal would not help.
+    "push_refused.rule": (
+        "File (path|extension|size|path length) .*(restricted|exceed|limit)",
+        "(Commit message|Commit author email|Committer email)( address)? must",
     ),
     "push_refused.protected": (
         "GH006|GH013|protected branch hook declined|due to repository rule violations",  # GitHub
@@ -48,7 +63,7 @@ REFUSALS: dict[str, tuple[str, ...]] = {
         "Cannot find repository|is not authorized to read",  # Gitea
         "TF401019",  # Azure DevOps
     ),
-    "key_refused.token": ("Authentication failed for|could not read Username|returned error: 401",),
+    "key_refused.token": ("Authentication failed for|could not read (Username|Password)|returned error: 401",),
     "key_refused.forbidden": ("returned error: 403",),
     "key_refused": (
         r"Permission denied \([a-z,-]*publickey",
@@ -80,8 +95,8 @@ LONGEST_QUOTE = 500
 
 def classify(output: str, secrets: Iterable[str] = (), **params: str) -> GitError:
     key = next((key for key, wordings in REFUSALS.items() if re.search("|".join(wordings), output, re.I | re.M)), None)
-    if key == "host_key_changed":
-        return GitError(key, **params)  # ssh's own words hold the offered fingerprint
+    if key in ("host_key_changed", "push_refused.secret"):
+        return GitError(key, **params)  # the words hold the offered fingerprint, or may hold the secret
     return KINDS.get(key or "", GitError)(key or "unreachable", words=quote(output, secrets), **params)
 
 

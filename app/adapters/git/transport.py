@@ -144,7 +144,7 @@ class Transport:
             yield {"settings": settings}
 
     def _basic_credentials(self) -> str:
-        username = self._access.username or "x-access-token"
+        username = self._access.username or self._address.token_user(self._access.token or "")
         return base64.b64encode(f"{username}:{self._access.token or ''}".encode()).decode()
 
     def _socket(self) -> Path:

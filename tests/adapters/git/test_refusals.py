@@ -1,10 +1,14 @@
 import pytest
 
-from app.adapters.git import LostRace, Protected
+from app.adapters.git import GitError, LostRace, Protected
 from app.adapters.git.refusals import REFUSALS, classify
 from app.repos.wording import WORDING
 
 DECLINED = "\n!\tabc:refs/heads/main\t[remote rejected] (pre-receive hook declined)"
+RULES = (
+    "remote: error: GH013: Repository rule violations found for refs/heads/main.\nremote: - {}\n"
+    "!\tabc:refs/heads/main\t[remote rejected] (push declined due to repository rule violations)"
+)
 
 
 @pytest.mark.parametrize(
@@ -13,7 +17,9 @@ DECLINED = "\n!\tabc:refs/heads/main\t[remote rejected] (pre-receive hook declin
         "remote: error: GH006: Protected branch update failed for refs/heads/main.",
         "!\tabc:refs/heads/main\t[remote rejected] (push declined due to repository rule violations)",
         "remote: GitLab: You are not allowed to push code to protected branches on this project." + DECLINED,
-        "remote: error: branch main is protected from unverified commit abc" + DECLINED,
+        RULES.format("Changes must be made through a pull request."),
+        RULES.format('Required status check "secret-scan" is expected.'),
+        "remote: error: branch main is protected from changing file a.yaml" + DECLINED,
         "remote: Permission denied to update branch main." + DECLINED,
         "remote: Branch refs/heads/main can only be modified through pull requests." + DECLINED,
         "!\tabc:refs/heads/main\t[remote rejected] (TF402455: Pushes to this branch are not permitted)",
@@ -60,6 +66,24 @@ def test_a_lost_race_is_known_whoever_reports_it(output):
 )
 def test_other_refusals_get_their_own_reason(output, key):
     assert classify(output).message.key == key
+
+
+@pytest.mark.parametrize(
+    ("output", "variant"),
+    [
+        (RULES.format("Changes must be made through a pull request.\nremote: - GITHUB PUSH PROTECTION"), "secret"),
+        ("remote: PUSH BLOCKED: Secrets detected in code changes" + DECLINED, "secret"),
+        ("error: remote unpack failed: error VS403654: The push was rejected", "secret"),
+        (RULES.format("Commits must have verified signatures."), "unsigned"),
+        ("remote: error: branch main is protected from unverified commit abc" + DECLINED, "unsigned"),
+        (RULES.format("File path is restricted"), "rule"),
+        (RULES.format("Commit message must match a given regex pattern: ^OPS-"), "rule"),
+    ],
+)
+def test_a_refusal_of_the_commit_itself_is_no_protected_branch(output, variant):
+    error = classify(output)
+    assert (type(error), error.message.key, error.passing) == (GitError, f"push_refused.{variant}", False)
+    assert ("words" in error.message.params) == (variant != "secret")
 
 
 def test_an_unknown_refusal_is_quoted_without_noise_or_secrets():
