@@ -10,13 +10,24 @@ from app.adapters import programs
 from app.engine.tree import Blob, Edits, Tree
 
 
+def system_name(name: str) -> str:
+    """Convert a repo's path, which is UTF-8 whatever the locale, to the string that names it on this system."""
+    return os.fsdecode(name.encode(errors="surrogateescape"))
+
+
+def repo_name(name: str) -> str:
+    """Convert a path from the system or the command line to the repo's UTF-8."""
+    return os.fsencode(name).decode(errors="surrogateescape")
+
+
 def read_tree(folder: Path) -> Tree:
     """A file is read only when it is needed, so its status stands in for a hash. Links are not followed."""
 
     def read(path: str) -> bytes:
-        return os.fsencode((folder / path).readlink()) if blobs[path].is_link else (folder / path).read_bytes()
+        file = folder / system_name(path)
+        return os.fsencode(file.readlink()) if blobs[path].is_link else file.read_bytes()
 
-    blobs = dict(_blobs(str(folder), ""))
+    blobs = {repo_name(path): blob for path, blob in _blobs(str(folder), "")}
     return Tree(blobs, read)
 
 
@@ -25,7 +36,8 @@ def origin_and_branch(folder: Path) -> tuple[str, str]:
 
     def said(*arguments: str) -> str:
         command = [str(programs.find("git")), f"--git-dir={folder / '.git'}", *arguments]
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout.strip()
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+        return done.stdout.decode(errors="replace").strip()
 
     if not (folder / ".git").exists():
         return "", ""
@@ -34,7 +46,7 @@ def origin_and_branch(folder: Path) -> tuple[str, str]:
 
 def write_edits(folder: Path, edits: Edits) -> None:
     """Everything is written beside its target first, so that a full disk leaves the files as they were."""
-    drafts = {folder / path: content for path, content in edits.items() if content is not None}
+    drafts = {folder / system_name(path): content for path, content in edits.items() if content is not None}
     try:
         for target, content in drafts.items():
             _write_draft(target, content)
@@ -44,7 +56,7 @@ def write_edits(folder: Path, edits: Edits) -> None:
         for target in drafts:
             _draft_of(target).unlink(missing_ok=True)
     for path in (path for path, content in edits.items() if content is None):
-        _remove(folder, Path(path))
+        _remove(folder, Path(system_name(path)))
 
 
 def _blobs(folder: str, prefix: str) -> Iterator[tuple[str, Blob]]:

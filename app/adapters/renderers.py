@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.adapters import programs
+from app.adapters.folder import system_name
 from app.engine.cache import TransientError
 from app.engine.tools import Tools
 from app.messages import Failure
@@ -74,7 +75,7 @@ class Program:
     def _run(self, scratch: Path, arguments: Sequence[str], environment: dict[str, str]) -> int:
         with (scratch / "out").open("wb") as out, (scratch / "err").open("wb") as err:
             process = subprocess.Popen(
-                [self._path(), *map(_for_the_system, arguments)],
+                [self._path(), *map(system_name, arguments)],
                 cwd=scratch / "repo",
                 env=environment | self._collecting(),
                 stdin=subprocess.DEVNULL,
@@ -145,14 +146,9 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
         if path.startswith("/") or ".." in path.split("/"):
             raise Failure("unreadable_file.missing", file=path)
     for inner in {"", *(path.rpartition("/")[0] for path in files)}:
-        (folder / _for_the_system(inner)).mkdir(parents=True, exist_ok=True)
+        (folder / system_name(inner)).mkdir(parents=True, exist_ok=True)
     for path, content in files.items():
-        (folder / _for_the_system(path)).write_bytes(content)
-
-
-def _for_the_system(name: str) -> str:
-    """Names in a repo are UTF-8, whatever the locale."""
-    return os.fsdecode(name.encode(errors="surrogateescape"))
+        (folder / system_name(path)).write_bytes(content)
 
 
 def _environment(scratch: Path, network: bool) -> dict[str, str]:

@@ -1,9 +1,7 @@
 """`yeke reflect`: the engine on a working tree, without a cluster or a server."""
 
 import json
-import os
 import re
-import sys
 from collections.abc import Iterable, Set
 from dataclasses import replace
 from functools import partial
@@ -36,15 +34,7 @@ def _name(_context: click.Context, _option: click.Parameter, value: str | None) 
     return value and value.strip()
 
 
-class _InUtf8(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """A repo's file names are UTF-8 whatever the locale, and Python can be told so only as it starts."""
-        if sys.getfilesystemencoding() != "utf-8" and os.environ.get("PYTHONUTF8") != "1":
-            os.execve(sys.executable, sys.orig_argv, {**os.environ, "PYTHONUTF8": "1"})
-        return super().parse_args(ctx, args)
-
-
-@click.command(cls=_InUtf8)
+@click.command()
 @click.option(
     "--repo", required=True, type=click.Path(exists=True, file_okay=False, path_type=Path), help="A working tree."
 )
@@ -144,10 +134,11 @@ def _changes(before: dict[Identity, Obj], after: dict[Identity, Obj]) -> list[Ch
 
 
 def _inside(whole: Workspace, repo: Path, path: str, option: str, is_folder: bool) -> str:
-    real = whole.resolve(path.strip())
+    real = whole.resolve(folder.repo_name(path.strip()))
     if real is None:
         raise _Unusable(f"{option} {path} is not inside the repo. Give a path relative to --repo.")
-    if not ((repo / real).is_dir() if is_folder else (repo / real).is_file()):
+    on_disk = repo / folder.system_name(real)
+    if not (on_disk.is_dir() if is_folder else on_disk.is_file()):
         raise _Unusable(f"{option}: the repo has no {'folder' if is_folder else 'file'} {path}. Check the path.")
     return real
 

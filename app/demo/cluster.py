@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from app import yamltext
+from app.adapters import yaml_files
 from app.demo import control_plane, keys
 from app.demo.network import Client, free_port
 from app.demo.outage import Interruptible
@@ -79,7 +79,7 @@ class Cluster(Interruptible):
 
     def apply(self, manifests: str | Iterable[Object], namespace: str = "default") -> list[Object]:
         """Apply as a reconciler does: on the server's side, taking back the fields that others have changed."""
-        objects = filter(None, yaml.safe_load_all(manifests)) if isinstance(manifests, str) else manifests
+        objects = filter(None, yamltext.load_all(manifests)) if isinstance(manifests, str) else manifests
         return [self._apply(each, namespace) for each in sorted(objects, key=lambda each: each["kind"] != "Namespace")]
 
     def _apply(self, manifest: Object, namespace: str) -> Object:
@@ -120,4 +120,4 @@ class Cluster(Interruptible):
             "contexts": [{"name": "sandbox", "context": {"cluster": "sandbox", "user": "sandbox"}}],
             "current-context": "sandbox",
         }
-        return yaml.safe_dump(kubeconfig, sort_keys=False)
+        return yaml_files.dump(kubeconfig)

@@ -1,9 +1,10 @@
-"""One bounded memory for parses and renders. A key must hold everything that decides its value."""
+"""The cache of parses and renders. A key must hold everything that decides its value."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
+
+from cachetools import LRUCache
 
 from app.messages import Failure
 
@@ -16,12 +17,12 @@ class TransientError(Failure):
 
 
 class Cache:
-    """Drops what was used longest ago. Values are shared between threads, so nobody may change one."""
+    """An LRU cache bounded by weight. Values are shared between threads, so nobody may change one."""
 
     def __init__(self, capacity: int = 16_000_000) -> None:
-        self._room = capacity  # in bytes of YAML; parsed, they take about ten times as much
+        """`capacity` is in bytes of YAML. Parsed, they take about ten times as much."""
         self._heaviest = capacity // 4  # one large repo must not push out all else, itself included
-        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(capacity, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, compute: Callable[[], T], weight: int | Callable[[T], int] = 0) -> T:
@@ -35,17 +36,12 @@ class Cache:
 
     def peek(self, key: Hashable) -> tuple[Any, int] | None:
         with self._lock:
-            if (entry := self._entries.get(key)) is not None:
-                self._entries.move_to_end(key)
-            return entry
+            return self._entries.get(key)
 
     def put(self, key: Hashable, value: Any, weight: int) -> tuple[Any, int]:
         entry = value, min(weight, self._heaviest) + _ENTRY_WEIGHT
         with self._lock:
-            self._room += self._entries.pop(key, (None, 0))[1] - entry[1]
             self._entries[key] = entry
-            while self._room < 0:
-                self._room += self._entries.popitem(last=False)[1][1]
         return entry
 
     def _computed(self, key: Hashable, compute: Callable[[], T], weight: int | Callable[[T], int]) -> tuple[Any, int]:

@@ -5,14 +5,12 @@ import pkgutil
 import signal
 import threading
 import time
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 
 import structlog
 from redis import RedisError
 from rq import Queue, SimpleWorker
-from rq.job import Job
 from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
@@ -28,52 +26,59 @@ THREADS = {"waited_for": 6, "background": 2}  # for each queue, so that no drift
 log = structlog.get_logger()
 
 
-class Worker(SimpleWorker):
-    """One thread's share of the work."""
-
+class _ThreadWorker(SimpleWorker):
     death_penalty_class = TimerDeathPenalty  # the usual one needs the main thread
     max_connection_wait_time = 2.0  # back at work soon after Redis is
 
-    def __init__(self, jobs_from: Queue) -> None:
-        super().__init__([jobs_from], connection=queue.redis(), serializer=JSONSerializer)
+
+class JobThread(threading.Thread):
+    """Runs the jobs of one queue, one at a time.
+
+    It drives an RQ worker step by step, since RQ's own loop installs signal handlers, which only the main thread may
+    do, and quits when Redis goes away.
+    """
+
+    def __init__(self, jobs_from: Queue, stopping: threading.Event) -> None:
+        super().__init__(daemon=True)
+        self._queue, self._stopping = jobs_from, stopping
         self._busy = threading.Lock()
+        self._worker = self._new_worker()
 
-    def serve(self) -> None:
-        """RQ quits when Redis goes away at any moment but that of waiting for a job."""
-        while not self._stop_requested:
-            with suppress(RedisError):
-                self.work(logging_level="WARNING")
-            time.sleep(1)
-            self.name = uuid.uuid4().hex  # Redis may still list the old one as alive
-
-    def execute_job(self, job: Job, queue: Queue) -> None:
-        with self._busy:
-            if self._stop_requested:
-                queue.enqueue_job(job, at_front=True)  # for another worker
-            else:
-                super().execute_job(job, queue)
-
-    def ask_to_stop(self) -> None:
-        self._stop_requested = True
+    def run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._worker.register_birth()  # type: ignore[no-untyped-call]
+                while not self._stopping.is_set():
+                    self._run_next_job()
+            except Exception as error:  # the thread must outlast any one fault
+                log.warning("a worker starts again", error=str(error), exc_info=not isinstance(error, RedisError))
+                time.sleep(1)
+                self._worker = self._new_worker()  # under a new name, since Redis may list the old one as alive
 
     def finish(self) -> None:
+        """Wait for the job in progress, and take the worker off RQ's list."""
         with self._busy, suppress(RedisError):
-            self.register_death()  # type: ignore[no-untyped-call]
+            self._worker.register_death()  # type: ignore[no-untyped-call]
 
-    def _install_signal_handlers(self) -> None:
-        """The main thread hears the signals."""
+    def _new_worker(self) -> SimpleWorker:
+        return _ThreadWorker([self._queue], connection=queue.redis(), serializer=JSONSerializer)
 
-    def subscribe(self) -> None:
-        """Takes no commands through Redis. Nothing sends any, and their thread can hold up a stop for a minute."""
+    def _run_next_job(self) -> None:
+        if taken := self._worker.dequeue_job_and_maintain_ttl(self._worker.dequeue_timeout):
+            with self._busy:
+                if self._stopping.is_set():
+                    self._queue.enqueue_job(taken[0], at_front=True)  # for another process
+                else:
+                    self._worker.execute_job(*taken)
 
 
 def work() -> int:
-    """Runs jobs until SIGTERM or SIGINT, finishes the current ones, and returns the exit status."""
+    """Run jobs until SIGTERM or SIGINT, finish the current ones, and return the exit status."""
     logs.set_up()
     trust.set_up()
     _warm_up()
-    workers = [Worker(each) for each in queue.queues() for _ in range(THREADS[each.name])]
-    threads = [threading.Thread(target=worker.serve, daemon=True) for worker in workers]
+    stopping = threading.Event()
+    threads = [JobThread(each, stopping) for each in queue.queues() for _ in range(THREADS[each.name])]
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda heard, _frame: signals.append(heard))
@@ -84,10 +89,9 @@ def work() -> int:
         thread.start()
     while not signals and all(thread.is_alive() for thread in threads):
         time.sleep(0.2)
-    for worker in workers:
-        worker.ask_to_stop()
-    for worker in workers:
-        worker.finish()
+    stopping.set()
+    for thread in threads:
+        thread.finish()
     return 0 if signals else 1
 
 

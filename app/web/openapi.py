@@ -1,30 +1,21 @@
-"""The OpenAPI document, made from the annotations that `json_route` reads."""
+"""Serves the OpenAPI document, which SpecTree makes from the annotations that `json_route` reads."""
 
 import inspect
 import re
-from dataclasses import dataclass
-from http import HTTPStatus
 from importlib.metadata import version
-from types import NoneType
 from typing import Any, get_type_hints
 
+import spectree
 from flask import Flask, Response, current_app, jsonify, request
 from pydantic import BaseModel
-from pydantic.json_schema import JsonSchemaMode, models_json_schema
-from werkzeug.routing import Rule
 
 from app.accounts.models import Role
 from app.web.access import allow, rule_of
 from app.web.api import PREFIX, api_blueprint, file_route
 
-Json = dict[str, Any]
-Model = tuple[type[BaseModel], JsonSchemaMode]
-_MODES: dict[str, JsonSchemaMode] = {"body": "validation", "return": "serialization"}
-_PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
 
-
-class Problem(BaseModel):
-    """`errors` names the fields at fault."""
+class ProblemReply(BaseModel):
+    """What went wrong, and how to mend it. `errors` names the fields at fault."""
 
     type: str
     title: str
@@ -43,88 +34,58 @@ def set_up(app: Flask) -> None:
 @file_route("application/json")
 def show_document() -> Response:
     """This document."""
-    rules = current_app.url_map.iter_rules()
-    views = ((rule, current_app.view_functions[rule.endpoint]) for rule in rules)
-    routes = [_Route(rule, view, get_type_hints(view)) for rule, view in views if hasattr(view, "reply_status")]
-    return jsonify(_document(routes))
+    spec = spectree.SpecTree(
+        "flask",
+        title="Yeke",
+        version=version("yeke"),
+        servers=[{"url": request.script_root + PREFIX}],
+        security_schemes=[{"name": "token", "data": {"type": "http", "scheme": "bearer"}}],
+        validation_error_model=ProblemReply,
+        naming_strategy=lambda model: re.sub(r"\W", "_", model.__name__),
+        nested_naming_strategy=lambda _parent, child: child,
+        annotations=False,
+    )
+    # SpecTree gets copies of the routes, since `json_route` checks requests itself, in the user's language.
+    copies, endpoints = Flask(__name__, static_folder=None), {}
+    for rule in current_app.url_map.iter_rules():
+        if hasattr(view := current_app.view_functions[rule.endpoint], "reply_status"):
+            name = rule.endpoint.replace("_api.", "_")
+            path, endpoints[name] = rule.rule.removeprefix(PREFIX), rule.endpoint
+            copies.add_url_rule(path, f"/{name}", _described(spec, name, rule.endpoint, view), methods=rule.methods)
+    with copies.app_context():
+        document = spec.spec
+    for operations in document["paths"].values():
+        for method, operation in operations.items():
+            _complete(operation, method, endpoints[operation["operationId"]], document["components"]["schemas"])
+    return jsonify(document)
 
 
-@dataclass
-class _Route:
-    rule: Rule
-    view: Any
-    hints: Json
-
-    def models(self) -> dict[str, Model]:
-        stated = {name: (self.hints.get(name, NoneType), mode) for name, mode in _MODES.items()}
-        return {name: pair for name, pair in stated.items() if issubclass(pair[0], BaseModel)}
-
-
-def _document(routes: list[_Route]) -> Json:
-    models: list[Model] = [(Problem, "serialization"), *(each for route in routes for each in route.models().values())]
-    references, schemas = models_json_schema(models, ref_template="#/components/schemas/{model}")
-    problem = {"application/problem+json": {"schema": references[models[0]]}}
-    paths: dict[str, Json] = {}
-    for route in routes:
-        operation = _operation(route, {name: references[model] for name, model in route.models().items()})
-        methods = {method.lower() for method in route.rule.methods or ()} - {"head", "options"}
-        path = _PARAMETER.sub(r"{\2}", route.rule.rule.removeprefix(PREFIX))
-        paths.setdefault(path, {}).update(dict.fromkeys(methods, operation))
-        if "patch" in methods:
-            _drop_defaults(schemas["$defs"][route.hints["body"].__name__])
-    return {
-        "openapi": "3.1.0",
-        "info": {"title": "Yeke", "version": version("yeke")},
-        "servers": [{"url": request.script_root + PREFIX}],
-        "paths": paths,
-        "components": {
-            "schemas": schemas["$defs"],
-            "responses": {"Problem": {"description": "What went wrong, and how to mend it.", "content": problem}},
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-        },
-    }
+def _described(spec: spectree.SpecTree, name: str, endpoint: str, view: Any) -> Any:
+    hints = get_type_hints(view)
+    reply = hints["return"] if issubclass(hints["return"], BaseModel) else None
+    return spec.validate(
+        query=hints.get("query"),
+        json=hints.get("body"),
+        resp=spectree.Response(**{f"HTTP_{view.reply_status}": reply}),
+        tags=[endpoint.partition("_api.")[0]],
+        security={"token": []} if isinstance(rule_of(endpoint), Role) else {},
+        operation_id=name,
+    )(view)
 
 
-def _drop_defaults(schema: Json) -> None:
-    """What a PATCH leaves out stays as it is."""
-    for field in schema["properties"].values():
-        field.pop("default", None)
-
-
-def _operation(route: _Route, schemas: Json) -> Json:
-    feature, role = route.rule.endpoint.partition("_api.")[0], rule_of(route.rule.endpoint)
+def _complete(operation: dict[str, Any], method: str, endpoint: str, schemas: dict[str, Any]) -> None:
+    """Add what SpecTree cannot be told: the role, replies that are not plain JSON, and optional bodies."""
+    view: Any = current_app.view_functions[endpoint]
+    role, replies = rule_of(endpoint), operation["responses"]
     needs = f"Needs at least the role `{role}`." if isinstance(role, Role) else "Needs no token."
-    operation = {
-        "operationId": f"{feature}_{route.view.__name__}",
-        "tags": [feature],
-        "summary": route.view.__name__.replace("_", " ").capitalize(),
-        "description": f"{inspect.getdoc(route.view) or ''} {needs}".strip(),
-        "security": [{"token": []}] if isinstance(role, Role) else [],
-        "parameters": [*_in_path(route.rule), *_in_query(route.hints.get("query"))],
-        "responses": _responses(route.view, schemas.get("return")),
-    }
-    if "body" in schemas:
-        required = any(field.is_required() for field in route.hints["body"].model_fields.values())
-        operation["requestBody"] = {"required": required, "content": {"application/json": {"schema": schemas["body"]}}}
-    return operation
-
-
-def _responses(view: Any, schema: Json | None) -> Json:
-    content = {"application/json": {"schema": schema}} if schema else {kind: {} for kind in view.media_types}
-    reply = {"description": HTTPStatus(view.reply_status).phrase, **({"content": content} if content else {})}
-    return {str(view.reply_status): reply, "default": {"$ref": "#/components/responses/Problem"}}
-
-
-def _in_path(rule: Rule) -> list[Json]:
-    return [
-        {"name": name, "in": "path", "required": True, "schema": {"type": "integer" if kind == "int" else "string"}}
-        for kind, name in _PARAMETER.findall(rule.rule)
-    ]
-
-
-def _in_query(model: type[BaseModel] | None) -> list[Json]:
-    schema = model.model_json_schema() if model else {}
-    return [
-        {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": field}
-        for name, field in schema.get("properties", {}).items()
-    ]
+    operation["summary"] = view.__name__.replace("_", " ").capitalize()
+    operation["description"] = f"{inspect.getdoc(view) or ''} {needs}".strip()
+    problem = replies.pop("422")["content"]["application/json"]
+    replies["default"] = {"description": "A refusal or an error.", "content": {"application/problem+json": problem}}
+    if view.media_types:
+        replies["200"]["content"] = {kind: {} for kind in view.media_types}
+    if body := operation.get("requestBody"):
+        schema = schemas[body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]]
+        body["required"] = "required" in schema
+        for field in schema["properties"].values() if method == "patch" else ():
+            field.pop("default", None)  # what a PATCH leaves out stays as it is

@@ -93,6 +93,7 @@ def test_it_loads_no_web_stack():
 def test_file_names_are_utf_8_in_any_locale(repo):
     (repo / "apps/flags.yaml").rename(repo / "apps/çay.yaml")
     (repo / "apps/kustomization.yaml").write_text("namespace: shop\nresources: [çay.yaml]\n", encoding="utf-8")
+    (repo / "apps").rename(repo / "şube")
     command = [
         sys.executable,
         "-c",
@@ -100,8 +101,9 @@ def test_file_names_are_utf_8_in_any_locale(repo):
         "reflect",
         "--repo",
         "repo",
+        "--scope=şube",
         *UPDATE,
         "--write",
     ]
     subprocess.run(command, env={**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0"}, check=True, capture_output=True)
-    assert "dark" in (repo / "apps/çay.yaml").read_text()
+    assert "dark" in (repo / "şube/çay.yaml").read_text()

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 from sqlalchemy import JSON
 
-from app.demo.postgres import Postgres
+from tests.support.postgres import Postgres
 
 
 def pytest_configure(config):

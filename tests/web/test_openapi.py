@@ -1,8 +1,12 @@
 import re
+from collections import Counter
 
 import pytest
 from openapi_schema_validator import OAS31Validator
 from openapi_spec_validator import validate
+
+from app.platform.inputs import Input
+from app.web.api import Reply
 
 
 @pytest.fixture
@@ -45,3 +49,13 @@ def test_a_real_request_and_its_reply_fit_their_schemas(shop, document):
 
     check(document, described["requestBody"], body)
     check(document, described["responses"]["201"], shop.api.post("/operations", json=body).json)
+
+
+def test_no_two_models_share_a_name(portal):
+    """The document names each schema after its class, so one would take the other's place."""
+    models, names = [Input, Reply], Counter()
+    for model in models:
+        models += [each for each in model.__subclasses__() if each not in models and each.__module__.startswith("app.")]
+        names[model.__name__] += 1
+
+    assert [name for name, count in names.items() if count > 1] == []

@@ -6,11 +6,14 @@ import yaml
 from kubernetes import config
 from kubernetes.client import Configuration
 from kubernetes.client.rest import RESTClientObject
+from ruamel.yaml.error import YAMLError
 
+from app.adapters import yaml_files
 from app.adapters.cluster.errors import Unreachable
 from app.adapters.cluster.kubeconfig import Kubeconfig
 
 IN_CLUSTER = "in-cluster"  # the context that stands for the service account of Yeke's own pod
+# The kubernetes client reads its kubeconfig with PyYAML.
 _LOAD_ERRORS = (config.ConfigException, OSError, yaml.YAMLError, KeyError, TypeError, ValueError)
 
 
@@ -41,8 +44,8 @@ def server_client(file: Path | None, context: str) -> RESTClientObject:
 
 def contexts_in(file: Path) -> list[str]:
     try:
-        return [str(entry["name"]) for entry in yaml.safe_load(file.read_bytes())["contexts"]]
-    except _LOAD_ERRORS:
+        return [str(entry["name"]) for entry in yaml_files.load(file.read_bytes())["contexts"]]
+    except (YAMLError, *_LOAD_ERRORS):
         return []
 
 

@@ -7,9 +7,10 @@ import tempfile
 from typing import Any
 from urllib.parse import urlsplit
 
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from ruamel.yaml.error import YAMLError
 
+from app.adapters import yaml_files
 from app.adapters.cluster.errors import ClusterError
 
 _FORBIDDEN = {
@@ -26,7 +27,6 @@ class _Section(BaseModel):
         alias_generator=lambda name: name.replace("_", "-"),
         extra="allow",
         str_strip_whitespace=True,
-        coerce_numbers_to_str=True,
         hide_input_in_errors=True,
     )
 
@@ -84,7 +84,7 @@ class Kubeconfig:
             part.model_dump(by_alias=True, exclude_defaults=True, exclude=set(part.model_extra or ()))
             for part in (self.cluster, self.user)
         )
-        return yaml.safe_dump(
+        return yaml_files.dump(
             {
                 "clusters": [{"name": "yeke", "cluster": cluster}],
                 "users": [{"name": "yeke", "user": user}],
@@ -96,8 +96,8 @@ class Kubeconfig:
 def _parse(text: str) -> _Document:
     # The parsers' own messages quote the text, credentials and all, so only the place is passed on.
     try:
-        data: Any = yaml.safe_load(text)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        data: Any = yaml_files.load(text)
+    except (YAMLError, ValueError, TypeError, AssertionError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         raise ClusterError("kubeconfig.syntax", line=mark.line + 1 if mark else 1) from None
     try:

@@ -13,6 +13,8 @@ from os import utime
 from pathlib import Path
 from typing import TypeVar
 
+from cachetools import LRUCache
+
 from app.adapters.git import commits
 from app.adapters.git.address import full_ref, object_id
 from app.adapters.git.command import Repository
@@ -37,7 +39,7 @@ class Mirror:
         self._git = Repository(self.folder)
         self._remote = Transport(self._git, access, reuse=True, on_error=on_error)
         self._blobs = BlobReader(self._git)
-        self._listings: dict[str, Listing] = {}
+        self._listings: LRUCache[str, Listing] = LRUCache(LISTINGS_KEPT)
         self._listings_lock = threading.Lock()
         self._branches: set[str] = set()  # what to fetch again after damage
 
@@ -168,16 +170,16 @@ class Mirror:
         return self._git.attempt("cat-file", "-e", object_id(sha)).status == 0
 
     def _listing(self, sha: str) -> Listing:
-        listing = self._listings.get(sha) or self._healing(lambda: read_listing(self._git, sha))
-        self._remember(sha, listing)
+        with self._listings_lock:
+            listing = self._listings.get(sha)
+        if listing is None:
+            listing = self._healing(lambda: read_listing(self._git, sha))
+            self._remember(sha, listing)
         return listing
 
     def _remember(self, sha: str, listing: Listing) -> None:
         with self._listings_lock:
-            self._listings.pop(sha, None)
             self._listings[sha] = listing
-            if len(self._listings) > LISTINGS_KEPT:
-                del self._listings[next(iter(self._listings))]
 
     def _download(self, branch: str, unless_at: str | None = None) -> str:
         with self._locked():
