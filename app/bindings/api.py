@@ -22,12 +22,14 @@ class BindingReply(Reply):
     namespaces: list[str] | None
     kinds: list[str] | None
     delivery: Delivery
+    entries: list[dict[str, Any]]
+    helm: int | None
     sources: list[dict[str, Any]]
 
     @classmethod
     def of(cls, binding: Binding, granted: list[str] | None) -> "BindingReply":
         """`granted` are the namespaces that the user may read, or None for all."""
-        plain = {name: getattr(binding, name) for name in ("path", "kinds", "delivery")}
+        plain = {name: getattr(binding, name) for name in ("path", "kinds", "delivery", "entries", "helm")}
         sources = binding.sources if user().has(Role.ADMIN) else service.sources_within(binding, granted)
         return cls(repo=binding.repo_id, namespaces=binding.namespaces_within(granted), sources=sources, **plain)
 

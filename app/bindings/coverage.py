@@ -12,7 +12,7 @@ from app.engine.stage import Source
 from app.engine.survey import Survey, survey
 from app.kube import Identity, Obj, controller_of
 from app.messages import Failure
-from app.repos.connection import mirror
+from app.repos.connection import learn_default_branch, mirror
 
 EXAMPLES = 3
 # Counted even where the repo declares none, or a scope that declares nothing would have nothing to miss.
@@ -33,6 +33,7 @@ def try_out(cluster: Cluster, binding: Binding) -> Findings:
     try:
         repo = mirror(binding.repo)
         findings.commit = repo.fetch(binding.repo.branch)
+        learn_default_branch(binding.repo)
         declared = survey(repo.tree(findings.commit), binding.scope(capabilities), tools_for(binding))
     except Failure as failure:
         return Findings(problem=failure.message)

@@ -1,4 +1,7 @@
-"""Converts between a binding and the flat fields of its dialog. A source's fields are named `sources.N.FIELD`."""
+"""Converts between a binding and the flat fields of its dialog.
+
+The fields of a list's rows are named `entries.N.FIELD` and `sources.N.FIELD`.
+"""
 
 import re
 from collections.abc import Mapping
@@ -21,11 +24,20 @@ def fields_of(binding: Binding | None) -> Fields:
     if binding is None:
         return {"delivery": Delivery.DIRECT, "namespaces_mode": "all", "kinds_mode": "all"}
     fields: Fields = {"repo": binding.repo_id, "path": binding.path, "delivery": binding.delivery}
+    fields["helm"] = binding.helm
+    for number, entry in enumerate(binding.entries):
+        fields |= _fields_of_entry(number, entry)
     for name, listed in (("namespaces", binding.namespaces), ("kinds", binding.kinds)):
         fields |= {f"{name}_mode": "all" if listed is None else "only", name: ", ".join(listed or ())}
     for number, source in enumerate(binding.sources):
         fields |= {f"sources.{number}.{name}": value for name, value in _fields_of_source(source).items()}
     return fields
+
+
+def _fields_of_entry(number: int, entry: Mapping[str, Any]) -> Fields:
+    labels = ", ".join(f"{name}={value}" for name, value in (entry["labels"] or {}).items())
+    flat = {**entry, "values": "\n".join(entry["values"]), "labels": labels}
+    return {f"entries.{number}.{name}": value for name, value in flat.items()}
 
 
 def _fields_of_source(source: Mapping[str, Any]) -> Fields:
@@ -40,60 +52,80 @@ def _fields_of_source(source: Mapping[str, Any]) -> Fields:
     return {**flat, **chart, "values": "\n".join(files), "extra_values": extra, "layout": layout}
 
 
-def source_numbers(fields: Mapping[str, Any]) -> list[int]:
-    """They may have gaps: a source keeps its number when another is removed."""
-    return sorted(int(found[1]) for name in fields if (found := re.fullmatch(r"sources\.([0-9]{1,6})\.path", name)))
+def row_numbers(fields: Mapping[str, Any], name: str) -> list[int]:
+    """Return the numbers of a list's rows. They may have gaps: a row keeps its number when another is removed."""
+    pattern = re.compile(rf"{name}\.(0|[1-9][0-9]{{0,5}})\.path")
+    return sorted(int(found[1]) for each in fields if (found := pattern.fullmatch(each)))
+
+
+def with_entry(fields: Mapping[str, Any], chosen: str) -> Fields:
+    """Return the fields with a further entry. `chosen` is a candidate's path and values files, one a line, or empty."""
+    path, *values = chosen.splitlines() or [""]
+    new = max(row_numbers(fields, "entries"), default=-1) + 1
+    added = {f"entries.{new}.path": path, f"entries.{new}.values": "\n".join(values)}
+    return {**fields, **added, "focus": f"entries.{new}"}
 
 
 def with_source(fields: Mapping[str, Any], layout: str, path: str) -> Fields:
-    """A source gets a second set of settings only as a further release. `focus` is the source to show."""
-    numbers = source_numbers(fields)
+    """Return the fields with settings for a source, which gets a second set only as a further release."""
+    numbers = row_numbers(fields, "sources")
     same = [number for number in numbers if fields[f"sources.{number}.path"] == path]
     if unnamed := [number for number in same if not fields.get(f"sources.{number}.release")]:
-        return {**fields, "focus": unnamed[0]}
+        return {**fields, "focus": f"sources.{unnamed[0]}"}
     new = max(numbers, default=-1) + 1
     chart = {f"sources.{new}.chart.{name}": fields.get(f"sources.{same[0]}.chart.{name}") for name in _CHART if same}
     layout = "remote" if any(chart.values()) else layout
-    return {**fields, **chart, f"sources.{new}.path": path, f"sources.{new}.layout": layout, "focus": new}
+    return {**fields, **chart, f"sources.{new}.path": path, f"sources.{new}.layout": layout, "focus": f"sources.{new}"}
 
 
-def without_source(fields: Mapping[str, Any], number: str) -> Fields:
-    return {name: value for name, value in fields.items() if not name.startswith(f"sources.{number}.")}
+def without_row(fields: Mapping[str, Any], row: str) -> Fields:
+    """Return the fields without a row such as "sources.2"."""
+    return {name: value for name, value in fields.items() if not name.startswith(f"{row}.")}
 
 
 def parse(fields: Mapping[str, Any]) -> NewBinding:
-    typed = {name: fields[name] for name in ("repo", "path", "delivery") if fields.get(name)}
+    typed = {name: fields[name] for name in ("repo", "path", "delivery", "helm") if fields.get(name)}
     lists = {name: narrowed(fields, name) for name in ("namespaces", "kinds")}
-    return NewBinding.parse({**typed, **lists, "sources": [_source(fields, n) for n in source_numbers(fields)]})
+    entries = [_typed_row(fields, "entries", number) for number in row_numbers(fields, "entries")]
+    sources = [_source(_typed_row(fields, "sources", number)) for number in row_numbers(fields, "sources")]
+    return NewBinding.parse({**typed, **lists, "entries": entries, "sources": sources})
 
 
-def _source(fields: Mapping[str, Any], number: int) -> Fields:
-    prefix = f"sources.{number}."
-    typed = {name.removeprefix(prefix): value for name, value in fields.items() if name.startswith(prefix) and value}
-    plain = ("path", "exclude", "namespace", "load_anywhere", "release", "extra_values")
+def _typed_row(fields: Mapping[str, Any], name: str, number: int) -> Fields:
+    """Return a row's filled fields, with its values files as a list."""
+    prefix = f"{name}.{number}."
+    typed = {each.removeprefix(prefix): value for each, value in fields.items() if each.startswith(prefix) and value}
+    return {**typed, "values": [line for line in typed.get("values", "").splitlines() if line.strip()]}
+
+
+def _source(typed: Fields) -> Fields:
+    plain = ("path", "exclude", "namespace", "load_anywhere", "release", "values", "extra_values")
     source: Fields = {name: typed[name] for name in plain if name in typed}
-    source["values"] = [line for line in typed.get("values", "").splitlines() if line.strip()]
     if typed.get("layout") == "remote":
         source["chart"] = {n.removeprefix("chart."): v for n, v in typed.items() if n.startswith("chart.")}
     return source
 
 
 def beside_their_fields(error: Invalid, fields: Mapping[str, Any]) -> Invalid:
-    """An error names a source by its place in the list, and a values file by its line."""
-    numbers = source_numbers(fields)
+    """Return the error under the dialog's field names. It names a row by its place, and a values file by its line."""
 
     def field(name: str) -> str:
-        found = re.fullmatch(r"sources\.(\d+)\.(values|.+?)(\.\d+.*)?", name)
-        return f"sources.{numbers[int(found[1])]}.{found[2]}" if found else name.partition(".")[0]
+        found = re.fullmatch(r"(entries|sources)\.(\d+)\.(values|labels|chart\.\w+|\w+).*", name)
+        if not found:
+            return name.partition(".")[0]
+        return f"{found[1]}.{row_numbers(fields, found[1])[int(found[2])]}.{found[3]}"
 
     return Invalid(error.detail, **{field(name): sentence for name, sentence in error.fields.items()})
 
 
 def sentences(error: Invalid, fields: Mapping[str, Any]) -> list[str]:
-    """For the preview, which cannot mark the fields."""
+    """Return the error as sentences for the preview, which cannot mark the fields."""
 
     def label(name: str) -> str:
-        source, found, field = name.partition(".")[2].partition(".")
-        return f"{fields[f'sources.{source}.path'] or _('New source')}, {field}" if found else name
+        found = re.fullmatch(r"((entries|sources)\.\d+)\.(.+)", name)
+        if not found:
+            return name
+        unnamed = _("New entry") if found[2] == "entries" else _("New source")
+        return f"{fields[f'{found[1]}.path'] or unnamed}, {found[3]}"
 
     return [f"{label(name)}: {sentence}" for name, sentence in beside_their_fields(error, fields).fields.items()]

@@ -5,11 +5,12 @@ import re
 from typing import Annotated, Any, Self
 
 from flask_babel import gettext as _
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from app import yamltext
 from app.bindings.models import Delivery
 from app.clusters.fields import Namespace, Namespaces, Words
+from app.engine.scope import HelmMajor
 from app.platform.inputs import Id, Input, Line, Name
 from app.repos.forms import Certificates, ChartRepository, RepoPath
 
@@ -47,8 +48,37 @@ def _mapping(typed: Any) -> Any:
     return values or {}
 
 
+def _literal_path(path: str) -> str:
+    if "*" in path:
+        raise ValueError(_("Give one path. Patterns with * are not expanded."))
+    return path
+
+
+def _server(text: str) -> str:
+    sentence = _("Give the cluster's address as Argo CD has it, such as https://kubernetes.default.svc.")
+    return _matching(r"https?://[^\s@]+", text.rstrip("/"), sentence)
+
+
+def _labels(typed: Any) -> Any:
+    """Return a mapping for a text such as "env=prod, region=eu"."""
+    if not isinstance(typed, str):
+        return typed
+    pairs = [re.fullmatch(r"([^=\s]+)\s*=\s*(\S*)", part.strip()) for part in re.split(r"[,\n]", typed) if part.strip()]
+    if not all(pairs):
+        raise ValueError(_("Write labels as name=value, separated by commas."))
+    return {pair[1]: pair[2] for pair in pairs if pair}
+
+
+def _helm_major(typed: Any) -> Any:
+    return {"3": 3, "4": 4}.get(typed, typed) if isinstance(typed, str) else typed
+
+
+Path = Annotated[RepoPath, AfterValidator(_literal_path)]
+Release = Annotated[Name, AfterValidator(_release)]
+
+
 class Values(Input):
-    path: RepoPath
+    path: Path
     inner: Line = ""
 
     @model_validator(mode="before")
@@ -82,20 +112,39 @@ class Chart(Input):
 
 
 class Source(Input):
-    path: RepoPath
+    path: Path
     exclude: bool = False
     namespace: Namespace | None = None
     load_anywhere: bool = False
-    release: Annotated[Name, AfterValidator(_release)] | None = None
+    release: Release | None = None
     values: list[Values] = Field(default_factory=list, max_length=50)
     extra_values: Annotated[dict[str, Any], BeforeValidator(_mapping)] = Field(default_factory=dict, repr=False)
     chart: Chart | None = None
 
 
+class Entry(Input):
+    """A folder that the reconciler was pointed at."""
+
+    path: Path
+    values: list[Path] = Field(default_factory=list, max_length=50)
+    release: Release | None = None
+    destination: Name | None = None
+    server: Annotated[Line, AfterValidator(_server)] | None = None
+    labels: Annotated[dict[Line, Line], Field(max_length=100), BeforeValidator(_labels)] | None = None
+    repo: Id | None = Field(default=None, exclude=True)  # the binding's own, if given
+
+    @field_validator("values", mode="before")
+    @classmethod
+    def _as_list(cls, typed: Any) -> Any:
+        return [typed] if isinstance(typed, str) else [] if typed is None else typed
+
+
 class NewBinding(Input):
     repo: Id
-    path: RepoPath | None = None
+    path: Path | None = None
     namespaces: Namespaces | None = None
     kinds: Words | None = None
     delivery: Delivery | None = None
+    entries: list[Entry] | None = Field(default=None, max_length=100)
+    helm: Annotated[HelmMajor, BeforeValidator(_helm_major)] | None = None
     sources: list[Source] | None = Field(default=None, max_length=1000)

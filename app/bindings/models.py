@@ -4,11 +4,11 @@ from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import Any
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, Integer
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.clusters.models import Cluster, new_version
-from app.engine.scope import Capabilities, RemoteChart, Scope, SourceSettings, ValuesFile
+from app.engine.scope import Capabilities, Entry, HelmMajor, RemoteChart, Scope, SourceSettings, ValuesFile
 from app.kube import MASK, Identity
 from app.platform.columns import Encrypted, one_of
 from app.platform.db import NO_ID_REUSE, Base, now
@@ -35,6 +35,8 @@ class Binding(Base):
     namespaces: Mapped[list[str] | None]
     kinds: Mapped[list[str] | None]  # "Service" in any API group, or "Service.serving.knative.dev" in that one
     delivery: Mapped[Delivery] = mapped_column(one_of(Delivery))
+    entries: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")  # as the API shows them
+    helm: Mapped[HelmMajor | None] = mapped_column(Integer)  # None: as the reconciler would
     sources: Mapped[list[Any]] = mapped_column(Encrypted)  # as the API shows them; extra values may feed a Secret
     version: Mapped[str] = mapped_column(default=new_version)
 
@@ -75,8 +77,11 @@ class Binding(Base):
             sources=tuple(map(_source_settings, self.sources)),
             allow_network=self.repo.allow_network,
             capabilities=capabilities,
-            addresses=(self.repo.remote,),
+            entries=tuple(Entry(**{**stored, "values": tuple(stored["values"])}) for stored in self.entries),
+            addresses=(self.repo.remote, *self.repo.other_addresses),
             branch=self.repo.branch,
+            default_branch=self.repo.default_branch or None,
+            helm=self.helm,
         )
 
     def masked_sources(self) -> list[dict[str, Any]]:
@@ -85,7 +90,7 @@ class Binding(Base):
 
     def audit_details(self) -> dict[str, Any]:
         """Return what the audit trail records of the binding."""
-        plain = {name: getattr(self, name) for name in ("path", "namespaces", "kinds", "delivery")}
+        plain = {name: getattr(self, name) for name in ("path", "namespaces", "kinds", "delivery", "entries", "helm")}
         return {"repo": self.repo.name, **plain, "sources": self.masked_sources()}
 
 

@@ -6,7 +6,7 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.adapters.cluster import UnknownKind
-from app.bindings.forms import NewBinding, Source
+from app.bindings.forms import Entry, NewBinding, Source
 from app.bindings.models import Binding, Delivery, lies_within
 from app.bindings.wording import say
 from app.clusters.connection import connect, explained
@@ -18,7 +18,7 @@ from app.platform.errors import Forbidden, Invalid
 from app.repos import chart_logins
 from app.repos.models import Repo
 
-FIELDS = ("repo_id", "path", "namespaces", "kinds", "delivery", "sources")
+FIELDS = ("repo_id", "path", "namespaces", "kinds", "delivery", "entries", "helm", "sources")
 
 
 def draft(cluster: Cluster, new: NewBinding) -> Binding:
@@ -38,6 +38,8 @@ def draft(cluster: Cluster, new: NewBinding) -> Binding:
         namespaces=new.namespaces,
         kinds=new.kinds and list(dict.fromkeys(_kind_name(cluster, typed) for typed in new.kinds)),
         delivery=new.delivery or Delivery.DIRECT,
+        entries=_entries(repo, new.entries or []),
+        helm=new.helm,
         sources=[source.model_dump() for source in sources],
     )
 
@@ -99,6 +101,18 @@ def _kind_name(cluster: Cluster, typed: str) -> str:
         except UnknownKind as error:
             raise Invalid(kinds=say(error.message)) from None
     return kind.full_name if "." in typed else kind.kind
+
+
+def _entries(repo: Repo, entries: list[Entry]) -> list[dict[str, Any]]:
+    """Return the entries as they are stored. They may lie outside the scope, since that limits only what is written."""
+    stored: list[dict[str, Any]] = []
+    for number, entry in enumerate(entries):
+        if entry.repo not in (None, repo.id):
+            raise Invalid(**{f"entries.{number}.repo": _("An entry must lie in the bound repo.")})
+        if entry.model_dump() in stored:
+            raise Invalid(**{f"entries.{number}.path": _("This entry is listed twice. Remove one.")})
+        stored.append(entry.model_dump())
+    return stored
 
 
 def _require_distinct(sources: list[Source]) -> None:

@@ -11,6 +11,7 @@ from app.engine.scope import Scope
 from app.engine.tools import Tools
 from app.platform.settings import settings
 from app.repos.chart_logins import with_fetcher
+from app.repos.connection import learn_default_branch
 
 
 def tools_for(binding: Binding) -> Tools:
@@ -20,7 +21,13 @@ def tools_for(binding: Binding) -> Tools:
 
 
 def scope_for(cluster: Cluster, binding: Binding) -> Scope:
-    """Return the scope with the cluster's version and APIs, for charts that ask, or without them while it is down."""
+    """Return the scope with the cluster's version and APIs, for charts that ask, or without them while it is down.
+
+    Raises GitError if the remote's default branch is still unknown and cannot be asked for: without it, a declaration
+    of the revision HEAD could pass for one of the tracked branch.
+    """
+    if binding.repo.default_branch is None:
+        learn_default_branch(binding.repo)
     try:
         return binding.scope(connect(cluster).capabilities())
     except ClusterError:

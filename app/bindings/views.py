@@ -24,8 +24,10 @@ def edit(cluster_id: int) -> Response:
     if "add_source" in form.values:
         layout, _colon, path = form.values["add_source"].partition(":")
         form.values = dialog.with_source(form.values, layout, path)
-    elif "drop_source" in form.values:
-        form.values = dialog.without_source(form.values, form.values["drop_source"])
+    elif "add_entry" in form.values:
+        form.values = dialog.with_entry(form.values, form.values["add_entry"])
+    elif "drop_row" in form.values:
+        form.values = dialog.without_row(form.values, form.values["drop_row"])
     elif form.may_save:
         with form:
             if _save(cluster, form):
@@ -35,7 +37,7 @@ def edit(cluster_id: int) -> Response:
         "bindings/_form.html" if form.sent else "bindings/_dialog.html",
         cluster=cluster,
         repos=repos.all_repos(),
-        numbers=dialog.source_numbers(form.values),
+        rows={name: dialog.row_numbers(form.values, name) for name in ("entries", "sources")},
     )
 
 

@@ -24,7 +24,7 @@ from app.operations import basis
 from app.operations.models import Operation, PlannedChange
 from app.platform import audit
 from app.platform.db import session
-from app.repos.connection import mirror
+from app.repos.connection import learn_default_branch, mirror
 
 PROGRESS_SECONDS = 0.5
 
@@ -33,6 +33,7 @@ log = structlog.get_logger()
 
 def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: datetime) -> None:
     """Raises `Failure` if nothing could be compared. The last writes are left for the caller to commit."""
+    learn_default_branch(binding.repo)
     rests_on, unreflected = basis.of(cluster), _unreflected(cluster)
     kube = connect(cluster)
     scope = binding.scope(kube.capabilities())

@@ -47,7 +47,9 @@ class RepoReply(Reply):
     id: int
     name: str
     remote: str
+    other_addresses: list[str]
     branch: str
+    default_branch: str | None
     scope: str
     reflect_by_default: BoxDefault
     allow_network: bool

@@ -56,6 +56,21 @@ def learn_provider(repo: Repo, said: str) -> None:
         _record(repo.id, Repo.provider.is_(None) & (Repo.remote == repo.remote), found, "repo.changed", **found)
 
 
+def learn_default_branch(repo: Repo) -> None:
+    """Ask the remote what HEAD means, and store it. A change makes plans stale. Raises GitError."""
+    branch = mirror(repo).default_branch()
+    same_remote = Repo.remote == repo.remote
+    if repo.default_branch is None:
+        with Session(engine()) as own, own.begin():
+            unasked = update(Repo).where(Repo.id == repo.id, same_remote, Repo.default_branch.is_(None))
+            own.execute(unasked.values(default_branch=branch))
+    elif repo.default_branch != branch:
+        values = {"default_branch": branch, "version": Repo.version + 1}
+        _record(repo.id, same_remote & (Repo.default_branch != branch), values, "repo.changed", default_branch=branch)
+        session.expire(repo, ["version"])
+    set_committed_value(repo, "default_branch", branch)
+
+
 def access(repo: Repo) -> Access:
     """A first connection takes over the server's earlier pin, or else pins the key that the server offers."""
     if not repo.address.is_ssh:

@@ -26,6 +26,18 @@ def _remote(text: str) -> str:
     return remote
 
 
+def _other_addresses(typed: object) -> object:
+    """Return a list for a text, in which white space and commas separate the addresses."""
+    return typed.replace(",", " ").split() if isinstance(typed, str) else [] if typed is None else typed
+
+
+def _other_address(text: str) -> str:
+    """Yeke never connects to it, so any protocol will do."""
+    if not re.fullmatch(r"(?:[a-z+]+://(?:[\w.-]+@)?[^\s/@]+/|(?:[\w.-]+@)?[\w.-]+:)[^\s/@][^\s@]*", text):
+        raise ValueError(_("Give each address as the repo's declarations write it, without a password."))
+    return text.rstrip("/")
+
+
 def _branch(text: str) -> str:
     name = text.removeprefix("refs/heads/").rstrip("/")
     if not is_branch_name(name):
@@ -95,6 +107,9 @@ def _chart_repository(text: str) -> str:
 
 ChartRepository = Annotated[Line, AfterValidator(_chart_repository)]
 Remote = Annotated[Line, AfterValidator(_remote)]
+OtherAddresses = Annotated[
+    list[Annotated[Line, AfterValidator(_other_address)]], Field(max_length=20), BeforeValidator(_other_addresses)
+]
 RepoPath = Annotated[Line, AfterValidator(_repo_path)]  # "." is the repo's top
 Certificates = Annotated[str, Field(max_length=500_000), AfterValidator(_certificates)]
 
@@ -104,6 +119,7 @@ class RepoChange(Input):
 
     name: Name = ""
     remote: Remote = ""
+    other_addresses: OtherAddresses = Field(default_factory=list)
     branch: Annotated[Line, AfterValidator(_branch)] = "main"
     scope: RepoPath = "."
     reflect_by_default: Annotated[BoxDefault, BeforeValidator(_box_default)] = True

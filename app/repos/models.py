@@ -66,7 +66,9 @@ class Repo(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
     remote: Mapped[str]
+    other_addresses: Mapped[list[str]] = mapped_column(default=list, server_default="[]")  # as declarations name it
     branch: Mapped[str]
+    default_branch: Mapped[str | None]  # what HEAD means at the remote; "" if no branch, None until it was asked
     scope: Mapped[str] = mapped_column(default=".")  # from the repo's top, without a trailing slash
     reflect_by_default: Mapped[BoxDefault] = mapped_column(Json, default=True)
     allow_network: Mapped[bool] = mapped_column(default=False)

@@ -17,7 +17,7 @@ from app.repos import connection, keys
 from app.repos.forms import NewRepo
 from app.repos.models import Repo
 
-MAKES_PLANS_STALE = {"remote", "branch", "scope", "allow_network"}
+MAKES_PLANS_STALE = {"remote", "other_addresses", "branch", "scope", "allow_network"}
 NOT_AUDITED_IN_FULL = {"token", "ca_certificate"}
 
 
@@ -72,6 +72,8 @@ def update(actor: User | None, repo: Repo, values: Mapping[str, Any]) -> None:
         setattr(repo, name, value)
     if changed.keys() & MAKES_PLANS_STALE:
         repo.version = Repo.version + 1
+    if "remote" in changed:
+        repo.default_branch = None
     if changed.keys() & {"remote", "branch"}:
         repo.last_push_refused = False
     keys.provide_signing_key(actor, repo)

@@ -56,7 +56,8 @@ def show(repo_id: int) -> Response:
 @allow(Role.ADMIN)
 def edit(repo_id: int) -> Response:
     repo = service.get(repo_id)
-    form = Form(**{name: getattr(repo, name) for name in RepoChange.model_fields if name != "token"})
+    stored = {name: getattr(repo, name) for name in RepoChange.model_fields if name != "token"}
+    form = Form(**stored | {"other_addresses": "\n".join(repo.other_addresses)})
     if form.may_save:
         with form:
             service.update(user(), repo, form.parse(NewRepo).model_dump(exclude={"key_type"}))

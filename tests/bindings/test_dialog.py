@@ -39,6 +39,11 @@ def test_saving_the_dialog_as_it_opened_changes_nothing(dialog, admin, cluster, 
         "kinds": ["Service"],
         "delivery": "proposal",
         "sources": sources,
+        "helm": 3,
+        "entries": [
+            {"path": "clusters/prod"},
+            {"path": "root", "values": ["a.yaml", "b.yaml"], "destination": "eu", "labels": {"env": "prod", "a/b": ""}},
+        ],
     }
     admin.put(f"/clusters/{cluster}/binding", json={"repo": repo, **binding})
     assert "hunter2" not in dialog().text
@@ -52,7 +57,7 @@ def test_sources_are_added_and_removed_without_saving(dialog, cluster):
     for added in ("plain:apps/shop", "plain:apps/shop", "helm:apps/web", "helm:apps/web"):
         fields = fields_in(dialog({**fields, "add_source": added}))
     fields = fields_in(dialog({**fields, "sources.1.release": "first", "add_source": "helm:apps/web"}))
-    fields = fields_in(dialog({**fields, "drop_source": "1"}))
+    fields = fields_in(dialog({**fields, "drop_row": "sources.1"}))
     paths = {name: value for name, value in fields.items() if name.endswith(".path")}
     assert paths == {"sources.0.path": "apps/shop", "sources.2.path": "apps/web"}
     assert stored(cluster).binding is None

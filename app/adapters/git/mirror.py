@@ -47,6 +47,10 @@ class Mirror:
         """Branch -> commit, for names or globs such as "yeke/*"; without any, for all branches."""
         return self._healing(lambda: self._remote.heads(*patterns))
 
+    def default_branch(self) -> str:
+        """Return the branch that the remote's HEAD names, or "" if it names none."""
+        return self._healing(self._remote.default_branch)
+
     def stand_by(self) -> None:
         """Makes the next `fetch(quick=True)` quick."""
         with suppress(OSError):

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+import re
 import shlex
 import subprocess
 from collections import deque
@@ -64,6 +65,11 @@ class Transport:
 
     def heads(self, *patterns: str) -> dict[str, str]:
         return _heads_in(self._run("ls-remote", ["--heads"], [f"refs/heads/{pattern}" for pattern in patterns]))
+
+    def default_branch(self) -> str:
+        """Return the branch that the remote's HEAD names, or "" if it names none."""
+        found = re.search(r"^ref: refs/heads/(.+)\tHEAD$", self._run("ls-remote", ["--symref"], ["HEAD"]), re.MULTILINE)
+        return found[1] if found else ""
 
     def stand_by(self) -> None:
         """Only over a connection that is open already, so it needs no key."""
