@@ -65,9 +65,11 @@ def remote_chart(workspace: Workspace, wanted: RemoteChart) -> Chart:
     """The fetcher is asked every time, so that only one who may read the repository gets its chart."""
     if not workspace.scope.allow_network or workspace.tools.fetch_chart is None:
         raise Failure("remote_input.chart", chart=wanted.name, repository=wanted.repository)
-    if not wanted.digest and not _EXACT_VERSION.fullmatch(wanted.version):
+    is_exact = bool(_EXACT_VERSION.fullmatch(wanted.version))
+    if not wanted.digest and not is_exact:
         workspace.uses.is_complete = False
-    archive, folder = workspace.tools.fetch_chart(wanted), f"{wanted.name}-{wanted.version or 'latest'}.tgz"
+    archive = workspace.tools.fetch_chart(wanted)
+    folder = f"{wanted.name}-{wanted.version}.tgz" if is_exact else f"{wanted.name}.tgz"
     return workspace.tools.cache.get(
         ("helm.archive", folder, archive), lambda: Chart.unpacked(folder, archive), _weight
     )

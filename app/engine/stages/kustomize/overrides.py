@@ -54,7 +54,10 @@ class Overrides:
         return order < self.subject.until and self.holds(order)
 
     def _is_reusable(self, step: Step) -> bool:
-        is_for_it = self.subject.is_alone_in(step) and (not step.target or names_one(step.target))
+        """Returns whether the step is meant for this object alone, as its target or else its own heading says."""
+        heading_name = step.spot["metadata"]["name"].text
+        is_named = names_one(step.target) or any(known.name == heading_name for known in self.subject.trace.names)
+        is_for_it = self.subject.is_alone_in(step) and (not step.target or is_named)
         return self._counts(step.order) and is_for_it and self.subject.site.is_own(step.spot.file)
 
     @property
