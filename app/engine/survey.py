@@ -157,7 +157,7 @@ def _whole_repo(workspace: Workspace, known: Sequence[Source] = ()) -> Graph:
 
 def _kept(name: str, workspace: Workspace, make: Callable[[Graph | None], Graph]) -> Graph:
     """Returns a graph that is made from the last one for this scope, so that a commit costs what it changed."""
-    cache, key = workspace.tools.cache, (name, repr(workspace.scope), workspace.tools.chart_access)
+    cache, key = workspace.tools.graphs, (name, repr(workspace.scope), workspace.tools.chart_access)
     last: Graph | None = (cache.peek(key) or [None])[0]
     if last and last.workspace.tree.key == workspace.tree.key and last.is_lasting:
         return last

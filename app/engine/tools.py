@@ -39,6 +39,7 @@ class Tools:
     helm_majors: Mapping[HelmMajor, Renderer] = field(default_factory=dict)  # `helm` serves for one that is missing
     chart_access: str = ""  # differs between callers whose logins let `fetch_chart` read different charts
     cache: Cache = field(default_factory=Cache)
+    graphs: Cache = field(default_factory=Cache)  # apart, so that the renders of one long search cannot push them out
 
     def helm_of(self, major: HelmMajor | None) -> Renderer:
         return self.helm_majors.get(major, self.helm) if major else self.helm

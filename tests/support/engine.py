@@ -79,7 +79,7 @@ def delete(live):
 
 def fresh_tools(**replacements):
     """These remember nothing, so that the benchmarks' cold plans are cold."""
-    return replace(renderers.tools(), cache=Cache(), **replacements)
+    return replace(renderers.tools(), cache=Cache(), graphs=Cache(), **replacements)
 
 
 def run(files, *changes, scope=None, using=None, **options):
