@@ -37,9 +37,18 @@ def server_client(file: Path | None, context: str) -> RESTClientObject:
             config.load_incluster_config(settings)  # type: ignore[no-untyped-call]
         else:
             config.load_kube_config(str(file), context, settings, persist_config=False)  # type: ignore[no-untyped-call]
+            # The library only logs a plugin's failure, and would go on without a credential.
+            if not (settings.api_key or settings.cert_file) and _runs_a_plugin(file, context):
+                raise Unreachable("server_context.plugin", context=context)
     except _LOAD_ERRORS as error:
         raise Unreachable("server_context", context=context) from error
     return _client(settings)
+
+
+def _runs_a_plugin(file: Path, context: str) -> bool:
+    content = yaml.safe_load(file.read_bytes())
+    names = [entry["context"].get("user") for entry in content["contexts"] if entry["name"] == context]
+    return any(entry["name"] in names and "exec" in (entry["user"] or {}) for entry in content.get("users") or ())
 
 
 def contexts_in(file: Path) -> list[str]:

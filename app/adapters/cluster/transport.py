@@ -3,6 +3,7 @@
 import json
 import ssl
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +18,7 @@ from app.adapters.cluster.errors import Refused, Unreachable, detail_of
 CONNECT_SECONDS = 3.0
 READ_SECONDS = 8.0
 WRITE_SECONDS = 15.0  # longer than the ten seconds that an admission webhook gets by default
+THROTTLED_SECONDS = 10  # the most that one request waits, in all, for a server that says "too many requests"
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,13 @@ class Transport:
         return str(self._client().configuration.host)
 
     def send(self, request: Request, headers: tuple[tuple[str, str], ...] = ()) -> dict[str, Any]:
+        response, waited = self._attempt(request, headers), 0
+        while (pause := _retry_after(response)) and (waited := waited + pause) <= THROTTLED_SECONDS:
+            time.sleep(pause)
+            response = self._attempt(request, headers)
+        return self._read(request, response)
+
+    def _attempt(self, request: Request, headers: tuple[tuple[str, str], ...]) -> urllib3.BaseHTTPResponse:
         try:
             response = self._exchange(request, headers)
         except Unreachable as error:  # a load balancer may have dropped the idle connection
@@ -52,7 +61,7 @@ class Transport:
         if response.status == 401:  # nothing was done, and a plugin or a token file may have newer credentials
             self._loaded = None
             response = self._exchange(request, headers)
-        return self._read(request, response)
+        return response
 
     def _client(self) -> RESTClientObject:
         with self._lock:
@@ -107,6 +116,12 @@ class Transport:
                 "cluster_unreachable.not_kubernetes", sent=request.writes, server=self.server, status=status
             )
         raise Refused(status, detail, (answer or {}).get("metadata", {}).get("continue"))
+
+
+def _retry_after(response: urllib3.BaseHTTPResponse) -> int:
+    """Returns the seconds to wait, or 0. A throttled request was not carried out, so a write may be sent again too."""
+    asked = response.headers.get("Retry-After", "")
+    return max(int(asked), 1) if response.status == 429 and asked.isdecimal() else 0
 
 
 def _json_object(data: bytes) -> dict[str, Any] | None:

@@ -71,6 +71,10 @@ WORDING = {
         "“client-certificate-data” and “client-key-data” must be a certificate and its own unencrypted key, "
         "both in base64. Copy them again, whole."
     ),
+    "server_context.plugin": N_(
+        "The credential plugin of the context “%(context)s” failed. Try again; if it goes on failing, Yeke's log has "
+        "the plugin's error."
+    ),
     "server_context": N_(
         "The context “%(context)s” could not be loaded from the server's own configuration. "
         "Ask whoever runs Yeke to check YEKE_KUBECONFIG and YEKE_IN_CLUSTER."

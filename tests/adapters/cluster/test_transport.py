@@ -7,8 +7,11 @@ import ssl
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
+from kubernetes.client import Configuration
+from kubernetes.client.rest import RESTClientObject
 
 from app.adapters.cluster import ClusterError, Kind, Kube, Refused, Unreachable, transport
 from app.demo.keys import write_certificates
@@ -27,6 +30,8 @@ class Scripted(BaseHTTPRequestHandler):
         elif reply != HANG_UP:
             self.send_response(reply[0])
             self.send_header("Location", "/elsewhere")
+            for header in reply[2:]:
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(json.dumps(reply[1]).encode())
 
@@ -128,6 +133,31 @@ def test_the_servers_own_context_may_run_a_plugin(server, connect):
     server.replies = [(200, {})]
     connect(server.server_port, {"exec": plugin}).get(MAPS, "shop", "web")
     assert server.seen[0][1] == "Bearer from-plugin"
+
+
+def test_a_failed_plugin_is_named_and_run_again_for_the_next_request(server, connect, tmp_path):
+    version, file = "client.authentication.k8s.io/v1", tmp_path / "credential"
+    kube = connect(server.server_port, {"exec": {"apiVersion": version, "command": "cat", "args": [str(file)]}})
+    server.replies = [(200, {}), (200, {})]
+    with pytest.raises(Unreachable, match=r"server_context\.plugin"):
+        kube.get(MAPS, "shop", "web")
+    file.write_text(json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "at-last"}}))
+    kube.get(MAPS, "shop", "web")
+    assert [credential for _, credential in server.seen] == ["Bearer at-last"]
+
+
+def test_a_throttled_write_is_sent_again_until_the_wait_would_be_too_long(server, monkeypatch):
+    pauses, throttled = [], (429, {"message": "Too many requests"}, ("Retry-After", "4"))
+    monkeypatch.setattr(transport, "time", SimpleNamespace(sleep=pauses.append))
+    client = RESTClientObject(Configuration(host=f"http://127.0.0.1:{server.server_port}"))
+    send, write = transport.Transport(lambda: client).send, transport.Request("PATCH", "/x", body={}, writes=True)
+    server.replies = [throttled, throttled, (200, {"done": True})]
+    assert (send(write), pauses) == ({"done": True}, [4, 4])
+
+    server.replies = [throttled] * 3
+    with pytest.raises(Refused):
+        send(write)
+    assert server.replies == []
 
 
 def test_a_rotated_token_file_is_read_again(server, connect, tmp_path):
