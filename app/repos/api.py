@@ -64,6 +64,7 @@ class RepoReply(Reply):
     next_public_key: str | None
     host_fingerprint: str | None
     host_key_changed: bool
+    host_key_verified: bool
     has_token: bool
     token_username: str | None
     ca_certificate: str | None

@@ -3,11 +3,13 @@
 import hashlib
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, select, update
+from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 
@@ -15,6 +17,7 @@ from app.adapters import ssh
 from app.adapters.git import Access, GitError, Mirror, Person
 from app.adapters.git.address import Address
 from app.adapters.git.refusals import classify
+from app.messages import Message
 from app.platform.audit import Event
 from app.platform.db import engine, session
 from app.platform.settings import settings
@@ -114,12 +117,25 @@ def _mirrors_folder() -> Path:
 
 @lru_cache(MIRRORS_KEPT)
 def _mirror(repo_id: int, folder: Path, access: Access) -> Mirror:
-    return Mirror(folder, access, on_error=partial(_watch_host_key, repo_id, access.host_key))
+    return Mirror(folder, access, watch=partial(_watch, repo_id, access))
 
 
-def _watch_host_key(repo_id: int, pin: str | None, error: GitError) -> None:
-    if error.message.code == "host_key_changed":
-        note_host_key(repo_id, pin, changed=True)
+def _watch(repo_id: int, used: Access, error: GitError | None) -> None:
+    """Keeps the record's findings true between tests. None stands for a push that went through."""
+    if error is None or error.message.code in ("key_refused", "key_read_only"):
+        _note_key_problem(repo_id, used, error.message if error else None)
+    elif error.message.code == "host_key_changed":
+        note_host_key(repo_id, used.host_key, changed=True)
+
+
+def _note_key_problem(repo_id: int, used: Access, problem: Message | None) -> None:
+    with suppress(SQLAlchemyError), Session(engine()) as own:  # it must not turn a push that landed into a failure
+        repo = own.get(Repo, repo_id)
+        if repo is None or repo.remote != used.remote or repo.key_problem == problem:
+            return
+        if (used.private_key or used.token) in (repo.private_key, repo.token):
+            repo.key_problem = problem
+            own.commit()
 
 
 def _pin(repo: Repo) -> str:

@@ -110,7 +110,10 @@ def _finish(repo: Repo, test: ConnectionTest) -> None:
     if repo.host_key and (has_changed or test.reachable):
         connection.note_host_key(repo.id, repo.host_key, changed=has_changed)
     new_key = repo.next_public_key if test.status == "passed" and repo.address.is_ssh else None
-    if _store(repo, test, **(_rotated(repo) if new_key else {})):
+    changes = _rotated(repo) if new_key else {}
+    if new_key or not repo.is_rotating:  # these findings are of the key that serves
+        changes["key_problem"] = None
+    if _store(repo, test, **changes):
         audit.record(None, "repo.tested", repo.name, **test.model_dump(exclude={"at", "problems"}))
         if new_key:
             old_key = ssh.fingerprint(repo.public_key)

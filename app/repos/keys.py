@@ -72,7 +72,8 @@ def pin_typed_fingerprint(actor: User | None, repo: Repo, typed: HostKey) -> Non
             )
         )
     old = repo.host_fingerprint
-    pin = update(Repo).filter_by(id=repo.id, remote=repo.remote).values(host_key=key, host_key_changed=False)
+    pin = update(Repo).filter_by(id=repo.id, remote=repo.remote)
+    pin = pin.values(host_key=key, typed_host_key=key, host_key_changed=False)
     if session.scalar(pin.returning(Repo.id)) is None:
         raise Conflict(say(Message("unreachable.record_changed")))
     session.add(HostPin(remote=repo.remote, host_key=key))

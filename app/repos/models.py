@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from app.adapters import ssh
 from app.adapters.git.address import Address
 from app.messages import Message, message
-from app.platform.columns import Encrypted, Json, one_of
+from app.platform.columns import Encrypted, Json, StoredMessage, one_of
 from app.platform.db import NO_ID_REUSE, Base, now
 
 BoxDefault = bool | Literal["updates_only"]
@@ -91,6 +91,8 @@ class Repo(Base):
     retired_public_key: Mapped[str | None]  # to be removed at the provider
     host_key: Mapped[str | None]  # the pin, as "type base64"
     host_key_changed: Mapped[bool] = mapped_column(default=False)
+    typed_host_key: Mapped[str | None]  # the last one whose fingerprint an admin typed
+    key_problem: Mapped[Message | None] = mapped_column(StoredMessage)  # a refusal since the last test or push
     token: Mapped[str | None] = mapped_column(Encrypted)
     token_username: Mapped[str | None]
     ca_certificate: Mapped[str | None]
@@ -112,6 +114,15 @@ class Repo(Base):
         return ssh.fingerprint(self.host_key) if self.host_key else None
 
     @property
+    def host_key_verified(self) -> bool:
+        return self.host_key is not None and self.host_key == self.typed_host_key
+
+    @property
+    def is_rotating(self) -> bool:
+        """Whether the connection test is of a new key, while the old one serves."""
+        return bool(self.next_public_key) and self.address.is_ssh
+
+    @property
     def has_token(self) -> bool:
         return bool(self.token)
 
@@ -123,6 +134,10 @@ class Repo(Base):
         if self.host_key_changed and test.status in ("passed", "failed"):  # a plan may have met it since the test
             changed = message("host_key_changed", server=self.address.server)
             return ConnectionTest(status="failed", at=test.at, reachable=False, problems={"host": changed})
+        if self.key_problem and test.status in ("passed", "failed") and not self.is_rotating:
+            test.status, test.problems["key"] = "failed", self.key_problem
+            test.key_accepted = self.key_problem.code == "key_read_only"
+            test.writable = False if test.key_accepted else None
         return test
 
     def forget_test(self) -> None:

@@ -76,6 +76,8 @@ def update(actor: User | None, repo: Repo, values: Mapping[str, Any]) -> None:
         repo.default_branch = None
     if changed.keys() & {"remote", "branch"}:
         repo.last_push_refused = False
+    if changed.keys() & {"remote", "token", "token_username"}:
+        repo.key_problem = None
     keys.provide_signing_key(actor, repo)
     repo.forget_test()
     _commit_under_its_name()

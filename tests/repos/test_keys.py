@@ -156,3 +156,40 @@ def test_no_private_key_or_token_is_shown_or_stored_in_the_clear(portal, registe
         assert secret not in shown + stored
     assert repo.public_key in shown
     assert repo.public_key in stored
+
+
+def listed(portal):
+    return text(portal.pages("admin").get("/admin/repos"))
+
+
+def test_the_list_does_not_take_a_refused_new_key_for_the_one_that_serves(portal, record):
+    record.api.post(f"{record.path}/rotation", json={})
+    assert record.test()["key_accepted"] is False
+    assert ("Refused" in listed(portal), "Old key in use" in listed(portal)) == (False, True)
+
+
+def test_a_key_that_is_revoked_after_its_test_shows_as_refused_until_a_push_succeeds(portal, register, gitea):
+    remote = gitea.create_repo({"apps/a": "1"})
+    record = register(remote.remote)
+    key = remote.add_deploy_key(record["public_key"])
+    assert record.test()["status"] == "passed"
+    mirror, yeke = connection.mirror(record.model()), connection.committer(record.model())
+    commit = mirror.commit(mirror.fetch("main"), {"apps/a": b"2"}, "Edit", yeke, yeke)
+    remote.remove_deploy_key(key)
+    with pytest.raises(GitError):
+        mirror.push(commit, "main")
+    assert ("Refused" in listed(portal), record["test"]["status"]) == (True, "failed")
+
+    remote.add_deploy_key(record["public_key"])
+    mirror.push(commit, "main")
+    assert "Accepted, can write" in listed(portal)
+
+
+def test_typing_the_pinned_fingerprint_ends_the_warning(portal, record, gitea):
+    record.test()
+    assert "has not verified" in text(portal.pages("admin").get(record.page))
+    record.api.post(f"{record.path}/host-key", json={"fingerprint": gitea.host_fingerprint})
+    assert "has not verified" not in text(portal.pages("admin").get(record.page))
+    assert record["host_key_verified"]
+    record.edit(remote="git@git.invalid:platform/shop.git")
+    assert not record["host_key_verified"]

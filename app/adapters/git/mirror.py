@@ -22,7 +22,7 @@ from app.adapters.git.commits import Person
 from app.adapters.git.errors import GitError, LocalFault
 from app.adapters.git.history import commits_between, recent_commits
 from app.adapters.git.objects import BlobReader, Listing, read_listing
-from app.adapters.git.transport import Access, Transport
+from app.adapters.git.transport import Access, Transport, Watcher
 from app.engine.tree import Edits, Tree
 
 T = TypeVar("T")
@@ -31,13 +31,13 @@ IDLE_BRANCH_SECONDS = 24 * 3600
 
 
 class Mirror:
-    """Every method may raise GitError. `on_error` hears of each failure at the remote."""
+    """Every method may raise GitError."""
 
-    def __init__(self, folder: Path, access: Access, on_error: Callable[[GitError], None] | None = None) -> None:
+    def __init__(self, folder: Path, access: Access, watch: Watcher | None = None) -> None:
         self.folder = folder.absolute()
         self.access = access
         self._git = Repository(self.folder)
-        self._remote = Transport(self._git, access, reuse=True, on_error=on_error)
+        self._remote = Transport(self._git, access, reuse=True, watch=watch)
         self._blobs = BlobReader(self._git)
         self._listings: LRUCache[str, Listing] = LRUCache(LISTINGS_KEPT)
         self._listings_lock = threading.Lock()

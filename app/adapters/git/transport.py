@@ -39,6 +39,8 @@ SSH_OPTIONS = {
     "LogLevel": "ERROR",
 }
 
+Watcher = Callable[[GitError | None], None]  # hears of each failure at the remote, and with None of each push
+
 
 @dataclass(frozen=True)
 class Access:
@@ -53,14 +55,12 @@ class Access:
 
 
 class Transport:
-    def __init__(
-        self, repository: Repository, access: Access, *, reuse: bool, on_error: Callable[[GitError], None] | None = None
-    ) -> None:
+    def __init__(self, repository: Repository, access: Access, *, reuse: bool, watch: Watcher | None = None) -> None:
         self._repository = repository
         self._access = access
         self._address = Address.parse(access.remote)
         self._reuse = reuse and self._address.is_ssh
-        self._on_error = on_error
+        self._watch = watch
         self._standby: deque[Standby] = deque(maxlen=1)
 
     def heads(self, *patterns: str) -> dict[str, str]:
@@ -89,7 +89,10 @@ class Transport:
         self._run("fetch", flags, [f"+{full_ref(branch)}:{into}"], branch)
 
     def push(self, sha: str, branch: str) -> str:
-        return self._run("push", ["--porcelain", "--progress"], [f"{object_id(sha)}:{full_ref(branch)}"], branch)
+        said = self._run("push", ["--porcelain", "--progress"], [f"{object_id(sha)}:{full_ref(branch)}"], branch)
+        if self._watch:
+            self._watch(None)
+        return said
 
     def check_write_access(self) -> None:
         """The server checks the key before it hears what is to be pushed, and a dry run then sends nothing."""
@@ -107,8 +110,8 @@ class Transport:
                 self._disconnect()
                 if may_retry and was_connected and _new_connection_may_help(verb, error):
                     return self._run(verb, flags, refs, branch, may_retry=False)
-            if self._on_error:
-                self._on_error(error)
+            if self._watch:
+                self._watch(error)
             raise
 
     def _run_once(self, verb: str, flags: list[str], refs: list[str], branch: str) -> str:
