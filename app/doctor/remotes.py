@@ -11,9 +11,8 @@ from app.clusters.connection import connect
 from app.clusters.models import Cluster
 from app.doctor import Finding
 from app.operations.wording import WORDING
+from app.platform import outbox
 from app.platform.db import session
-from app.platform.outbox import Notice
-from app.platform.settings import settings
 from app.repos import connection
 from app.repos.models import Repo
 from app.repos.service import all_repos
@@ -60,12 +59,15 @@ def _repo(repo: Repo) -> Finding:
 
 
 def webhook() -> Iterator[Finding]:
-    tried = Notice.problem.is_not(None) | Notice.delivered_at.is_not(None)
-    last = session.scalar(select(Notice).where(tried).order_by(Notice.id.desc()).limit(1))
-    if not settings().webhook_url:
+    destinations, attempts = outbox.destinations(), outbox.last_attempts()
+    if not destinations:
         yield Finding("ok", "None is set.")
-    elif last and last.problem:
-        cure = "check the receiver, YEKE_WEBHOOK_URL and, for an SSLError, YEKE_CA_FILE"
-        yield Finding("warning", f"The last notice was not delivered ({last.problem}); {cure}.")
-    else:
-        yield Finding("ok", "The last notice was delivered." if last else "There has been nothing to send.")
+    for each in destinations:
+        last = attempts.get(each.id)
+        if last is None:
+            yield Finding("ok", f"There has been nothing to send to {each.name}.")
+        elif last.problem:
+            cure = f"check the receiver, the address of {each.name} and, for an SSLError, YEKE_CA_FILE"
+            yield Finding("warning", f"The last notice was not delivered ({last.problem}); {cure}.")
+        else:
+            yield Finding("ok", f"The last notice to {each.name} was delivered.")

@@ -18,17 +18,20 @@ def of_what_is_new(cluster: Cluster) -> Iterator[None]:
     known = _unexplained(cluster)
     yield
     session.flush()
-    if objects := sorted({str(identity) for identity, _field in _unexplained(cluster) - known}):
-        more = f" and {len(objects) - NAMED} more" if len(objects) > NAMED else ""
-        outbox.announce(
-            "drift.found",
-            f"{cluster.id} {now().isoformat()}",
-            f"New drift on {cluster.name}: {', '.join(objects[:NAMED])}{more}.",
-            f"/clusters/{cluster.id}/drift",
-            cluster=cluster.name,
-            count=len(objects),
-            objects=objects[:LISTED],
-        )
+    new = {identity for identity, _field in _unexplained(cluster) - known}
+    for destination in outbox.subscribers("drift.found", cluster.id) if new else ():
+        if objects := sorted(str(identity) for identity in new if destination.covers(identity.namespace)):
+            more = f" and {len(objects) - NAMED} more" if len(objects) > NAMED else ""
+            outbox.notify(
+                destination,
+                "drift.found",
+                f"{cluster.id} {now().isoformat()}",
+                f"New drift on {cluster.name}: {', '.join(objects[:NAMED])}{more}.",
+                f"/clusters/{cluster.id}/drift",
+                cluster=cluster.name,
+                count=len(objects),
+                objects=objects[:LISTED],
+            )
 
 
 def _unexplained(cluster: Cluster) -> set[tuple[Identity, str]]:

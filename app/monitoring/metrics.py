@@ -15,7 +15,7 @@ from app.operations.models import Operation, PlannedChange, Status
 from app.platform import queue
 from app.platform.audit import Event
 from app.platform.db import now, session
-from app.platform.outbox import Notice
+from app.platform.outbox import KEPT, Notice
 
 
 class Figures(Collector):
@@ -63,7 +63,8 @@ def _of_notices() -> Metric:
     state = case(
         (Notice.delivered_at.is_not(None), "delivered"), (Notice.due_at.is_(None), "given_up"), else_="waiting"
     )
-    return _counted("yeke_webhook_notices", "The last week's notices.", select(state.label("state")))
+    recent = select(state.label("state")).where(Notice.at >= now() - KEPT)
+    return _counted("yeke_webhook_notices", "The last week's notices.", recent)
 
 
 def _of_the_queue() -> Iterator[Metric]:

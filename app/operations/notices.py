@@ -30,6 +30,8 @@ def _announce(event: str, operation: Operation, news: str, **why: str) -> None:
         f"{operation.id} {why.get('reason', '')}",
         f"{news}: {title} on {cluster}. {why.get('message', '')}".strip(),
         f"/operations/{operation.id}",
+        cluster_id=operation.cluster_id,
+        namespaces=[change.namespace for change in operation.changes],
         operation=operation.id,
         cluster=cluster,
         title=title,

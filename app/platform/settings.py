@@ -1,5 +1,6 @@
 """The server's settings, each read from an environment variable: `data_dir` from YEKE_DATA_DIR."""
 
+import base64
 import os
 import re
 import ssl
@@ -18,6 +19,25 @@ ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "yeke"
+
+
+def is_web_address(text: str) -> bool:
+    try:
+        return bool(
+            re.fullmatch(r"https?://[^\s/?#]+\S*", text) and urlsplit(text).hostname and urlsplit(text).port != 0
+        )
+    except ValueError:
+        return False
+
+
+def signing_key(secret: str) -> bytes:
+    """Return the key that a webhook's secret stands for: the base64 after `whsec_`, or else its own bytes."""
+    if not secret.startswith("whsec_"):
+        return secret.encode()
+    encoded = secret.removeprefix("whsec_").rstrip("=")
+    if not re.fullmatch(r"[A-Za-z0-9+/]+", encoded) or len(encoded) % 4 == 1:
+        raise ValueError("what follows whsec_ must be base64")
+    return base64.b64decode(encoded + "==")
 
 
 class Settings(BaseSettings):
@@ -43,7 +63,7 @@ class Settings(BaseSettings):
     ca_file: FilePath | None = None  # private authorities, trusted besides the usual ones
     log_format: Literal["json", "text"] = "json"
     metrics_token: SecretStr | None = None  # without one, /metrics is off
-    webhook_format: Literal["json", "slack"] = "json"
+    webhook_format: Literal["json", "slack", "teams"] = "json"
     webhook_secret: SecretStr | None = None
     webhook_url: SecretStr | None = None  # Slack's is itself the credential
     oidc_name: str = "SSO"  # on the login page's button
@@ -62,7 +82,7 @@ class Settings(BaseSettings):
     @classmethod
     def _web_address(cls, given: str | SecretStr | None) -> str | SecretStr | None:
         text = given.get_secret_value() if isinstance(given, SecretStr) else given
-        if text and not (re.fullmatch(r"https?://[^\s/?#]+\S*", text) and urlsplit(text).port != 0):
+        if text and not is_web_address(text):
             raise ValueError("it must be an address that begins with http:// or https://")
         return given
 
@@ -88,11 +108,17 @@ class Settings(BaseSettings):
             raise ValueError("it must be a readable file of certificates in PEM form") from None
         return file
 
+    @field_validator("webhook_secret")
+    @classmethod
+    def _usable_for_signing(cls, secret: SecretStr | None) -> SecretStr | None:
+        signing_key(secret.get_secret_value() if secret else "")
+        return secret
+
     @field_validator("webhook_url")
     @classmethod
     def _signed(cls, url: SecretStr | None, others: ValidationInfo) -> SecretStr | None:
         if url and others.data.get("webhook_format") == "json" and not others.data.get("webhook_secret"):
-            raise ValueError("it needs YEKE_WEBHOOK_SECRET to sign with, or YEKE_WEBHOOK_FORMAT=slack")
+            raise ValueError("it needs YEKE_WEBHOOK_SECRET to sign with, or YEKE_WEBHOOK_FORMAT=slack or teams")
         return url
 
     @field_validator("oidc_issuer")

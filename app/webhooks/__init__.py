@@ -1,1 +1,1 @@
-"""Tells a receiver outside Yeke of what needs a person."""
+"""Destinations of notices: the pages and API that manage them, and the sending."""

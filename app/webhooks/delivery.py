@@ -1,36 +1,46 @@
-"""Sends what the outbox holds, at least once, signed as the Standard Webhooks specification describes."""
+"""Sends the notices in the outbox, each at least once."""
 
-import base64
-import hmac
-import html
-import json
-import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from typing import Any
 
 import requests
 import structlog
 from sqlalchemy import select, update
 
+from app.platform import outbox
 from app.platform.db import now, session
-from app.platform.outbox import Notice
-from app.platform.settings import settings
+from app.platform.outbox import Destination, Notice
+from app.webhooks import formats
 
 RETRY_AFTER = (30, 60, 300, 1800, 7200, 21600, 43200)  # seconds; the first outlasts an attempt
-PATIENCE = 10  # seconds
+TIMEOUT_SECONDS = 10
 
 log = structlog.get_logger()
 
 
 def deliver_due() -> None:
-    url = settings().webhook_url
-    while url and (notice := session.scalar(select(Notice).where(Notice.due_at <= now()).order_by(Notice.id).limit(1))):
-        if _claim(notice):
-            _record(notice, _send(url.get_secret_value(), notice))
+    """Send what is due, to all destinations at once. One that hangs delays the others by one timeout at most."""
+    waiting = set(session.scalars(select(Notice.destination_id).where(Notice.due_at <= now()).distinct()))
+    if not waiting:
+        return
+    destinations = [each for each in outbox.destinations() if each.id in waiting]
+    session.close()
+    with ThreadPoolExecutor(16) as threads:
+        list(threads.map(_deliver_to, destinations))
+
+
+def _deliver_to(destination: Destination) -> None:
+    try:
+        oldest = select(Notice).filter_by(destination_id=destination.id).order_by(Notice.id).limit(1)
+        while notice := session.scalar(oldest.where(Notice.due_at <= now())):
+            if _claim(notice) and not send(destination, notice):
+                break  # the rest would each wait for the same timeout
+    finally:
+        session.remove()
 
 
 def _claim(notice: Notice) -> bool:
-    """Books the next attempt before this one, so that no other worker sends it now and a crash loses nothing."""
+    """Schedule the next attempt before making this one, so that a crash loses nothing. False: another worker has."""
     pauses = RETRY_AFTER[notice.attempts :]
     due_at = now() + timedelta(seconds=pauses[0]) if pauses else None
     claim = update(Notice).filter_by(id=notice.id, attempts=notice.attempts).returning(Notice.id)
@@ -41,43 +51,32 @@ def _claim(notice: Notice) -> bool:
     return claimed is not None
 
 
-def _record(notice: Notice, problem: str | None) -> None:
-    notice.problem = problem
+def send(destination: Destination, notice: Notice) -> bool:
+    """Make one attempt and record its outcome. Return whether the receiver answered at all."""
+    body, headers = formats.request_for(destination, notice)
+    try:
+        with requests.post(
+            destination.url, body, headers=headers, timeout=TIMEOUT_SECONDS, stream=True, allow_redirects=False
+        ) as reply:
+            problem = None if 200 <= reply.status_code < 300 else f"status {reply.status_code}"
+    except (OSError, ValueError) as error:
+        _record(destination, notice, type(error).__name__)  # its text holds the address, which may be a secret
+        return False
+    _record(destination, notice, problem)
+    return True
+
+
+def _record(destination: Destination, notice: Notice, problem: str | None) -> None:
+    notice.problem, notice.tried_at = problem, now()
     if problem is None:
         notice.delivered_at, notice.due_at = now(), None
     else:
-        about = {"notice": notice.public_id, "operation": notice.data.get("operation"), "attempt": notice.attempts}
-        log.warning("webhook postponed" if notice.due_at else "webhook given up", problem=problem, **about)
+        log.warning(
+            "webhook postponed" if notice.due_at else "webhook given up",
+            destination=destination.name,
+            problem=problem,
+            notice=notice.public_id,
+            operation=notice.data.get("operation"),
+            attempt=notice.attempts,
+        )
     session.commit()
-
-
-def _send(url: str, notice: Notice) -> str | None:
-    """Gives what went wrong, never in the error's own words: they hold the address, which may be a secret."""
-    body = json.dumps(_for_slack(notice) if settings().webhook_format == "slack" else _whole(notice)).encode()
-    try:
-        with requests.post(
-            url, body, headers=_headers(notice, body), timeout=PATIENCE, stream=True, allow_redirects=False
-        ) as reply:
-            return None if 200 <= reply.status_code < 300 else f"status {reply.status_code}"
-    except (OSError, ValueError) as error:
-        return type(error).__name__
-
-
-def _whole(notice: Notice) -> dict[str, Any]:
-    return {"type": notice.event, "timestamp": notice.at.isoformat(), "data": notice.data}
-
-
-def _for_slack(notice: Notice) -> dict[str, Any]:
-    """Escaped, so that what a user typed becomes neither a link nor a mention. Mattermost needs no <> for those."""
-    text = html.escape(notice.data["text"], quote=False).replace("@", "@\N{ZERO WIDTH SPACE}")
-    return {"text": f"{text}\n<{notice.data['url']}|Open in Yeke>"}
-
-
-def _headers(notice: Notice, body: bytes) -> dict[str, str]:
-    sent_at = str(int(time.time()))
-    headers = {"Content-Type": "application/json", "webhook-id": notice.public_id, "webhook-timestamp": sent_at}
-    if secret := settings().webhook_secret:
-        signed = f"{notice.public_id}.{sent_at}.".encode() + body
-        signature = hmac.digest(secret.get_secret_value().encode(), signed, "sha256")
-        headers["webhook-signature"] = f"v1,{base64.b64encode(signature).decode()}"
-    return headers

@@ -129,7 +129,7 @@ def test_a_repo_is_not_pinned_by_the_doctor_and_a_read_only_key_is_a_problem(por
 
 def test_a_receiver_that_is_down_is_named_without_its_address(portal):
     portal.configure(webhook_url=SecretStr(f"http://127.0.0.1:{free_port()}/hunter22"))
-    outbox.announce("test.happened", "1", "Something happened.", "/")
+    outbox.announce("drift.found", "1", "Something happened.", "/")
     db.session.commit()
     delivery.deliver_due()
 

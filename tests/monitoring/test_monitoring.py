@@ -95,7 +95,7 @@ def test_a_silent_worker_is_no_longer_counted(scrape):
 
 def test_waiting_notices_are_counted(portal, scrape):
     portal.configure(webhook_url=SecretStr("http://127.0.0.1:1"))
-    outbox.announce("test.happened", "1", "Something happened.", "/")
+    outbox.announce("drift.found", "1", "Something happened.", "/")
     db.session.commit()
 
     assert scrape()("yeke_webhook_notices", state="waiting") == 1

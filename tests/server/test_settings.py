@@ -37,6 +37,7 @@ def start_with(monkeypatch):
         ("YEKE_CA_FILE", __file__, "certificates in PEM form"),
         ("YEKE_CA_FILE", "/no/such/file", "does not point to a file"),
         ("YEKE_LOG_FORMAT", "xml", "'json' or 'text'"),
+        ("YEKE_WEBHOOK_SECRET", "whsec_hunter22!", "must be base64"),
         ("YEKE_WEBHOOK_URL", "hooks.example.com/hunter22", "must be an address"),
         ("YEKE_WEBHOOK_URL", "https://hooks.example.com/hunter22", "needs YEKE_WEBHOOK_SECRET"),
     ],

@@ -23,7 +23,7 @@ def receiving(portal, respond=lambda _request: (204, ""), **settings):
 
 
 def announce(text="Something happened.", about="1"):
-    outbox.announce("test.happened", about, text, "/operations/1")
+    outbox.announce("drift.found", about, text, "/operations/1")
     db.session.commit()
 
 
@@ -93,7 +93,7 @@ def test_of_two_workers_that_read_a_notice_together_one_claims_it(portal):
 
 def test_what_is_rolled_back_is_not_announced(portal):
     with receiving(portal) as requests:
-        outbox.announce("test.happened", "1", "Something happened.", "/")
+        outbox.announce("drift.found", "1", "Something happened.", "/")
         db.session.flush()
         db.session.rollback()
         webhooks.deliver_due()

@@ -67,6 +67,8 @@ def test_drift_is_announced_when_it_first_appears_unless_a_card_explains_it(boun
         assert drift.read()["status"] == "done"
         return [notice["data"] for notice in received() if notice["type"] == "drift.found"]
 
+    elsewhere = {"name": "blog", "format": "slack", "url": "http://127.0.0.1:1", "namespaces": ["blog"]}
+    blog = bound.portal.api("admin").post("/destinations", json=elsewhere).json["id"]
     bound.run(bound.scale(3), reflect=False)
     bound.patch_by_hand({"data": {"colour": "red"}}, "ConfigMap", "settings")
     (first,) = announced()
@@ -76,6 +78,7 @@ def test_drift_is_announced_when_it_first_appears_unless_a_card_explains_it(boun
 
     bound.patch_by_hand({"spec": {"paused": True}})
     assert announced()[1]["text"] == f"New drift on production: Deployment {bound.namespace}/web."
+    assert not db.session.query(Notice).filter_by(destination_id=blog).all()
 
 
 def test_a_secrets_value_is_not_announced(bound_to_nowhere, received):
