@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
-from app.adapters.cluster import ClusterError, Kube
+from app.adapters.cluster import ClusterError, Kube, UnknownKind
 from app.drift import comparing, settling
 from app.drift.autoscalers import Autoscalers
 from app.drift.excuses import Excuses, is_passing, makers_by_hand
@@ -21,6 +21,7 @@ from app.kube import Change, FieldPath, Identity, Obj, controller_of, is_secret,
 from app.kube.paths import path_to_json
 from app.messages import Failure, Message
 from app.operations import live as positions
+from app.operations.handover import Leftovers
 from app.operations.models import PlannedChange
 from app.operations.trials import Trial
 
@@ -46,6 +47,7 @@ class Judge:
     unreflected: dict[Identity, list[PlannedChange]]
     autoscalers: Autoscalers
     findings: Findings
+    leftovers: Leftovers
     _appliers: Counter[str] = field(default_factory=Counter)  # the kubectl commands that made declared objects
 
     def judge(self, pair: Pair) -> None:
@@ -62,12 +64,34 @@ class Judge:
             self.findings.add_gap(identity.namespace, reason if reason.code == "gap" else _unchecked(reason, identity))
             return
         self._keep(identity, [declared for declared, _ in verdicts], pair.live, min(paths, key=len, default=[]))
+        if pair.live and len(verdicts) == 1 and not controller_of(pair.live):
+            self.leftovers.hand_over(pair.kind, pair.live, verdicts[0][0])
 
     def judge_strays(self) -> None:
         """Where kubectl is what deploys the repo, an object that it made may well come from another."""
         usual = {name for name, count in self._appliers.items() if 2 * count >= len(self.findings.seen)}
         for identity, live in self.scan.strays:
             if makers_by_hand(live) - usual and not self.repo.find(identity) and self._is_undeclared(identity, live):
+                self._keep(identity, [], live, [WHOLE])
+
+    def judge_unpruned(self, changes: list[PlannedChange]) -> None:
+        """Report the objects of these reflected creations and deletions that exist, though the repo lacks them.
+
+        A reconciler may put a deleted object back before it has the commit, and then not prune it. Nor does it prune
+        a new object whose commit was reverted before it ever saw it.
+        """
+        for identity, change in {change.identity: change for change in changes}.items():
+            if identity in self.findings.seen or self.repo.find(identity) or not self.scan.binding.covers(identity):
+                continue
+            try:
+                live = positions.read(self.kube, change)
+            except UnknownKind:  # its definition was deleted too
+                continue
+            except ClusterError as error:
+                self.findings.add_gap(identity.namespace, _unchecked(error.message, identity))
+                continue
+            stays = live and "deletionTimestamp" not in live["metadata"] and not controller_of(live)
+            if stays and self._is_undeclared(identity, live):
                 self._keep(identity, [], live, [WHOLE])
 
     def _declared(self, found: Found, pair: Pair) -> Obj:

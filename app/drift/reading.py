@@ -20,7 +20,8 @@ from app.drift.scanning import Scan
 from app.engine.survey import survey
 from app.kube import Identity
 from app.messages import Failure, Message, message
-from app.operations import basis
+from app.operations import basis, history
+from app.operations.handover import Leftovers
 from app.operations.models import Operation, PlannedChange
 from app.platform import audit
 from app.platform.db import session
@@ -44,7 +45,9 @@ def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: date
     findings = Findings(gaps=[(None, note) for note in repo.notes if note.code in ("unreadable_file", "render_failed")])
     scan = Scan(kube, binding, findings.add_gap)
     total = scan.aim_at(repo, {identity: changes[0].api_version for identity, changes in unreflected.items()})
-    _compare(Judge(kube, repo, scan, unreflected, Autoscalers(kube, repo), findings), record, total)
+    judge = Judge(kube, repo, scan, unreflected, Autoscalers(kube, repo), findings, Leftovers(kube, cluster))
+    _compare(judge, record, total)
+    judge.judge_unpruned(history.recently_created_or_deleted(cluster.id, binding.repo_id, before=started_at))
     with notices.of_what_is_new(cluster):
         _store(cluster, findings, unreflected, started_at)
         record.read_at, record.basis, record.commit, record.compared = started_at, rests_on, commit, len(findings.seen)

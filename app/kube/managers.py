@@ -11,6 +11,11 @@ from app.kube.paths import ABSENT, Key, is_label_or_annotation, located, value_a
 
 Path = tuple[str | int | Key, ...]
 
+YEKE = "yeke"
+# Holds a new object's fields as `kubectl apply` would, since reconcilers take such an object over whole: Flux from
+# any manager whose name starts with "kubectl", and Argo CD from the one that owns the last-applied annotation.
+STAND_IN = "kubectl-yeke"
+
 _TOOLS_OF_PEOPLE = re.compile(r"kubectl|oc$|k9s|yeke|dashboard|headlamp|node-fetch|Mozilla|curl|python|OpenAPI")
 _RECONCILERS = re.compile(r"argocd|kustomize-controller|flux|helm|kapp|fleet|reconcil|terraform|pulumi|first-apply")
 _OTHER_MACHINES = re.compile(
@@ -18,7 +23,7 @@ _OTHER_MACHINES = re.compile(
     re.IGNORECASE,
 )
 # These own the defaults of what they apply, too. Only their annotation tells what they stated.
-_APPLY_CLIENT_SIDE = re.compile(r"client-side-apply|argocd")
+_APPLY_CLIENT_SIDE = re.compile(rf"client-side-apply|argocd|{STAND_IN}")
 # Labels and annotations with which tools mark what they deploy.
 _MARKS = re.compile(
     r"argocd\.argoproj\.io/(tracking-id|instance|installation-id|refresh)$|(kustomize|helm)\.toolkit\.fluxcd\.io/name"
@@ -40,12 +45,33 @@ def is_mark(path: Path) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Manager:
-    name: str
-    server_side: bool
-    subresource: str
-    time: str | None  # of its last write to the object; the server records none for a change of scale
-    fields: dict[str, Any]
+    entry: Obj  # of `metadata.managedFields`
     writes_status: bool
+
+    @property
+    def name(self) -> str:
+        return str(self.entry.get("manager", ""))
+
+    @property
+    def server_side(self) -> bool:
+        return self.entry.get("operation") == "Apply"
+
+    @property
+    def subresource(self) -> str:
+        return str(self.entry.get("subresource", ""))
+
+    @property
+    def time(self) -> str | None:
+        """When it last wrote to the object. The server records no time for a change of scale."""
+        return self.entry.get("time")
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self.entry.get("fieldsV1") or {}
+
+    @property
+    def is_yeke(self) -> bool:
+        return self.name in (YEKE, STAND_IN)
 
     @cached_property
     def is_person(self) -> bool:
@@ -73,14 +99,7 @@ class Ownership:
         entries = obj["metadata"].get("managedFields") or []
         of_status = {entry.get("manager") for entry in entries if entry.get("subresource") == "status"}
         self.managers = [
-            Manager(
-                entry.get("manager", ""),
-                entry.get("operation") == "Apply",
-                entry.get("subresource", ""),
-                entry.get("time"),
-                entry.get("fieldsV1") or {},
-                entry.get("manager") in of_status,
-            )
+            Manager(entry, entry.get("manager") in of_status)
             for entry in entries
             if entry.get("subresource") != "status"
         ]
@@ -100,19 +119,21 @@ class Ownership:
         return any(
             _depth(manager.fields, self._obj, steps) == len(steps)
             if manager.server_side
-            else manager.client_side and self._last_applied is not None
+            else manager.client_side and self.last_applied is not None
             for manager in self.authors(path)
         )
 
     def _left_to_the_server(self, manager: Manager, path: Path) -> bool:
-        return manager.client_side and self._last_applied is not None and value_at(self._last_applied, path) is ABSENT
+        return manager.client_side and self.last_applied is not None and value_at(self.last_applied, path) is ABSENT
 
     @cached_property
-    def _last_applied(self) -> Any:
+    def last_applied(self) -> Obj | None:
+        """The manifest that was last applied on the client's side, if the object has that annotation."""
         try:
-            return json.loads(value_at(self._obj, ("metadata", "annotations", LAST_APPLIED)) or "null")
+            manifest = json.loads(value_at(self._obj, ("metadata", "annotations", LAST_APPLIED)) or "null")
         except ValueError:
             return None
+        return manifest if isinstance(manifest, dict) else None
 
 
 def _depth(fields: dict[str, Any], value: Any, steps: tuple[str | int, ...]) -> int:

@@ -11,7 +11,7 @@ from app.clusters.connection import connect
 from app.engine.reflection import Reflection, State
 from app.kube import Obj
 from app.messages import Failure, Message, message
-from app.operations import history, live, outcomes, repo_only, second_look, service
+from app.operations import deletions, history, live, outcomes, repo_only, second_look, service
 from app.operations.examining import CONFLICT_TRIES
 from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
 from app.platform.db import now, session
@@ -48,6 +48,7 @@ def _attempt(approver: User, operation: Operation) -> None:
 
 def _apply_all(kube: Kube, operation: Operation) -> None:
     found = [_read_unmoved(kube, change) for change in operation.changes]  # all of them before any write
+    deletions.require_as_shown(operation)
     for change, obj in zip(operation.changes, found, strict=True):
         try:
             _apply_one(kube, change, obj)

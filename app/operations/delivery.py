@@ -13,7 +13,8 @@ from app.engine.reflection import Reflection, State
 from app.messages import Failure, Message, message
 from app.operations import commits, history, live, outcomes, proposals, second_look
 from app.operations.models import Operation
-from app.operations.redo import redo
+from app.operations.proving import Prover, binding_of
+from app.operations.redo import holds, redo
 from app.platform.db import now, session
 from app.repos import connection
 from app.repos.models import Repo
@@ -194,6 +195,18 @@ def _record(step: _Step, repo: Repo, branch: str, tip: str) -> None:
         outcomes.record(operation, proposed, step.commit or tip)
 
 
+def note_if_undone(operation: Operation) -> None:
+    """Add to a reflected operation's card that a reconciler has undone it, unless git has moved on too."""
+    outcome = operation.outcome
+    if outcome and (notes := [n for n in _undone(operation) if n.code == "undone" and n not in outcome.notes]):
+        with suppress(Failure):
+            binding = binding_of(operation)
+            mirror, changes = connection.mirror(binding.repo), [c.for_engine() for c in outcomes.reflected(operation)]
+            found = Prover.of(operation, binding).prove(mirror.tree(mirror.fetch(binding.repo.branch)), changes)
+            if not found.files and all(map(holds, found.rows)):
+                operation.outcome = replace(outcome, notes=[*outcome.notes, *notes])
+
+
 def _undone(operation: Operation) -> list[Message]:
     """A reconciler may have put the old value back before the commit reached it. What is read here stays out of git."""
     try:
@@ -201,4 +214,5 @@ def _undone(operation: Operation) -> list[Message]:
         undone = [c for c in operation.changes if not c.aside and live.is_undone(c, live.read(kube, c))]
     except ClusterError as error:
         return [error.message.leading_to("not_reread")]
-    return [message("undone", object=change.identity) for change in undone if not history.later(change)]
+    keys = {change: "undone.delete" if change.verb == "delete" else "undone" for change in undone}
+    return [message(key, object=change.identity) for change, key in keys.items() if not history.later(change)]

@@ -1,11 +1,14 @@
-"""An operation that ended with a write or a push in doubt is looked at again, ever more rarely, for up to a day."""
+"""Follows up on a finished operation, ever more rarely, for up to a day.
+
+What is left to do may be a write or a push in doubt, or handing a reflected change over and seeing whether it lasted.
+"""
 
 from datetime import datetime, timedelta
 
 from sqlalchemy import select, update
 
 from app.messages import Failure
-from app.operations import delivery, recovery, service
+from app.operations import delivery, handover, outcomes, recovery, service
 from app.operations.models import Operation, Status
 from app.platform.db import now, session
 from app.platform.errors import Conflict
@@ -13,6 +16,7 @@ from app.repos import connection
 from app.repos.models import Repo
 
 IN_FLIGHT = timedelta(minutes=2)  # for so long, what was sent may still land
+SELF_HEAL = timedelta(seconds=5)  # by then a self-healing reconciler without the commit has undone the change
 LOOK_FOR = timedelta(days=1)
 SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=2), timedelta(minutes=5)
 
@@ -33,8 +37,12 @@ def look_again(operation_id: int) -> None:
         return
     try:
         with service.committing():
-            look = _look_for_commit if operation.status is Status.DONE else recovery.look_again
-            look(operation, is_settled=age > IN_FLIGHT)
+            if operation.status is Status.APPLY_FAILED:
+                recovery.look_again(operation, is_settled=age > IN_FLIGHT)
+            elif outcomes.has_reached_git(operation):
+                _follow_reflection(operation, age)
+            else:
+                _look_for_commit(operation, is_settled=age > IN_FLIGHT)
     except (Conflict, Failure):  # the next look is set
         session.rollback()
 
@@ -45,6 +53,14 @@ def _set_next_look(operation: Operation, moment: datetime | None) -> bool:
     claimed = session.scalar(unclaimed.values(due_at=moment).returning(Operation.id))
     session.commit()
     return claimed is not None
+
+
+def _follow_reflection(operation: Operation, age: timedelta) -> None:
+    is_handed_over = handover.after_reflection(operation)
+    if SELF_HEAL <= age < IN_FLIGHT:
+        delivery.note_if_undone(operation)
+    if is_handed_over:
+        operation.due_at = now() + SELF_HEAL - age if age < SELF_HEAL else None
 
 
 def _look_for_commit(operation: Operation, *, is_settled: bool) -> None:

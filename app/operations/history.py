@@ -1,9 +1,13 @@
 """Other operations' changes to the same object."""
 
-from sqlalchemy import ColumnElement, select
+from datetime import datetime
 
+from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy.orm import contains_eager
+
+from app.kube import Identity
 from app.operations import outcomes
-from app.operations.models import Operation, PlannedChange, Result, Status
+from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
 from app.platform.db import session
 
 
@@ -40,6 +44,27 @@ def supersede_earlier(change: PlannedChange) -> None:
             other.unreflected = False
 
 
+def applied_to(cluster_id: int, identity: Identity) -> list[PlannedChange]:
+    """Return the changes that were applied to an object, the latest first."""
+    namesakes = _applied(cluster_id, identity).order_by(PlannedChange.changed_at.desc(), PlannedChange.id.desc())
+    return [change for change in session.scalars(namesakes) if change.identity == identity]
+
+
+def adopted_objects(cluster_id: int) -> set[Identity]:
+    """Return the objects that were adopted from drift, whole or in part."""
+    adoptions = (Operation.cluster_id == cluster_id) & (Operation.purpose == Purpose.ADOPTION)
+    changes = select(PlannedChange).filter_by(result=Result.APPLIED).join(Operation).where(adoptions)
+    return {change.identity for change in session.scalars(changes)}
+
+
+def recently_created_or_deleted(cluster_id: int, repo_id: int, before: datetime) -> list[PlannedChange]:
+    """Return the creations and deletions that were reflected to this repo, as long as their plans are kept whole."""
+    changes = select(PlannedChange).filter_by(cleared=False).where(PlannedChange.verb != "update").join(Operation)
+    changes = changes.filter_by(cluster_id=cluster_id, repo_id=repo_id).where(Operation.finished_at < before)
+    found = session.scalars(changes.options(contains_eager(PlannedChange.operation).selectinload(Operation.changes)))
+    return [change for change in found if change in outcomes.reflected(change.operation)]
+
+
 def overlap(a: str, b: str) -> bool:
     return covers(a, b) or covers(b, a)
 
@@ -50,10 +75,15 @@ def covers(outer: str, inner: str) -> bool:
 
 
 def _on_same_object(change: PlannedChange, condition: ColumnElement[bool]) -> list[PlannedChange]:
-    namesakes = session.scalars(
-        select(PlannedChange)
-        .filter_by(name=change.name, namespace=change.namespace, kind=change.kind, result=Result.APPLIED)
-        .join(Operation)
-        .where(Operation.cluster_id == change.operation.cluster.id, condition)
-    )
+    namesakes = session.scalars(_applied(change.operation.cluster.id, change.identity).where(condition))
     return [other for other in namesakes if other is not change and other.identity == change.identity]
+
+
+def _applied(cluster_id: int, identity: Identity) -> Select[PlannedChange]:
+    """Selects the changes to namesakes in other API groups too."""
+    return (
+        select(PlannedChange)
+        .filter_by(name=identity.name, namespace=identity.namespace, kind=identity.kind, result=Result.APPLIED)
+        .join(Operation)
+        .where(Operation.cluster_id == cluster_id)
+    )

@@ -17,7 +17,8 @@ def write(kube: Kube, change: PlannedChange, live: Obj | None, *, dry_run: bool 
     if live is None:
         return kube.create(kind, change.after or {}, dry_run)
     if change.verb == "delete":
-        kube.delete(kind, change.namespace, change.name, uid=live["metadata"]["uid"], dry_run=dry_run)
+        uid, version = live["metadata"]["uid"], live["metadata"]["resourceVersion"]
+        kube.delete(kind, change.namespace, change.name, uid=uid, dry_run=dry_run, version=version)
         return None
     patch = merge_patch(live, applied(live, change.for_engine().fields))
     patch["metadata"] = patch.get("metadata", {}) | {"resourceVersion": live["metadata"]["resourceVersion"]}
@@ -31,13 +32,16 @@ def try_elsewhere(kube: Kube, change: PlannedChange, obj: Obj) -> Obj:
 
 
 def has_moved(change: PlannedChange, live: Obj | None) -> bool:
-    """Since planning, in a way that matters to this change. Status and other fields may move freely."""
+    """Whether the object has changed since planning, in a way that matters to this change.
+
+    Status may move freely. So may the fields that an update leaves alone, but a deletion's card shows them all.
+    """
     if change.before is None or live is None:
         return (change.before is None) != (live is None)
     if controller_of(live) != controller_of(change.before):
         return True
     if change.verb == "delete":
-        return bool(live["metadata"]["uid"] != change.before["metadata"]["uid"])
+        return trimmed(live) != trimmed(change.before)
     return not all(_agree(change, live, change.before, field.path) for field in change.for_engine().fields)
 
 
@@ -56,6 +60,8 @@ def position(change: PlannedChange, live: Obj | None) -> Literal["old", "new", "
 
 def is_undone(change: PlannedChange, live: Obj | None) -> bool:
     """A reconciler puts back only the fields that the repo declares, so one field is enough."""
+    if change.verb == "delete":
+        return not _is_gone(live)  # what a reconciler puts back has a new uid
     if change.before is None or change.expected is None or live is None:
         return position(change, live) == "old"
     return any(

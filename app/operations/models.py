@@ -101,7 +101,7 @@ class Operation(Base):
     approved_digest: Mapped[str | None]
 
     attempts: Mapped[int] = mapped_column(default=0)
-    due_at: Mapped[datetime | None]  # of the next attempt to reflect, or of the next look at an ending in doubt
+    due_at: Mapped[datetime | None]  # of the next attempt to reflect, or of the next follow-up (`doubts`)
     branch: Mapped[str | None]
     commit: Mapped[str | None]  # recorded before the push; cleared if the remote refuses it
     outcome: Mapped[Reflection | None] = mapped_column(StoredReflection)

@@ -8,6 +8,7 @@ from app.operations import notices
 from app.operations.models import Operation, PlannedChange, Purpose, Status
 from app.platform import audit
 from app.platform.db import now
+from app.platform.queue import enqueue
 
 
 def row(change: PlannedChange, state: State, reason: Message | None) -> Row:
@@ -70,6 +71,20 @@ def is_for_the_repo(forecast: Reflection) -> bool:
     return bool(forecast.files) or is_written(forecast) or (holds_nothing_back and any(map(is_written, forecast.rows)))
 
 
+def reflected(operation: Operation) -> list[PlannedChange]:
+    """Return the changes that the tracked branch got."""
+    pairs = zip(operation.changes, operation.outcome.rows, strict=True) if operation.outcome else ()
+    return [change for change, its in pairs if its.state is State.REFLECTED]
+
+
+def has_reached_git(operation: Operation) -> bool:
+    """Whether the operation is done, and the tracked branch got what there was to write."""
+    is_done = (
+        operation.status is Status.DONE and operation.outcome and operation.outcome.state is not State.WRITE_FAILED
+    )
+    return bool(is_done and reflected(operation))
+
+
 def amended(
     operation: Operation, outcome: Reflection, changes: list[PlannedChange], state: State, reason: Message
 ) -> Reflection:
@@ -92,6 +107,9 @@ def record(operation: Operation, outcome: Reflection, commit: str | None = None)
     details = {"state": outcome.state, "reason": reason, "branch": operation.branch, "commit": commit}
     audit.record(None, "operation.reflection", operation.cluster.name, operation=operation.id, **details)
     notices.if_not_in_repo(operation, outcome)
+    if has_reached_git(operation):
+        operation.due_at = now()  # in the same transaction, so that no crash loses the hand-over
+        enqueue("jobs.operations.look_again", operation.id)
     if operation.purpose is Purpose.RETRY and operation.origin and outcome.state is State.REFLECTED:
         _pass_on(operation, operation.origin)
 

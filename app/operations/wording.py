@@ -42,6 +42,9 @@ PROBLEMS = {
     "stale.repo": N_("The repo's remote, branch, scope or network access has changed since planning. Plan it again."),
     "stale.licence": N_("The licence for GitOps mode has changed since planning. Plan it again."),
     "stale.moved": N_("%(object)s has changed in the cluster since planning, and was left as it is. Plan it again."),
+    "stale.contents": N_("What would be deleted with %(object)s has changed since planning. Plan it again."),
+    "stale.declaration": N_("The repo's declaration of %(object)s has changed since planning. Plan it again."),
+    "stale.repo_diff": N_("The repo has changed since planning in a way that bears on this deletion. Plan it again."),
     "stale.drift_moved": N_("%(object)s has changed in the cluster since drift was read. Read the drift again."),
     "stale.superseded": N_("Operation %(operation)s has since changed the same field of %(object)s."),
     "interrupted": N_("Yeke was interrupted while applying. It wrote nothing again, and read the cluster instead."),
@@ -126,6 +129,14 @@ NOTES = {
     "undone": N_(
         "%(object)s was back to its old state when Yeke looked after the push, most likely by a reconciler. "
         "The change returns once the reconciler has the commit."
+    ),
+    "undone.delete": N_(
+        "%(object)s was there again when Yeke looked after the push, most likely put back by a reconciler. "
+        "It goes once the reconciler has the commit, if that prunes. Otherwise delete it again."
+    ),
+    "not_handed_over": N_(
+        "Yeke could not hand %(object)s over to the reconciler, and will try again. "
+        "Until then, a commit that changes or removes the same fields may not take effect."
     ),
     "not_reread": N_("Yeke could not check whether a reconciler has undone the change meanwhile."),
 }

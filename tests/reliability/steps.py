@@ -73,7 +73,7 @@ def report_to(port):
     from app.platform import queue
 
     def report(name):
-        if getattr(_watched, "now", False) or name.startswith("wrote"):
+        if getattr(_watched, "now", False) or (name.startswith("wrote") and not _caller().startswith("handover.")):
             with socket.create_connection(("127.0.0.1", port)) as watcher:
                 watcher.sendall(f"{os.getpid()} {name} ({_caller()})".encode())
                 watcher.recv(1)

@@ -11,8 +11,8 @@ from app.adapters.cluster.discovery import Discovery, Kind
 from app.adapters.cluster.errors import ClusterError, Refused
 from app.adapters.cluster.transport import Request, Transport
 from app.kube import Obj
+from app.kube.managers import YEKE
 
-FIELD_MANAGER = "yeke"
 CHUNK = 500
 _MERGE_PATCH = "application/merge-patch+json"
 _AS_TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1,application/json"
@@ -95,20 +95,35 @@ class Kube:
             page = read(kind, namespace, CHUNK, page.token)
             yield from page.items
 
-    def patch(self, kind: Kind, namespace: str | None, name: str, merge_patch: object, dry_run: bool = False) -> Obj:
+    def patch(
+        self,
+        kind: Kind,
+        namespace: str | None,
+        name: str,
+        merge_patch: object,
+        dry_run: bool = False,
+        manager: str = YEKE,
+    ) -> Obj:
         """A `metadata.resourceVersion` in the patch is a precondition: Refused with status 409 if it is stale."""
         path = _path_of_one(kind, namespace, name)
-        return self._write(kind, Request("PATCH", path, body=merge_patch, content_type=_MERGE_PATCH), dry_run)
+        return self._write(kind, Request("PATCH", path, {"fieldManager": manager}, merge_patch, _MERGE_PATCH), dry_run)
 
     def create(self, kind: Kind, obj: Obj, dry_run: bool = False) -> Obj:
         path = _path_of_one(kind, obj.get("metadata", {}).get("namespace"), None)
         return self._write(kind, Request("POST", path, body=obj), dry_run)
 
     def delete(
-        self, kind: Kind, namespace: str | None, name: str, uid: str | None = None, dry_run: bool = False
+        self,
+        kind: Kind,
+        namespace: str | None,
+        name: str,
+        uid: str | None = None,
+        dry_run: bool = False,
+        version: str | None = None,
     ) -> None:
+        """`uid` and `version`, a resourceVersion, are preconditions: Refused with status 409 if either is stale."""
         options = {
-            "preconditions": {"uid": uid},
+            "preconditions": {"uid": uid, "resourceVersion": version},
             "propagationPolicy": "Background",  # as kubectl does; a Job's pods would otherwise stay
             "dryRun": ["All"] if dry_run else [],  # here, since the server ignores the query of a DELETE with a body
         }
@@ -130,7 +145,7 @@ class Kube:
             return self._send(kind, replace(request, query={**request.query, "continue": refusal.continue_token}))
 
     def _write(self, kind: Kind, request: Request, dry_run: bool) -> Obj:
-        options = {"fieldManager": FIELD_MANAGER, "fieldValidation": "Strict", "dryRun": "All" if dry_run else None}
+        options = {"fieldManager": YEKE, "fieldValidation": "Strict", "dryRun": "All" if dry_run else None}
         return self._send(kind, replace(request, query={**options, **request.query}, writes=not dry_run))
 
     def _send(self, kind: Kind, request: Request) -> dict[str, Any]:
