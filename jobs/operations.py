@@ -1,11 +1,12 @@
-from app.operations import doubts, recovery, reflecting, retention, sweeper
-from app.operations import forecast as forecasts
+from app.operations.commit import reflecting
+from app.operations.plan import forecast as forecasts
+from app.operations.recovery import interrupted, rechecks, retention, sweeper
 from jobs import job
 
 forecast = job(forecasts.make)
 reflect = job(reflecting.reflect_waiting)
-recover = job(recovery.recover)
-look_again = job(doubts.look_again)
+recover = job(interrupted.recover)
+look_again = job(rechecks.look_again)
 clear_old_plans = job(retention.clear_old)
 sweep = job(sweeper.sweep)
 notice_stale_plans = job(sweeper.notice_stale_plans)

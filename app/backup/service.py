@@ -11,7 +11,7 @@ from sqlalchemy import JSON, Connection, DateTime, MetaData, Table, func, insert
 
 from app import startup
 from app.backup import archive
-from app.operations import recovery
+from app.operations.recovery import interrupted
 from app.platform import audit, vault
 from app.platform.columns import Json
 from app.platform.db import engine, now, session
@@ -45,7 +45,7 @@ def restore(path: Path) -> datetime:
         _set_last_ids(connection, header.last_ids)
         startup.migrate(connection)
         vault.open_seal(connection)
-        recovery.doubt_work_in_progress(connection)
+        interrupted.doubt_work_in_progress(connection)
     audit.record(None, "backup.restored", path.name, made_at=header.made_at.isoformat())
     session.commit()
     return header.made_at

@@ -8,7 +8,7 @@ from app.browser import service
 from app.browser.forms import Address, Search
 from app.clusters import grants
 from app.clusters import service as clusters
-from app.operations import actions
+from app.operations.plan import actions
 from app.platform.errors import Forbidden
 from app.web.access import allow, user
 from app.web.forms import Form, query

@@ -6,7 +6,7 @@ from typing import Any
 from app.engine.obstacles import covers
 from app.kube import ABSENT, BUILT_IN, Obj, is_secret, value_at, without_bookkeeping
 from app.kube.pairing import paired
-from app.operations.asking import as_stored
+from app.operations.plan.requests import as_stored
 
 _PLACEHOLDER = re.compile(r"\$\{[^{}]+\}")
 

@@ -21,7 +21,7 @@ from app.kube import Change, FieldPath, Identity, Obj, controller_of, is_secret,
 from app.kube.paths import path_to_json
 from app.messages import Failure, Message
 from app.operations import live as positions
-from app.operations.handover import Leftovers
+from app.operations.commit.handover import Leftovers
 from app.operations.models import PlannedChange
 from app.operations.trials import Trial
 

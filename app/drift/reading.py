@@ -21,7 +21,7 @@ from app.engine.survey import survey
 from app.kube import Identity
 from app.messages import Failure, Message, message
 from app.operations import basis, history
-from app.operations.handover import Leftovers
+from app.operations.commit.handover import Leftovers
 from app.operations.models import Operation, PlannedChange
 from app.platform import audit
 from app.platform.db import session

@@ -15,9 +15,9 @@ from app.drift.items import Item
 from app.drift.models import Acknowledgement, acknowledged_value
 from app.kube import Identity
 from app.kube.paths import path_to_json
-from app.operations import repo_only
 from app.operations.forms import MAX_CHANGES
 from app.operations.models import Operation
+from app.operations.plan import repo_only
 from app.platform import audit
 from app.platform.db import session
 from app.platform.entitlement import gitops_licensed

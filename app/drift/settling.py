@@ -4,9 +4,9 @@ from app.drift.models import Acknowledgement, Difference, acknowledged_value
 from app.engine.obstacles import covers
 from app.kube import ABSENT, FieldChange, Obj, diff, is_secret, same, show_path, value_at
 from app.operations import history
-from app.operations.asking import as_stored
 from app.operations.manifests import bare
 from app.operations.models import PlannedChange
+from app.operations.plan.requests import as_stored
 
 
 def is_in_the_repo(change: PlannedChange, declared: Obj | None) -> bool:

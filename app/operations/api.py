@@ -8,9 +8,11 @@ from app.clusters import service as clusters
 from app.engine import report
 from app.engine.reflection import State
 from app.grants.viewers import Viewer, Viewers
-from app.operations import approval, cards, listing, planning, repo_only, reverting, service, visibility, waiting
+from app.operations import cards, listing, service, visibility, waiting
+from app.operations.apply import approval
 from app.operations.forms import Approval, MoreChanges, NewOperation, Patience, Replan
 from app.operations.models import BUSY, Operation, PlannedChange, Purpose, Result, Status
+from app.operations.plan import planning, repo_only, reverts
 from app.operations.wording import say
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
@@ -156,7 +158,7 @@ def retry(operation_id: int) -> OperationReply:
 @json_route(201)
 def revert(operation_id: int) -> OperationReply:
     """Plans a new operation whose changes undo the applied ones."""
-    return reply(reverting.revert(user(), service.get(operation_id, user())))
+    return reply(reverts.revert(user(), service.get(operation_id, user())))
 
 
 def reply(operation: Operation) -> OperationReply:

@@ -9,9 +9,10 @@ from app.clusters import service as clusters
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
 from app.kube import Identity, Obj
-from app.operations import actions, listing, planning, service
+from app.operations import listing, service
 from app.operations.forms import Create, MoreChanges, Request
 from app.operations.models import Operation
+from app.operations.plan import actions, planning
 from app.platform.errors import Invalid, NotFound
 from app.platform.inputs import Id, Input, Line
 from app.web.access import allow, user

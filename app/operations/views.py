@@ -5,20 +5,11 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.grants.viewers import Viewers
-from app.operations import (
-    approval,
-    cards,
-    cautions,
-    diffs,
-    listing,
-    planning,
-    repo_only,
-    reverting,
-    service,
-    visibility,
-)
+from app.operations import cards, diffs, listing, service, visibility
+from app.operations.apply import approval
 from app.operations.forms import Approval, Replan
 from app.operations.models import BUSY, Operation
+from app.operations.plan import cautions, planning, repo_only, reverts
 from app.platform.errors import Forbidden, Invalid
 from app.web import forms
 from app.web.access import allow, is_htmx, user
@@ -97,7 +88,7 @@ def retry(operation_id: int) -> Response:
 def revert(operation_id: int) -> Response:
     operation, form = service.get(operation_id, user()), Form()
     with form:
-        return go_to(url_for(".show", operation_id=reverting.revert(user(), operation).id))
+        return go_to(url_for(".show", operation_id=reverts.revert(user(), operation).id))
     return _card(operation, form)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from app.kube import Schema
 from app.messages import Failure
-from app.operations.asking import asked_for
+from app.operations.plan.requests import asked_for
 
 
 def copy_out_of(held):

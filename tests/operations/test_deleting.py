@@ -13,7 +13,7 @@ NEEDS_SETTINGS = WEB + "          envFrom:\n            - configMapRef: {name: s
 def _patience(monkeypatch):
     """A busy machine must not look like a slow remote."""
     for name in ("REMOTE_PATIENCE", "RENDER_PATIENCE"):
-        monkeypatch.setattr(f"app.operations.deletions.{name}", 60)
+        monkeypatch.setattr(f"app.operations.apply.deletions.{name}", 60)
 
 
 def assert_stale(shop, plan, words):

@@ -94,7 +94,7 @@ def test_a_lost_race_is_run_again_and_a_lost_reply_commits_once(bound, monkeypat
 
 
 def test_jobs_that_redis_lost_are_rung_again(bound, monkeypatch):
-    monkeypatch.setattr("app.operations.sweeper.GRACE", timedelta())
+    monkeypatch.setattr("app.operations.recovery.sweeper.GRACE", timedelta())
     asked = created(bound.ask(bound.scale(3)))
     redis().flushdb()
     bound.sweep()

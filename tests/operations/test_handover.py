@@ -9,8 +9,9 @@ from app.adapters.cluster import Kube, Unreachable
 from app.kube import Key
 from app.kube.identity import LAST_APPLIED
 from app.kube.managers import Ownership
-from app.operations import doubts, proving
+from app.operations import proving
 from app.operations.models import Operation
+from app.operations.recovery import rechecks
 from app.platform import db
 from tests.support.clusters import created
 from tests.support.drift import listed
@@ -46,7 +47,7 @@ def handovers(shop):
 
 
 def look_again(shop, operation):
-    shop.tamper(operation, due_at=db.now(), finished_at=db.now() - doubts.SELF_HEAL)
+    shop.tamper(operation, due_at=db.now(), finished_at=db.now() - rechecks.SELF_HEAL)
     shop.sweep()
     return shop.get(operation)
 

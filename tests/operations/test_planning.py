@@ -2,7 +2,8 @@ from threading import Semaphore, Timer
 
 import pytest
 
-from app.operations import forecast, waiting
+from app.operations import waiting
+from app.operations.plan import forecast
 from tests.support.clusters import created, grant
 from tests.support.shop import note_codes, state
 

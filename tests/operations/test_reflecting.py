@@ -1,6 +1,6 @@
 from app.adapters.git.transport import Transport
-from app.operations import forecast
-from app.operations.reflecting import RETRY_AFTER
+from app.operations.commit.reflecting import RETRY_AFTER
+from app.operations.plan import forecast
 from app.platform.db import now
 from tests.support.clusters import add_cluster, created
 from tests.support.shop import SETTINGS, WEB, note_codes, state

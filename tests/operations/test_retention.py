@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from app.operations import retention
 from app.operations.models import PlannedChange
+from app.operations.recovery import retention
 from app.platform import db
 from tests.support.clusters import created
 from tests.support.portal import text

@@ -3,8 +3,8 @@
 import pytest
 
 from app.adapters.git import GitError, Mirror
-from app.operations import forecast
-from app.operations.reflecting import RETRY_AFTER
+from app.operations.commit.reflecting import RETRY_AFTER
+from app.operations.plan import forecast
 from app.platform.db import now
 from tests.support.clusters import created
 from tests.support.shop import SETTINGS, WEB, note_codes, state

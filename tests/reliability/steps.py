@@ -6,6 +6,7 @@ command, a job. Steps are not listed anywhere, so a new one in the product is tr
 
 import inspect
 import os
+import re
 import socket
 import socketserver
 import threading
@@ -69,7 +70,7 @@ def report_to(port):
     import jobs.operations
     from app.adapters.cluster.transport import Transport
     from app.adapters.git.command import Repository
-    from app.operations import approval
+    from app.operations.apply import approval
     from app.platform import queue
 
     def report(name):
@@ -93,10 +94,7 @@ def _exchange(request, error):
 
 def _caller():
     frame = inspect.currentframe()
-    while frame.f_back and Path(frame.f_code.co_filename).parts[-3:-1] not in [
-        ("app", "operations"),
-        ("app", "leases"),
-    ]:
+    while frame.f_back and not re.search(r"/app/(operations/|platform/leases)", frame.f_code.co_filename):
         frame = frame.f_back
     return f"{Path(frame.f_code.co_filename).stem}.{frame.f_code.co_name}"
 

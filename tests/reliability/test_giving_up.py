@@ -5,8 +5,9 @@ from datetime import timedelta
 import pytest
 
 from app.adapters.git import GitError, LostRace, Mirror
-from app.operations import delivery, forecast, reflecting
+from app.operations.commit import delivery, reflecting
 from app.operations.models import Operation
+from app.operations.plan import forecast
 from app.platform import db, leases
 from app.platform.leases import Lease
 from app.platform.queue import redis

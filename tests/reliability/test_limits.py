@@ -14,7 +14,8 @@ from app.engine import workspace
 from app.engine.sources import folders, graph, in_scope
 from app.engine.stages.applicationset import generators
 from app.engine.stages.helm import chart
-from app.operations import basis, forms, retention
+from app.operations import basis, forms
+from app.operations.recovery import retention
 from app.platform import bounds
 from app.platform.settings import ASSETS
 from app.web import factory

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from app.operations import sweeper
 from app.operations.models import Operation
+from app.operations.recovery import sweeper
 from app.platform import db
 from tests.support.clusters import add_cluster, add_repo, created, grant
 
@@ -140,8 +140,8 @@ def note_codes(operation):
 @pytest.fixture
 def shop(portal, kube_server, namespace, monkeypatch):
     # A busy machine must not look like a slow remote.
-    monkeypatch.setattr("app.operations.planning.APPLY_NOW_AFTER", timedelta(minutes=5))
-    monkeypatch.setattr("app.operations.forecast.REMOTE_PATIENCE", 60)
+    monkeypatch.setattr("app.operations.plan.planning.APPLY_NOW_AFTER", timedelta(minutes=5))
+    monkeypatch.setattr("app.operations.plan.forecast.REMOTE_PATIENCE", 60)
     return Shop(portal, kube_server, namespace)
 
 

@@ -3,7 +3,7 @@
 import secrets
 from functools import cached_property
 
-from app.operations.actions import ACTIONS
+from app.operations.plan.actions import ACTIONS
 from tests.support.demo import eventually
 from tests.support.shop import FILES, SETTINGS, WEB, state
 

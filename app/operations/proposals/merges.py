@@ -10,9 +10,9 @@ from app.engine.tree import Tree
 from app.kube import Change, applied, show_path
 from app.messages import Message, message
 from app.operations import basis, history, outcomes, service
+from app.operations.commit.redo import holds
 from app.operations.models import Operation, PlannedChange
 from app.operations.proving import Prover
-from app.operations.redo import holds
 from app.platform.db import session
 from app.platform.errors import Conflict
 from app.repos import connection

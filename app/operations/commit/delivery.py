@@ -11,10 +11,12 @@ from app.adapters.git import GitError, LostRace, Mirror, Protected
 from app.clusters.connection import connect
 from app.engine.reflection import Reflection, State
 from app.messages import Failure, Message, message
-from app.operations import commits, history, live, outcomes, proposals, second_look
+from app.operations import history, live, outcomes
+from app.operations.commit import commits, unwritten_rows
+from app.operations.commit.redo import holds, redo
 from app.operations.models import Operation
+from app.operations.proposals import merges
 from app.operations.proving import Prover, binding_of
-from app.operations.redo import holds, redo
 from app.platform.db import now, session
 from app.repos import connection
 from app.repos.models import Repo
@@ -32,10 +34,10 @@ def branch_for(operation: Operation, repo: Repo) -> str:
         return operation.branch  # a push there may have landed
     if operation.forecast and not outcomes.is_for_the_repo(operation.forecast):
         return repo.branch  # it only looks
-    if earlier := proposals.touching(operation, operation.forecast.files if operation.forecast else []):
+    if earlier := merges.touching(operation, operation.forecast.files if operation.forecast else []):
         return str(earlier[0].branch)
     by_proposal = operation.cluster.binding is not None and operation.cluster.binding.delivery == "proposal"
-    return proposals.own_branch(operation, repo) if by_proposal else repo.branch
+    return merges.own_branch(operation, repo) if by_proposal else repo.branch
 
 
 def deliver(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
@@ -48,7 +50,7 @@ def deliver(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> 
             deliver(mirror, repo, branch, batch[:1])
         elif isinstance(error, Protected) and branch == repo.branch:
             repo.last_push_refused = True
-            _race(mirror, repo, proposals.own_branch(batch[0], repo), batch)
+            _race(mirror, repo, merges.own_branch(batch[0], repo), batch)
         else:
             raise
 
@@ -157,9 +159,9 @@ def _commit(mirror: Mirror, repo: Repo, operation: Operation, parent: str, on_pr
         if operation.forecast is None:
             raise Failure("not_planned")
         tree = mirror.tree(parent)
-        looked = second_look.take(operation, operation.forecast, tree)
-        if on_proposal and second_look.is_due(looked):  # the reconciler reads the tracked branch
-            looked = second_look.take(operation, looked, mirror.tree(mirror.fetch(repo.branch)))
+        looked = unwritten_rows.take(operation, operation.forecast, tree)
+        if on_proposal and unwritten_rows.is_due(looked):  # the reconciler reads the tracked branch
+            looked = unwritten_rows.take(operation, looked, mirror.tree(mirror.fetch(repo.branch)))
         if not (outcomes.is_for_the_repo(operation.forecast) and outcomes.is_for_the_repo(looked)):
             return _Step(operation, looked, is_written=False)
         written = redo(operation, looked, tree)

@@ -12,10 +12,12 @@ from app.accounts.models import User
 from app.clusters.connection import connect
 from app.engine.reflection import Reflection, Row, State
 from app.messages import Failure
-from app.operations import cautions, diffs, outcomes, proposals
+from app.operations import diffs, outcomes
+from app.operations.commit.redo import COULD_NOT_LOOK
 from app.operations.models import Operation, PlannedChange
+from app.operations.plan import cautions
+from app.operations.proposals import merges
 from app.operations.proving import Prover, binding_of
-from app.operations.redo import COULD_NOT_LOOK
 from app.platform.db import session
 from app.repos import connection
 
@@ -55,7 +57,7 @@ def _forecast_on_a_newer_head(operation: Operation) -> Reflection | None:
     pool = ThreadPoolExecutor(1)
     try:
         binding = binding_of(operation)
-        is_stacked = any(other.branch == operation.branch for other in proposals.open_in(operation.repo_id))
+        is_stacked = any(other.branch == operation.branch for other in merges.open_in(operation.repo_id))
         mirror = connection.mirror(binding.repo)
         branch = str(operation.branch) if is_stacked else binding.repo.branch
         head = pool.submit(mirror.fetch, branch).result(REMOTE_PATIENCE)

@@ -9,8 +9,9 @@ from app.clusters.models import Cluster
 from app.engine.reflection import State
 from app.kube import Change, Obj, show_path
 from app.messages import Message, message
-from app.operations import diffs, history, outcomes, planning, service
+from app.operations import diffs, history, outcomes, service
 from app.operations.models import Operation, PlannedChange, Purpose, Result
+from app.operations.plan import planning
 from app.operations.wording import say
 from app.platform.errors import Conflict
 

@@ -21,8 +21,8 @@ from app.kube.handover import awaits_reconciler, handover, may_need_handover
 from app.kube.managers import Manager, Ownership
 from app.messages import Failure, Message
 from app.operations import history, outcomes
-from app.operations.examining import CONFLICT_TRIES
 from app.operations.models import Operation, PlannedChange
+from app.operations.plan.dry_run import CONFLICT_TRIES
 from app.operations.trials import Trial
 from app.platform import audit
 from app.platform.db import session

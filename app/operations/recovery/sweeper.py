@@ -6,8 +6,13 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from app.adapters.git import GitError
-from app.operations import applying, doubts, forecast, proposals, reflecting, service
+from app.operations import service
+from app.operations.apply import applying
+from app.operations.commit import reflecting
 from app.operations.models import BUSY, Operation, Status
+from app.operations.plan import forecast
+from app.operations.proposals import merges
+from app.operations.recovery import rechecks
 from app.platform import leases
 from app.platform.db import now, session
 from app.platform.queue import enqueue_now
@@ -21,7 +26,7 @@ def sweep() -> None:
     jobs = (_job_for(op, working) for op in session.scalars(select(Operation).where(Operation.status.in_(BUSY))).all())
     for name, its_id in dict.fromkeys(filter(None, jobs)):
         enqueue_now(f"jobs.operations.{name}", its_id)
-    for its_id in doubts.due():
+    for its_id in rechecks.due():
         enqueue_now("jobs.operations.look_again", its_id, background=True)
 
 
@@ -52,8 +57,8 @@ def watch_proposals() -> None:
 def look_for_merges(repo_id: int) -> None:
     repo = session.get(Repo, repo_id)
     if repo is None:
-        proposals.close_all(repo_id)
+        merges.close_all(repo_id)
         return
     with leases.held(f"merges:{repo_id}") as held, suppress(GitError):  # the next round looks again
         if held:
-            proposals.look_for_merges(repo)
+            merges.look_for_merges(repo)

@@ -6,7 +6,8 @@ from flask_babel import gettext as _
 from sqlalchemy.orm.exc import StaleDataError
 
 from app.accounts.models import User
-from app.operations import applying, service
+from app.operations import service
+from app.operations.apply import applying
 from app.operations.forms import Approval
 from app.operations.models import AWAITING, Operation, Status
 from app.operations.wording import say

@@ -7,9 +7,9 @@ from app.engine.reflection import Reflection, Row, State
 from app.engine.tree import Tree
 from app.messages import message
 from app.operations import outcomes
+from app.operations.commit.redo import COULD_NOT_LOOK
 from app.operations.models import Operation
 from app.operations.proving import Prover, binding_of
-from app.operations.redo import COULD_NOT_LOOK
 
 
 def is_due(approved: Reflection) -> bool:

@@ -7,9 +7,10 @@ from app.adapters.cluster import Kube, Refused, Unreachable
 from app.clusters.connection import connect
 from app.kube import Obj, show_path
 from app.messages import Failure
-from app.operations import cautions, diffs, live
-from app.operations.asking import asked_for
+from app.operations import diffs, live
 from app.operations.models import Operation, PlannedChange
+from app.operations.plan import cautions
+from app.operations.plan.requests import asked_for
 
 CONFLICT_TRIES = 5
 

@@ -10,10 +10,11 @@ from app.clusters.models import Cluster
 from app.engine.reflection import State
 from app.kube import controller_of
 from app.messages import Message, message
-from app.operations import basis, examining, notices, outcomes, service, titles
+from app.operations import basis, notices, outcomes, service, titles
 from app.operations.forms import MoreChanges, Replan
-from app.operations.gathering import gather
 from app.operations.models import Operation, PlannedChange, Purpose, Status
+from app.operations.plan import dry_run
+from app.operations.plan.gathering import gather
 from app.operations.wording import say
 from app.platform.db import now, session
 from app.platform.entitlement import gitops_licensed
@@ -40,7 +41,7 @@ def add(actor: User, operation: Operation, more: MoreChanges, *, keep_refused: b
     known = {change: len(change.requests or []) for change in operation.changes}
     gather(actor, operation, more.changes)
     operation.reason = more.reason or operation.reason
-    examining.examine(actor, operation)
+    dry_run.examine(actor, operation)
     for change in operation.changes:
         is_new = known.get(change) != len(change.requests or [])
         if is_new and change.problem and (change.problem.code in _MALFORMED or not keep_refused):
@@ -76,7 +77,7 @@ def replan(actor: User, operation: Operation, wish: Replan) -> Operation:
 
 def _plan_again(actor: User, operation: Operation) -> Operation:
     if operation.applies:
-        examining.examine(actor, operation)
+        dry_run.examine(actor, operation)
     return store(actor, operation)
 
 

@@ -11,10 +11,11 @@ from app.clusters.connection import connect, explained
 from app.engine.obstacles import covers
 from app.kube import ABSENT, FieldChange, Obj, applied, diff, is_secret, show_path, without_bookkeeping
 from app.kube.managers import Ownership
-from app.operations import live, planning, service
+from app.operations import live, service
 from app.operations.forms import Create, Delete, Edit, MoreChanges, Request, target_of
 from app.operations.manifests import Sieve, bare
 from app.operations.models import Operation, PlannedChange, Result
+from app.operations.plan import planning
 from app.operations.trials import Trial
 from app.platform.errors import Conflict
 

@@ -10,8 +10,10 @@ from sqlalchemy.orm.exc import StaleDataError
 
 from app.adapters.git import GitError, LostRace
 from app.messages import Failure, Message
-from app.operations import delivery, proposals, service
+from app.operations import service
+from app.operations.commit import delivery
 from app.operations.models import Operation, Status
+from app.operations.proposals import merges
 from app.platform import leases
 from app.platform.db import now, session
 from app.platform.queue import enqueue_now
@@ -90,7 +92,7 @@ def _reflect_next(repo: Repo | None, waiting: list[Operation], most: int) -> Non
 
 
 def _deliver_next(repo: Repo, waiting: list[Operation], most: int) -> None:
-    proposals.look_for_merges(repo)
+    merges.look_for_merges(repo)
     branch = delivery.branch_for(waiting[0], repo)
     batch = [waiting[0], *takewhile(lambda other: delivery.branch_for(other, repo) == branch, waiting[1:most])]
     mirror = connection.mirror(repo)

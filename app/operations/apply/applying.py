@@ -11,9 +11,12 @@ from app.clusters.connection import connect
 from app.engine.reflection import Reflection, State
 from app.kube import Obj
 from app.messages import Failure, Message, message
-from app.operations import deletions, history, live, outcomes, repo_only, second_look, service
-from app.operations.examining import CONFLICT_TRIES
+from app.operations import history, live, outcomes, service
+from app.operations.apply import deletions
+from app.operations.commit import unwritten_rows
 from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
+from app.operations.plan import repo_only
+from app.operations.plan.dry_run import CONFLICT_TRIES
 from app.platform.db import now, session
 from app.platform.queue import enqueue
 
@@ -141,7 +144,7 @@ def _go_on_to_the_repo(operation: Operation) -> None:
     if forecast is None or operation.approved_digest != operation.digest:
         operation.forecast = operation.branch = None  # if one arrived, it was not what was approved
         outcomes.record(operation, outcomes.without_repo_work(operation, State.WRITE_FAILED, Message("not_planned")))
-    elif (outcomes.is_for_the_repo(forecast) or second_look.is_due(forecast)) and operation.repo_id:
+    elif (outcomes.is_for_the_repo(forecast) or unwritten_rows.is_due(forecast)) and operation.repo_id:
         operation.status, operation.problem, operation.due_at = Status.REFLECTING, None, now()
         enqueue("jobs.operations.reflect", operation.repo_id)
     else:

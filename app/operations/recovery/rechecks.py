@@ -8,8 +8,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 
 from app.messages import Failure
-from app.operations import delivery, handover, outcomes, recovery, service
+from app.operations import outcomes, service
+from app.operations.commit import delivery, handover
 from app.operations.models import Operation, Status
+from app.operations.recovery import interrupted
 from app.platform.db import now, session
 from app.platform.errors import Conflict
 from app.repos import connection
@@ -38,7 +40,7 @@ def look_again(operation_id: int) -> None:
     try:
         with service.committing():
             if operation.status is Status.APPLY_FAILED:
-                recovery.look_again(operation, is_settled=age > IN_FLIGHT)
+                interrupted.look_again(operation, is_settled=age > IN_FLIGHT)
             elif outcomes.has_reached_git(operation):
                 _follow_reflection(operation, age)
             else:

@@ -5,7 +5,8 @@ from sqlalchemy.orm.exc import StaleDataError
 
 from app.clusters.connection import connect
 from app.messages import Message
-from app.operations import applying, history, live
+from app.operations import history, live
+from app.operations.apply import applying
 from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
 from app.platform import leases
 from app.platform.db import now, session

@@ -15,8 +15,10 @@ from app.adapters.git import GitError, Mirror
 from app.bindings.models import Binding, Delivery
 from app.engine.reflection import Reflection, State
 from app.messages import Failure, Message, message
-from app.operations import basis, history, neighbours, notices, outcomes, proposals, service
+from app.operations import basis, history, notices, outcomes, service
 from app.operations.models import Operation, Status
+from app.operations.plan import other_bindings
+from app.operations.proposals import merges
 from app.operations.proving import Prover, binding_of
 from app.platform import leases
 from app.platform.db import now, session
@@ -130,18 +132,18 @@ class _Forecaster:
     def find(self) -> Finding:
         base, found, silence = self._on_tracked_branch()
         if not silence:
-            proposals.look_for_merges(self.repo)
+            merges.look_for_merges(self.repo)
         branch = self.repo.branch
-        if earlier := proposals.touching(self.operation, found.files):
+        if earlier := merges.touching(self.operation, found.files):
             branch = str(earlier[0].branch)
             base = (silence and self.mirror.head(branch)) or self.mirror.fetch(branch)
             found = self._prove(base)
             found.notes += [message("open_proposal", branch=other.branch, operation=other.id) for other in earlier]
         elif self.binding.delivery is Delivery.PROPOSAL and found.files:
-            branch = proposals.own_branch(self.operation, self.repo)
+            branch = merges.own_branch(self.operation, self.repo)
         if silence:
             self._admit_age(found, silence)
-        found.notes += neighbours.notes(self.operation, self.binding, self.mirror.tree(base), found.files)
+        found.notes += other_bindings.notes(self.operation, self.binding, self.mirror.tree(base), found.files)
         return Finding(self._as_delivered(found, branch), base, branch, self.prover.advice, self.mirror)
 
     def _on_tracked_branch(self) -> tuple[str, Reflection, GitError | None]:

@@ -1,0 +1,1 @@
+"""Approves a plan and writes it to the cluster."""

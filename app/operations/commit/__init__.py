@@ -1,0 +1,1 @@
+"""Writes an applied operation to the repo."""

@@ -1,0 +1,1 @@
+"""Proposal branches: what goes onto them, and whether they were merged."""

@@ -1,0 +1,1 @@
+"""Periodic work: lost jobs, writes whose result is unknown, and old plans."""
