@@ -5,6 +5,7 @@
 //   data-tick-all="NAME"  on a button: ticks its form's boxes of that name, or unticks them if all are ticked
 //   data-announce         on what htmx swaps in: its text is read out when it changes
 //   data-catches-focus    on what htmx swaps in: takes the focus if the swap removed the element that had it
+//   data-zone             on a field: gets the name of the reader's time zone
 //   time[data-local]      shown in the reader's zone
 // A <dialog> that htmx swaps in is opened. An error that htmx gets as plain text is shown above the page.
 // A swap keeps what was typed into the fields that it replaces.
@@ -98,6 +99,7 @@ document.addEventListener("htmx:afterSwap", () => {
 
 htmx.onLoad((root) => {
   document.querySelector("#dialog > dialog:not([open])")?.showModal();
+  for (const field of root.querySelectorAll("[data-zone]")) field.value = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
   for (const time of root.querySelectorAll("time[datetime]")) {
     time.title = new Date(time.dateTime).toLocaleString(document.documentElement.lang, {
       dateStyle: "medium",

@@ -1,1 +1,1 @@
-"""The append-only trail of who did what, and when."""
+"""Shows, searches and exports the audit trail, which `app.platform.audit` writes."""

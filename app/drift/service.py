@@ -42,7 +42,21 @@ def adopt(actor: User, cluster: Cluster, wish: Adoption) -> Operation:
         raise Conflict(
             _("The cluster holds nothing there for the repo to take. Read the drift again, or acknowledge it.")
         )
-    return repo_only.adopt(actor, cluster, changes, wish.reason)
+    operation = repo_only.adopt(actor, cluster, changes, wish.reason)
+    for change, _live in changes:
+        _record_origins(actor, operation, by_object[change.identity])
+    session.commit()
+    return operation
+
+
+def _record_origins(actor: User, operation: Operation, items: list[Item]) -> None:
+    """Audit which tool made the adopted changes to one object, and when."""
+    origins: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
+    for field in (field for item in items for field in item.fields):
+        origins[field.manager, field.changed_at.isoformat() if field.changed_at else None].append(field.name)
+    for (tool, at), names in origins.items():
+        details = {"object": str(items[0].identity), "fields": [*filter(None, names)], "tool": tool, "changed_at": at}
+        audit.record(actor, "drift.adopted", operation.cluster.name, operation=operation.id, **details)
 
 
 def acknowledge(actor: User, cluster: Cluster, wish: Acknowledging) -> None:

@@ -18,6 +18,7 @@ _SENTENCES = {
     "too_long": N_("Give at most %(max_length)s."),
     "extra_forbidden": N_("Yeke does not know this field. Check its spelling."),
     "int_parsing": N_("Enter a whole number."),
+    "date_from_datetime_parsing": N_("Enter a date such as 2027-01-31."),
     "greater_than_equal": N_("Enter %(ge)s or more."),
     "less_than_equal": N_("Enter %(le)s or less."),
     "enum": N_("Choose one of %(expected)s."),

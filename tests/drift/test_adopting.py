@@ -24,6 +24,19 @@ def test_one_field_is_adopted_and_goes_at_once_while_the_others_stay(drift, boun
     assert (operation["purpose"], state(operation)) == ("adoption", ("reflected", None))
     assert bound.repo.read("apps/web.yaml") == WEB.replace("replicas: 2", "replicas: 3")
     assert bound.live()["metadata"]["generation"] == version
+    events = {event["action"]: event for event in bound.admin.get("/audit?text=deployment/web").json["items"]}
+    assert {"operation.approved", "operation.reflection"} < set(events)
+    made = next(
+        each
+        for each in bound.live()["metadata"]["managedFields"][::-1]
+        if each["operation"] == "Update" and "subresource" not in each
+    )
+    assert events["drift.adopted"]["details"] == {
+        "object": f"Deployment {bound.namespace}/web",
+        "fields": ["spec.replicas"],
+        "tool": made["manager"],
+        "changed_at": made["time"].replace("Z", "+00:00"),
+    }
     assert listed(drift.get()) == listed(drift.read()) == {"Deployment web": {"spec.minReadySeconds"}}
 
 
