@@ -1,4 +1,4 @@
-"""Outcomes are stored as a code with parameters, and worded only when shown, in the reader's language."""
+"""Messages: outcomes stored as a code with parameters, and worded only when shown, in the reader's language."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -21,11 +21,11 @@ class Message:
         return self.key.partition("/")[0].partition(".")[0]
 
     def say(self, wording: Wording, gettext: Callable[[str], str] = str) -> str:
-        """Keys joined by "/" are said in turn, as for an outcome and its cause."""
+        """Return the message as text. Keys joined by "/" are said in turn, as for an outcome and its cause."""
         return " ".join(gettext(wording[key]) % self.params for key in self.key.split("/"))
 
     def leading_to(self, key: str, /, **params: object) -> "Message":
-        """An outcome that has this message as its cause."""
+        """Return an outcome that has this message as its cause."""
         return message(f"{key}/{self.key}", **self.params | params)
 
 

@@ -1,4 +1,4 @@
-"""What must hold before any request or job runs: a data folder, an up-to-date database, and its key."""
+"""Prepares what any request or job needs: a data folder, an up-to-date database, and its key."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,10 @@ _SCHEMA_LOCK = int.from_bytes(b"yeke")
 
 
 def prepare() -> None:
-    """Raises Unusable, and has then changed nothing in the database."""
+    """Create the data folder, migrate the database and check its key.
+
+    Raises Unusable, and has then changed nothing in the database.
+    """
     with alone() as connection:
         migrate(connection)
         vault.open_seal(connection)
@@ -28,7 +31,7 @@ def prepare() -> None:
 
 @contextmanager
 def alone() -> Iterator[Connection]:
-    """One transaction, changes of the schema included, which hosts that start together take in turn."""
+    """Yield a connection in one transaction, schema changes included. Hosts that start together take turns."""
     settings().data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     features.load_models()
     with engine().connect() as connection, connection.begin():
@@ -54,7 +57,7 @@ def revision_of(connection: Connection) -> str | None:
 
 
 def revisions() -> list[str]:
-    """Oldest first."""
+    """Return the ids of the migrations, oldest first."""
     return [script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()][::-1]
 
 

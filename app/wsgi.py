@@ -1,4 +1,4 @@
-"""For those who run the parts themselves: `gunicorn --threads 16 app.wsgi:app` beside `yeke worker`."""
+"""The WSGI app, for those who run the parts themselves: `gunicorn --threads 16 app.wsgi:app` beside `yeke worker`."""
 
 from app.server import logs, preflight, trust
 from app.web import create_app

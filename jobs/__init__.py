@@ -14,7 +14,7 @@ P = ParamSpec("P")
 
 
 def job(function: Callable[P, None]) -> Callable[P, None]:
-    """Workers live long, so each job gets a database session of its own."""
+    """Mark a function as a job. Workers live long, so each run gets a database session of its own."""
 
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
@@ -29,7 +29,10 @@ def job(function: Callable[P, None]) -> Callable[P, None]:
 
 
 def _name_in_the_log(function: Callable[..., None], ids: dict[str, object]) -> None:
-    """Until the thread's next job, since RQ logs a failure after the job has ended."""
+    """Name the job in this thread's log entries.
+
+    The name stays until the thread's next job, since RQ logs a failure after the job has ended.
+    """
     structlog.contextvars.clear_contextvars()
     about = {name.removesuffix("_id"): value for name, value in ids.items()}
     structlog.contextvars.bind_contextvars(job=f"{function.__module__}.{function.__name__}", **about)

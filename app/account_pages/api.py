@@ -35,7 +35,7 @@ class NewTokenReply(TokenReply):
 @allow(Role.SUPPORT)
 @json_route()
 def show_me() -> UserReply:
-    """The token's user."""
+    """Return the token's user."""
     return UserReply.model_validate(user())
 
 
@@ -43,7 +43,7 @@ def show_me() -> UserReply:
 @allow(Role.SUPPORT)
 @json_route()
 def update_me(body: Preferences) -> UserReply:
-    """With a null language, each request's Accept-Language decides."""
+    """Change the token's user's preferences. With a null language, each request's Accept-Language decides."""
     service.set_preferences(user(), body)
     return UserReply.model_validate(user())
 
@@ -82,7 +82,10 @@ def list_tokens() -> Listing[TokenReply]:
 @allow(Role.SUPPORT)
 @json_route(201)
 def create_token(body: NewToken) -> NewTokenReply:
-    """The reply is the only place where the token is ever shown. It expires no later than the token that asks."""
+    """Create an API token.
+
+    The reply is the only place where the token is ever shown. It expires no later than the token that asks.
+    """
     token, secret = tokens.create(user(), body, parent=access.token())
     return NewTokenReply(id=token.id, name=token.name, expires_at=token.expires_at, token=secret)
 
@@ -91,5 +94,5 @@ def create_token(body: NewToken) -> NewTokenReply:
 @allow(Role.SUPPORT)
 @json_route(204)
 def revoke_token(token_id: int) -> None:
-    """The tokens that were made with it go too."""
+    """Revoke a token, and the tokens that were made with it."""
     tokens.revoke(user(), token_id)

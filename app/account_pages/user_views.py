@@ -1,4 +1,4 @@
-"""Administration → Users."""
+"""The pages under Administration → Users."""
 
 from flask import Blueprint, Response, flash, render_template, url_for
 from flask_babel import gettext as _

@@ -1,4 +1,4 @@
-"""Logging in, and one's own account."""
+"""The pages for logging in and for one's own account."""
 
 import re
 from datetime import timedelta
@@ -70,7 +70,7 @@ def _sign_on_failed(problem: Problem) -> Response:
 
 
 def _login_page(form: Form, wanted: str, refusal: str = "") -> Response:
-    """Asks the provider nothing, so that its outage cannot hold up a local login."""
+    """Render the login page. It asks the provider nothing, so that its outage cannot hold up a local login."""
     name = settings().oidc_name if settings().oidc_issuer else ""
     return form.render(
         "accounts/login.html", next=wanted, provider=name, refusal=refusal, admin_exists=service.admin_exists()
@@ -97,7 +97,10 @@ def _remembering_browser(known: User, response: Response) -> Response:
 
 
 def _local(address: str) -> str:
-    """Browsers read `//host` and `/\\host` as other sites, and skip tabs and newlines."""
+    """Return the address if it is on this site, else the home page's.
+
+    Browsers read `//host` and `/\\host` as other sites, and skip tabs and newlines.
+    """
     return address if re.fullmatch(r"/(?![/\\])[!-~]*", address) else f"{request.script_root}/"
 
 

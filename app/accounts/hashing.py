@@ -12,7 +12,10 @@ def hash_password(password: str) -> str:
 
 
 def password_fits(password_hash: str | None, password: str) -> bool:
-    """Takes as long without a hash, so that timing does not tell which users exist."""
+    """Check a password against its hash.
+
+    It takes as long without a hash, so that timing does not tell which users exist.
+    """
     try:
         return _hasher.verify(password_hash or _decoy(), password) and password_hash is not None
     except VerificationError:
@@ -25,5 +28,5 @@ def _decoy() -> str:
 
 
 def hash_secret(secret: str) -> str:
-    """For the random secrets of tokens and logins, which need no slow hash."""
+    """Hash the random secret of a token or a login. Being random, it needs no slow hash."""
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -36,7 +36,7 @@ def check(credentials: Credentials, address: str, browser_cookie: str = "") -> U
 
 
 def start(user: User, address: str) -> str:
-    """Returns the secret for the browser's cookie."""
+    """Start a login session, and return the secret for the browser's cookie."""
     secret = secrets.token_urlsafe()
     session.add(Login(secret_hash=hash_secret(secret), user_id=user.id))
     audit.record(user, "login.succeeded", user.username, address=address)
@@ -45,7 +45,10 @@ def start(user: User, address: str) -> str:
 
 
 def user_of(secret: str, *, active: bool) -> User | None:
-    """`active` is false for a page's own polling, which must not keep an abandoned login alive."""
+    """Return the user of a login session, or None if it has ended.
+
+    `active` is false for a page's own polling, which must not keep an abandoned login alive.
+    """
     login = session.scalar(_BY_HASH, {"hash": hash_secret(secret), **_limits()})
     if login is None or login.user.disabled:
         return None

@@ -9,7 +9,7 @@ from app.platform.db import NO_ID_REUSE, Base, now
 
 
 class Role(StrEnum):
-    """Each may do all that the ones before it may."""
+    """A user's role. Each may do all that the ones before it may."""
 
     SUPPORT = "support"
     OPERATOR = "operator"
@@ -22,7 +22,7 @@ class Language(StrEnum):
 
 
 class User(Base):
-    """Disabled rather than deleted, since cards and commits name their people."""
+    """A person's account. It is disabled rather than deleted, since cards and commits name their people."""
 
     __tablename__ = "users"
 

@@ -22,13 +22,13 @@ log = structlog.get_logger()
 
 
 def begin(callback: str) -> str:
-    """Where to send the browser. Its cookie keeps what `finish` will check."""
+    """Start a sign-on, and return where to send the browser. Its cookie keeps what `finish` will check."""
     with _worded():
         return str(_client().authorize_redirect(callback).location)
 
 
 def finish() -> dict[str, Any]:
-    """The claims about the user whom the provider sent back in this request."""
+    """Return the claims about the user whom the provider sent back in this request."""
     with _worded():
         client = _client()
         token = client.authorize_access_token()
@@ -42,7 +42,10 @@ def finish() -> dict[str, Any]:
 
 
 def _client() -> FlaskOAuth2App:
-    """Made anew each time, so that a provider's outage or new keys are noticed at once."""
+    """Return a client for the identity provider.
+
+    It is made anew each time, so that a provider's outage or new keys are noticed at once.
+    """
     given = settings()
     return FlaskOAuth2App(
         FlaskIntegration("provider"),

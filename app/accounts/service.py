@@ -29,7 +29,7 @@ def find(username: str) -> User | None:
 
 
 def create(actor: User | None, new: NewUser) -> User:
-    """`actor` is None for the command line."""
+    """Create a user. `actor` is None for the command line."""
     if find(new.username):
         raise Invalid(username=_("This username is taken. Choose another."))
     user = User(**new.model_dump(exclude={"password"}), password_hash=hash_password(new.password))
@@ -56,7 +56,7 @@ def update(actor: User | None, user: User, change: UserChange) -> None:
 
 
 def set_details(actor: User | None, user: User, given: Mapping[str, Any]) -> None:
-    """Joins the caller's transaction."""
+    """Set the given details of a user, in the caller's transaction."""
     changed = _changed(user, given)
     if "role" in changed:
         audit.record(actor, "user.role_changed", user.username, old=user.role, new=changed["role"])

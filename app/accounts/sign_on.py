@@ -21,7 +21,10 @@ Claims = Mapping[str, Any]
 
 
 def admit(claims: Claims, address: str) -> User:
-    """A user is known by issuer and subject, never by name or email, which the user may be able to choose."""
+    """Return the user whom the claims describe, created or updated as needed.
+
+    A user is known by issuer and subject, never by name or email, which the user may be able to choose.
+    """
     subject = f"{claims['iss']} {claims['sub']}"
     user = session.scalar(select(User).filter_by(subject=subject))
     role = _role(claims)
@@ -55,7 +58,10 @@ def _create(claims: Claims, subject: str, role: Role, address: str) -> User:
 
 
 def _details(claims: Claims, username: str) -> dict[str, Any]:
-    """A commit's author needs both, and not every provider gives them."""
+    """Return the user's name and email, with fallbacks.
+
+    A commit's author needs both, and not every provider gives them.
+    """
     stand_in = f"{username.partition('@')[0]}@{_provider_host()}"
     name, email = _valid(Name, claims.get("name")), _valid(Email, claims.get("email"))
     return {"name": name or username, "email": email or stand_in}
@@ -78,7 +84,10 @@ def _groups(claims: Claims) -> list[str]:
 
 
 def _claim(claims: Claims, name: str) -> Any:
-    """A dot steps into a claim, as in `realm_access.roles`, unless it is part of a claim's name."""
+    """Return the value of a claim.
+
+    A dot steps into a claim, as in `realm_access.roles`, unless it is part of a claim's name.
+    """
     outer, _dot, inner = name.partition(".")
     if name not in claims and isinstance(claims.get(outer), Mapping):
         return _claim(claims[outer], inner)
@@ -97,7 +106,10 @@ def _provider_host() -> str:
 
 
 def _refuse(claims: Claims, address: str, sentence: str) -> NoReturn:
-    """The trail shows the groups that came, so that an admin can mend the mapping."""
+    """Audit a refused sign-on, and raise the refusal.
+
+    The trail shows the groups that came, so that an admin can mend the mapping.
+    """
     who = _valid(Name, _claim(claims, settings().oidc_username_claim)) or str(claims["sub"])
     audit.record(None, "login.refused", who, address=address, groups=_groups(claims))
     session.commit()

@@ -67,7 +67,7 @@ def lift(username: str) -> None:
 
 
 def forget_old() -> None:
-    """Joins the caller's transaction."""
+    """Delete old login attempts, in the caller's transaction."""
     session.execute(delete(LoginAttempt).where(LoginAttempt.at < now() - WINDOW))
 
 

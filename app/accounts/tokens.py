@@ -49,7 +49,7 @@ def revoke(actor: User, token_id: int) -> Token:
 
 
 def revoke_all(user: User) -> None:
-    """Joins the caller's transaction."""
+    """Delete all of a user's tokens, in the caller's transaction."""
     _delete(None, of_user(user))
 
 
@@ -65,6 +65,9 @@ def find_valid(secret: str) -> Token | None:
 
 
 def _must_sign_on(user: User) -> bool:
-    """Only a sign-on tells Yeke that the identity provider still admits the user."""
+    """Return whether the user has to sign on again before their tokens work.
+
+    Only a sign-on tells Yeke that the identity provider still admits the user.
+    """
     since = now() - timedelta(settings().oidc_token_days)
     return not user.is_local and (user.signed_on_at is None or user.signed_on_at < since)

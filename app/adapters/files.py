@@ -8,7 +8,10 @@ from typing import BinaryIO
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """The file appears whole or not at all, for its owner alone, and outlasts a power cut once the block has ended."""
+    """Open a file for an atomic write.
+
+    The file appears whole or not at all, for its owner alone, and outlasts a power cut once the block has ended.
+    """
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".yeke-") as scratch:
         draft = Path(scratch, "draft")
         draft.touch(mode=0o600)

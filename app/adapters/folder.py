@@ -1,4 +1,4 @@
-"""A folder on disk as a tree, and edits written back to it."""
+"""Reads a folder on disk as a tree, and writes edits back to it."""
 
 import os
 import shutil
@@ -21,7 +21,10 @@ def repo_name(name: str) -> str:
 
 
 def read_tree(folder: Path) -> Tree:
-    """A file is read only when it is needed, so its status stands in for a hash. Links are not followed."""
+    """Return a folder as a tree.
+
+    A file is read only when it is needed, so its status stands in for a hash. Links are not followed.
+    """
 
     def read(path: str) -> bytes:
         file = folder / system_name(path)
@@ -45,7 +48,10 @@ def origin_and_branch(folder: Path) -> tuple[str, str]:
 
 
 def write_edits(folder: Path, edits: Edits) -> None:
-    """Everything is written beside its target first, so that a full disk leaves the files as they were."""
+    """Write the edits to the folder.
+
+    Everything is written beside its target first, so that a full disk leaves the files as they were.
+    """
     drafts = {folder / system_name(path): content for path, content in edits.items() if content is not None}
     try:
         for target, content in drafts.items():
@@ -84,7 +90,7 @@ def _write_draft(target: Path, content: bytes) -> None:
 
 
 def _remove(folder: Path, path: Path) -> None:
-    """As git would, with the folders that this leaves empty."""
+    """Remove a file and, as git would, the folders that this leaves empty."""
     (folder / path).unlink()
     for parent in path.parents[:-1]:
         if not any((folder / parent).iterdir()):

@@ -27,7 +27,10 @@ _QUESTIONS = {
 
 @functools.cache
 def adviser(url: str, model: str, key: str = "") -> Adviser:
-    """`url` ends before /chat/completions. A process keeps the answers, so a plan that is redone gets the same."""
+    """Return an adviser that asks this model.
+
+    `url` ends before /chat/completions. A process keeps the answers, so a plan that is redone gets the same.
+    """
     return _Model(url.rstrip("/").removesuffix("/chat/completions"), model, key)
 
 
@@ -58,7 +61,10 @@ class _Model:
         return answer if answer in offered else None
 
     def _reply_in_time(self, question: str) -> str:
-        """In a thread, since a timeout of requests starts anew with every byte."""
+        """Ask the model, and give up at the deadline.
+
+        It runs in a thread, since a timeout of requests starts anew with every byte.
+        """
         replies: list[str] = []
         if time.monotonic() >= self.resting_until:
             asking = threading.Thread(target=self._ask, args=(question, replies), daemon=True)

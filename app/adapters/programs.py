@@ -28,11 +28,11 @@ PACKAGES = {
 
 
 class ProgramMissing(Exception):
-    """Its text is one sentence with the cause and the cure."""
+    """A program could not be found or installed. The text is one sentence with the cause and the cure."""
 
 
 def find(name: str) -> Path:
-    """The program that `YEKE_PROGRAM_<NAME>` names, else the one on PATH, else Yeke's own pinned copy."""
+    """Return the program that `YEKE_PROGRAM_<NAME>` names, else the one on PATH, else Yeke's own pinned copy."""
     if chosen := os.environ.get(setting(name)):
         if not (found := shutil.which(chosen)):
             raise ProgramMissing(f"{setting(name)} is {chosen}, which is not a program; correct it or unset it.")
@@ -80,7 +80,10 @@ def _ensure_installed(package: str, prefix: Path) -> None:
 
 
 def _run_installer(package: str, prefix: Path) -> None:
-    """In a process of its own, so that a long-lived caller does not keep the solver's memory and threads."""
+    """Install a conda package into the prefix.
+
+    It runs in a process of its own, so that a long-lived caller does not keep the solver's memory and threads.
+    """
     print(f"Installing {package.replace('=', ' ')} from conda-forge into {prefix} ...", file=sys.stderr, flush=True)
     command = [sys.executable, "-P", __file__, package, str(prefix)]
     installer = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)

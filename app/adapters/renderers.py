@@ -31,7 +31,10 @@ _NO_MEMORY = re.compile(r"out of memory|cannot allocate memory|^SIGSEGV: |pthrea
 
 @functools.cache
 def tools() -> Tools:
-    """One for the process, so that every plan shares the cache. A program is looked for when it is first needed."""
+    """Return the process's renderers and cache.
+
+    One for the process, so that every plan shares the cache. A program is looked for when it is first needed.
+    """
     return Tools(
         kustomize=Program("kustomize"), helm=Program("helm"), helm_majors={3: Program("helm3"), 4: Program("helm4")}
     )
@@ -39,7 +42,7 @@ def tools() -> Tools:
 
 @dataclass(frozen=True)
 class Program:
-    """An `app.engine.tools.Renderer`."""
+    """Kustomize or helm, as an `app.engine.tools.Renderer`."""
 
     name: str
     seconds: float = 30
@@ -47,7 +50,7 @@ class Program:
     output: int = 64 * MEGABYTE
 
     def version(self) -> str:
-        """Of the file itself: asking the program would cost as much as a render."""
+        """Return a stamp of the program's file. Asking the program for its version would cost as much as a render."""
         status = (path := self._path()).stat()
         return f"{path} {status.st_size} {status.st_mtime_ns}"
 
@@ -95,11 +98,17 @@ class Program:
                 _kill(process.pid)
 
     def _collecting(self) -> dict[str, str]:
-        """A small render spends a third of its time collecting garbage, unless it is let wait."""
+        """Return the variables that delay Go's garbage collector.
+
+        A small render spends a third of its time collecting garbage, unless it is let wait.
+        """
         return {"GOGC": "400", "GOMEMLIMIT": str(self.memory // 2)}
 
     def _cap(self, pid: int) -> None:
-        """From outside, since code between fork and exec is unsafe with threads. Only Linux can do that."""
+        """Set resource limits on a running child.
+
+        It is done from outside, since code between fork and exec is unsafe with threads. Only Linux can do that.
+        """
         for kind, limit in ((resource.RLIMIT_DATA, self.memory), (resource.RLIMIT_FSIZE, self.output)):
             with contextlib.suppress(ProcessLookupError, PermissionError, AttributeError):
                 resource.prlimit(pid, kind, (limit, limit))
@@ -126,13 +135,13 @@ class Program:
 
 @functools.cache
 def _find(name: str, _chosen: str | None) -> Path:
-    """Remembered, since one plan asks many times."""
+    """Return a program's path, cached since one plan asks many times."""
     return programs.find(name)
 
 
 @contextlib.contextmanager
 def _scratch(files: Mapping[str, bytes]) -> Iterator[Path]:
-    """Gives a private folder with the files in its `repo`."""
+    """Yield a private folder with the files in its `repo`."""
     try:
         with tempfile.TemporaryDirectory(prefix="yeke-render-") as name:
             _write(Path(name, "repo"), files)
@@ -163,6 +172,6 @@ def _kill(pid: int) -> None:
 
 
 def _gist(said: str) -> str:
-    """The error without the warnings before it, and of a long one both ends."""
+    """Return a renderer's error without the warnings before it, and of a long one only both ends."""
     text = " ".join(said[max(said.find("Error: "), 0) :].removeprefix("Error: ").split())
     return text if len(text) <= 600 else f"{text[:200]} … {text[-400:]}"

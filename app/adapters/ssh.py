@@ -1,4 +1,4 @@
-"""SSH keys: making Yeke's own, and asking a server for its host keys without logging in."""
+"""Makes Yeke's own SSH keys, and asks a server for its host keys without logging in."""
 
 import base64
 import hashlib
@@ -37,13 +37,13 @@ def generate_key(key_type: KeyType = "ed25519") -> KeyPair:
 
 
 def fingerprint(public_key: str) -> str:
-    """As `ssh-keygen -l` prints it, and providers publish it."""
+    """Return a key's fingerprint, as `ssh-keygen -l` prints it and providers publish it."""
     digest = hashlib.sha256(base64.b64decode(public_key.split()[1])).digest()
     return "SHA256:" + base64.b64encode(digest).decode().rstrip("=")
 
 
 def host_key(host: str, port: int) -> str:
-    """The server's best host key, as "type base64". Raises OSError if no SSH server answers there."""
+    """Return the server's best host key, as "type base64". Raises OSError if no SSH server answers there."""
     key = _ask(host, port, [name for family in HOST_KEY_FAMILIES for name in family])
     if key is None:
         raise ConnectionError("the server offers only outdated SSH algorithms")
@@ -51,7 +51,7 @@ def host_key(host: str, port: int) -> str:
 
 
 def host_key_matching(host: str, port: int, wanted: str) -> str | None:
-    """The host key with that fingerprint. A server has keys of several types, and its owner may publish any."""
+    """Return the host key with that fingerprint. A server has keys of several types, and its owner may publish any."""
     offered = (_ask(host, port, list(family)) for family in HOST_KEY_FAMILIES)
     return next((key for key in offered if key and fingerprint(key) == wanted), None)
 

@@ -25,7 +25,7 @@ class EventReply(Reply):
 @allow(Role.SUPPORT)
 @json_route()
 def list_events(query: search.EventQuery) -> Listing[EventReply]:
-    """Newest first."""
+    """List the audit events that fit the search, newest first."""
     return Listing[EventReply].model_validate(search.page(user(), query))
 
 
@@ -33,5 +33,5 @@ def list_events(query: search.EventQuery) -> Listing[EventReply]:
 @allow(Role.SUPPORT)
 @file_route(*views.MEDIA_TYPES.values())
 def export_events(query: search.ExportQuery) -> Response:
-    """All that the same search finds, as `format=csv` or `format=jsonl`."""
+    """Export all events that fit the search, as `format=csv` or `format=jsonl`."""
     return views.as_file(query)

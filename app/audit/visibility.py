@@ -1,4 +1,4 @@
-"""The trail as one user may read it. The database masks it, so that a search cannot find what a page would hide."""
+"""Limits the trail to what one user may read. It is done in SQL, so that a search cannot find what a page hides."""
 
 from typing import Any
 
@@ -34,13 +34,19 @@ def events_for(user: User) -> type[Event]:
 
 
 def _subject() -> ColumnElement[str]:
-    """Older entries hold whatever was typed as a failed login's username, which may be a password."""
+    """Return the subject column, masked for failed logins.
+
+    Older entries hold whatever was typed as a failed login's username, which may be a password.
+    """
     is_typed_text = (Event.action == "login.failed") & Event.subject.not_in(select(User.username))
     return case((is_typed_text, UNKNOWN_USER), else_=Event.subject)
 
 
 def _own_business(user: User, reach: Reach) -> ColumnElement[bool]:
-    """Not all that they ever did, since they may have had a wider grant or another role then."""
+    """Return the condition for the events about the user's own account.
+
+    That is not all that they ever did, since they may have had a wider grant or another role then.
+    """
     is_about_account = or_(*(Event.action.startswith(part) for part in ("login.", "token.", "user.")))
     places = ((Event.subject == cluster.name) & _names_object_in(names) for cluster, names in reach.items())
     is_granted_drift = Event.action.startswith("drift.") & or_(false(), *places)
@@ -53,7 +59,10 @@ def _names_object_in(namespaces: list[str] | None) -> ColumnElement[bool]:
 
 
 def _details(reach: Reach) -> ColumnElement[Any]:
-    """A plan that was replaced may have held changes in other namespaces, which were taken out since."""
+    """Return the details column, masked where it may name other namespaces.
+
+    A plan that was replaced may have held changes in other namespaces, which were taken out since.
+    """
     narrowed = [cluster.id for cluster, namespaces in reach.items() if namespaces is not None]
     later = aliased(Event)
     replanned = select(later.id).join(Operation, Operation.id == later.operation)

@@ -1,1 +1,1 @@
-"""The whole database as one file, which either kind of database can take back."""
+"""Backs up the whole database as one file, which either kind of database can restore."""

@@ -31,7 +31,7 @@ def write(path: Path, header: Header, entries: Iterable[Entry]) -> None:
 
 
 def read(path: Path) -> tuple[Header, Iterator[Entry]]:
-    """Damage may show only at the last entry, where gzip checks its sum."""
+    """Return a backup's header and its rows. Damage may show only at the last entry, where gzip checks its sum."""
     values = _values(path)
     try:
         return Header.model_validate(next(values, None)), values

@@ -1,4 +1,7 @@
-"""Works on the tables as the database describes them, not on the models, so that an older version's data serves too."""
+"""Makes and restores backups.
+
+It works on the tables as the database describes them, not on the models, so that it serves older versions' data too.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +25,7 @@ BATCH = 200
 
 
 def back_up(path: Path) -> None:
-    """Of one moment, while Yeke keeps running."""
+    """Write a consistent snapshot of the database to the file, while Yeke keeps running."""
     with _snapshot() as connection:
         revision = startup.revision_of(connection)
         if revision is None:
@@ -35,7 +38,7 @@ def back_up(path: Path) -> None:
 
 
 def restore(path: Path) -> datetime:
-    """All or nothing, and only into a database without tables. Returns when the backup was made."""
+    """Restore a backup into a database without tables, in one transaction. Return when the backup was made."""
     header, entries = archive.read(path)
     with startup.alone() as connection:
         if startup.revision_of(connection):
@@ -60,7 +63,7 @@ def _snapshot() -> Iterator[Connection]:
 
 
 def _tables(connection: Connection) -> dict[str, Table]:
-    """Each after those that it refers to."""
+    """Return the tables by name, each after those that it refers to."""
     found = MetaData()
     found.reflect(connection)
     for column in (column for table in found.tables.values() for column in table.columns):

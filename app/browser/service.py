@@ -35,7 +35,7 @@ class Shown:
 
 
 def namespace_choices(user: User, cluster: Cluster) -> list[str]:
-    """Empty where they cannot be listed, so that one has to be typed."""
+    """Return the namespaces to offer the user, or none if they cannot be listed and one has to be typed."""
     if granted := grants.namespaces(user, cluster):
         return granted
     with explained():
@@ -69,7 +69,10 @@ def search(user: User, cluster: Cluster, query: Search) -> Found:
 
 
 def _matching(kube: Kube, kind: Kind, namespace: str | None, query: Search) -> Page[Obj]:
-    """The server cannot search by part of a name, so its pages are sifted here, one in memory at a time."""
+    """Return a page of the objects whose name holds the search text.
+
+    The server cannot search by part of a name, so its pages are sifted here, one in memory at a time.
+    """
     skipped, _dot, token = query.cursor.partition(".")
     skip, deadline = int(skipped), time.monotonic() + SEARCH_SECONDS
     rows: list[Obj] = []

@@ -8,7 +8,7 @@ import click
 
 @contextmanager
 def plain_refusals() -> Iterator[None]:
-    """Whatever stops the command is told in a sentence."""
+    """Turn the expected failures inside the block into one-sentence errors of the command."""
     from sqlalchemy.exc import SQLAlchemyError
 
     from app.platform.errors import Problem, Unusable

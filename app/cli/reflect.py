@@ -168,7 +168,7 @@ def _history(repo: Path, files: Set[str]) -> Iterable[Tree]:
 
 
 def _show(reflection: Reflection, in_json: bool) -> None:
-    """Standard output holds only the JSON or the diff, so that it can be piped."""
+    """Print the reflection. Standard output holds only the JSON or the diff, so that it can be piped."""
     if in_json:
         click.echo(json.dumps(as_json(reflection, say)))
         return

@@ -1,4 +1,4 @@
-"""A cluster's client, and its failures as refusals that a page or the API can show."""
+"""Connects to a registered cluster, and turns its failures into refusals that a page or the API can show."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,10 @@ _clients: dict[int, tuple[str, Kube]] = {}  # by cluster, with the version of th
 
 
 def connect(cluster: Cluster, user: User | None = None) -> Kube:
-    """Without a user, Yeke acts as itself even where the cluster is set to impersonate."""
+    """Return the cluster's client, acting for the user.
+
+    Without a user, Yeke acts as itself even where the cluster is set to impersonate.
+    """
     if cluster.removed_at:
         _clients.pop(cluster.id, None)
         raise Unreachable("cluster_unreachable.removed", name=cluster.name)

@@ -11,12 +11,15 @@ from app.platform.inputs import Line
 
 
 def narrowed(form: Mapping[str, Any], name: str) -> str | None:
-    """What the macro `narrowing` sent: None for "not narrowed", else the list as typed, which may be empty."""
+    """Return what the macro `narrowing` sent: None for "not narrowed", else the list as typed, which may be empty."""
     return str(form.get(name, "")) if form.get(f"{name}_mode") == "only" else None
 
 
 def _words(typed: Any) -> Any:
-    """Commas, semicolons and white space all separate, in a text or inside a list's items."""
+    """Split typed text into words.
+
+    Commas, semicolons and white space all separate, in a text or inside a list's items.
+    """
     parts = [typed] if isinstance(typed, str) else typed
     if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
         return typed

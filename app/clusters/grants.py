@@ -17,7 +17,10 @@ from app.platform.inputs import Id, Input
 
 
 class Grant(Base):
-    """An operator may do what any one of their grants allows. Other roles' grants are kept, but play no part."""
+    """An operator's permission to work in some clusters and namespaces.
+
+    An operator may do what any one of their grants allows. Other roles' grants are kept, but play no part.
+    """
 
     __tablename__ = "grants"
     __table_args__ = NO_ID_REUSE
@@ -63,7 +66,7 @@ def visible_clusters(user: User) -> list[Cluster]:
 
 
 def reach(user: User) -> dict[Cluster, list[str] | None]:
-    """The `namespaces` of each cluster that the user can see."""
+    """Return the `namespaces` of each cluster that the user can see."""
     clusters = session.scalars(select(Cluster).filter_by(removed_at=None).order_by(Cluster.name)).all()
     if user.role is not Role.OPERATOR:
         return dict.fromkeys(clusters)
@@ -73,7 +76,7 @@ def reach(user: User) -> dict[Cluster, list[str] | None]:
 
 
 def namespaces(user: User, cluster: Cluster) -> list[str] | None:
-    """Where the user may read. None is everywhere, and the empty list nowhere."""
+    """Return the namespaces that the user may read. None is all of them."""
     return namespaces_in(_on(cluster, user), cluster) if user.role is Role.OPERATOR else None
 
 
@@ -83,7 +86,10 @@ def namespaces_in(grants: list[Grant], cluster: Cluster) -> list[str] | None:
 
 
 def may_read(user: User, cluster: Cluster, namespace: str | None) -> bool:
-    """An empty namespace stands for cluster-scoped objects, or for all namespaces at once."""
+    """Return whether the user may read the namespace.
+
+    An empty namespace stands for cluster-scoped objects, or for all namespaces at once.
+    """
     granted = namespaces(user, cluster)
     return granted is None or namespace in granted
 
@@ -142,7 +148,7 @@ def revoke(actor: User, user: User, grant_id: int) -> None:
 
 
 def revoke_all_on(actor: User, cluster: Cluster) -> None:
-    """Joins the caller's transaction."""
+    """Delete all grants on a cluster, in the caller's transaction."""
     for grant in session.scalars(select(Grant).filter_by(cluster_id=cluster.id)).all():
         _delete(actor, grant)
 

@@ -15,12 +15,15 @@ _IN_USE = text("removed_at IS NULL")
 
 
 def new_version() -> str:
-    """Random rather than counted, so that it never comes back after a row was deleted and made again."""
+    """Return a new version stamp.
+
+    It is random rather than counted, so that it never comes back after a row was deleted and made again.
+    """
     return secrets.token_hex(8)
 
 
 class Cluster(Base):
-    """Removal keeps the row, without its credential, since operations refer to it."""
+    """A registered cluster. Removal keeps the row, without its credential, since operations refer to it."""
 
     __tablename__ = "clusters"
     __table_args__ = (Index(None, "name", unique=True, sqlite_where=_IN_USE, postgresql_where=_IN_USE),)

@@ -25,7 +25,7 @@ def get(cluster_id: int, user: User) -> Cluster:
 
 
 def create(actor: User | None, new: NewCluster) -> Cluster:
-    """The cluster need not answer: it may be registered while it is down."""
+    """Register a cluster. The cluster need not answer: it may be registered while it is down."""
     cluster = Cluster(**new.model_dump(include=_SETTINGS, exclude_none=True))
     _set_credential(cluster, new)
     session.add(cluster)

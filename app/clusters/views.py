@@ -21,7 +21,10 @@ def index() -> str:
 @bp.get("/<int:cluster_id>/status")
 @allow(Role.SUPPORT)
 def status(cluster_id: int) -> str:
-    """Loaded apart from the list, which must not wait for a cluster that is down."""
+    """Render whether a cluster answers.
+
+    It is loaded apart from the list, which must not wait for a cluster that is down.
+    """
     cluster = service.get(cluster_id, user())
     try:
         with connection.explained():

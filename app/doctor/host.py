@@ -67,7 +67,7 @@ def _doubts() -> Iterator[str]:
 
 
 def programs() -> Iterator[Finding]:
-    """Finding a program installs it if it is missing."""
+    """Check that each outside program can be found. A missing one is installed."""
     needless = {"redis-server"} if os.environ.get("YEKE_REDIS_URL") else set()
     for name in _VERSION_ARGUMENTS:
         if name not in needless:

@@ -28,7 +28,10 @@ def list_grants(user_id: int) -> Listing[GrantReply]:
 @allow(Role.ADMIN)
 @json_route(201)
 def add_grant(user_id: int, body: NewGrant) -> GrantReply:
-    """Null is every cluster, or all namespaces. `privileged` adds cluster-scoped and RBAC objects."""
+    """Give an operator a grant.
+
+    Null is every cluster, or all namespaces. `privileged` adds cluster-scoped and RBAC objects.
+    """
     return GrantReply.model_validate(grants.add(user(), accounts.get(user_id), body))
 
 

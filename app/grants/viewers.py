@@ -1,4 +1,4 @@
-"""How much of a repo someone may see, and messages with the rest hidden."""
+"""Decides how much of a repo someone may see, and hides the rest in messages."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -68,12 +68,15 @@ UNRESTRICTED = Viewer(None, sees_whole_repo=True)
 
 @dataclass
 class Viewers:
-    """One user as the viewer of any cluster, in the same few queries however many are asked about."""
+    """Makes one user's Viewer for any cluster, with the same few queries however many are asked for."""
 
     user: User
 
     def of(self, cluster: Cluster, repo_id: int | None) -> Viewer:
-        """The whole repo shows only with a grant for all namespaces of every cluster that is bound to it."""
+        """Return the user's Viewer for a cluster and its repo.
+
+        The whole repo shows only with a grant for all namespaces of every cluster that is bound to it.
+        """
         if self.user.role is not Role.OPERATOR or self._is_granted_everything:
             return UNRESTRICTED
         namespaces = self._namespaces(cluster)
@@ -99,5 +102,5 @@ class Viewers:
 
     @cached_property
     def _addresses(self) -> dict[int | None, tuple[str, str]]:
-        """Two records may name one repo, even by different protocols."""
+        """Return each repo's host and path, by its id. Two records may name one repo, even by different protocols."""
         return {repo.id: (repo.address.host, repo.address.path.lower()) for repo in session.scalars(select(Repo))}

@@ -1,4 +1,4 @@
-"""Administration → Users → Grants."""
+"""The pages under Administration → Users → Grants."""
 
 from flask import Blueprint, Response, flash, url_for
 from flask_babel import gettext as _

@@ -15,7 +15,10 @@ _SHARED_WITH_THE_SERVER = ("tolerations", "finalizers")
 
 
 def applied(obj: Obj, field_changes: Iterable[FieldChange]) -> Obj:
-    """A changed copy. Missing parents are made, and a list or a map of labels goes with its last entry."""
+    """Return a copy of the object with the changes made.
+
+    Missing parents are made, and a list or a map of labels goes with its last entry.
+    """
     for change in field_changes:
         obj = _changed(obj, change.path, change)
     return copy.deepcopy(obj)
@@ -57,7 +60,10 @@ def _with_item(value: Any, key: Key, rest: FieldPath, change: FieldChange) -> An
 
 
 def _first_of(keys: tuple[Key, ...], items: list[Any], name: str) -> int:
-    """Else the end. It sifts by the keys' first field, `name`, since both may number thousands."""
+    """Return the index of the first item that has one of the keys, else the list's length.
+
+    It filters by the keys' first field, `name`, since both may number thousands.
+    """
     values = {key.pairs[0][1] for key in keys}
     for at, item in enumerate(items):
         value = item.get(name) if isinstance(item, dict) else None
@@ -69,7 +75,7 @@ def _first_of(keys: tuple[Key, ...], items: list[Any], name: str) -> int:
 
 
 def _rebased(current: Any, old: Any, new: Any) -> Any:
-    """A three-way merge in which `new` wins. What only `old` and `new` hold is the server's, and stays out."""
+    """Return a three-way merge in which `new` wins. What only `old` and `new` hold is the server's, and stays out."""
     if same(old, new):
         return current
     if all(isinstance(value, dict) for value in (current, old, new)):

@@ -14,7 +14,10 @@ from app.kube.schema import BUILT_IN, Schema
 
 @dataclass(frozen=True)
 class FieldChange:
-    """`old` or `new` may be `ABSENT`. A keyed item comes and goes whole, and a list without keys changes whole."""
+    """The change of one field.
+
+    `old` or `new` may be `ABSENT`. A keyed item comes and goes whole, and a list without keys changes whole.
+    """
 
     path: FieldPath
     old: Any
@@ -36,7 +39,7 @@ class Change:
 
     @property
     def obj(self) -> Obj:
-        """The live object, or the one to create."""
+        """Return the live object, or the one to create."""
         return self.before or self.after or {}
 
     @property
@@ -45,12 +48,12 @@ class Change:
 
     @cached_property
     def fields(self) -> list[FieldChange]:
-        """Empty unless this is an update."""
+        """Return the changed fields of an update. Other verbs have none."""
         return diff(self.before, self.after, self.schema) if self.before and self.after else []
 
 
 def diff(before: Obj, after: Obj, schema: Schema = BUILT_IN) -> list[FieldChange]:
-    """Leaves out status, bookkeeping and the API version."""
+    """Return the fields that differ, leaving out status, bookkeeping and the API version."""
     old, new = (without_bookkeeping(obj) | {"apiVersion": None} for obj in (before, after))
     return list(differences(old, new, schema))
 
@@ -70,7 +73,10 @@ def differences(old: Any, new: Any, schema: Schema = BUILT_IN, path: FieldPath =
 
 
 def _are_maps(old: Any, new: Any, path: FieldPath) -> bool:
-    """A new map is told leaf by leaf, but one that goes is told whole, as half of a probe would be of no use."""
+    """Return whether to compare the two values key by key.
+
+    A new map is compared so, but a removed one goes whole, since half of a probe would be of no use.
+    """
     if isinstance(new, dict):
         return isinstance(old, dict) or (
             old is ABSENT and not all(is_nothing(value, (*path, key)) for key, value in new.items())
@@ -79,7 +85,10 @@ def _are_maps(old: Any, new: Any, path: FieldPath) -> bool:
 
 
 def item_keys(old: Any, new: Any, schema: Schema, path: FieldPath) -> tuple[str, ...]:
-    """None for lists that must be told whole: those without keys, and those whose order has meaning and changed."""
+    """Return the key fields by which to compare two lists.
+
+    There are none if the lists must be compared whole: they have no keys, or their order has meaning and changed.
+    """
     lists: list[Any] = [[] if value is ABSENT else value for value in (old, new)]
     if not all(isinstance(items, list) for items in lists) or not (names := schema.keys_of(path, *lists)):
         return ()
@@ -104,7 +113,7 @@ def _item_differences(
 
 
 def _origins(was: dict[Key, Obj], now: dict[Key, Obj]) -> dict[Key, Key]:
-    """New key -> old key, for the items that took another's place between the same two neighbours."""
+    """Map new keys to old keys, for the items that took another's place between the same two neighbours."""
     origins: dict[Key, Key] = {}
     for gone, come in zip(_gaps(was, now), _gaps(now, was), strict=True):
         pairs = paired([was[key] for key in gone], [now[key] for key in come]) if gone and come else {}
@@ -113,7 +122,7 @@ def _origins(was: dict[Key, Obj], now: dict[Key, Obj]) -> dict[Key, Key]:
 
 
 def _gaps(items: dict[Key, Obj], others: dict[Key, Obj]) -> list[list[Key]]:
-    """The keys that `others` lacks, grouped by where they lie among the shared ones."""
+    """Return the keys that `others` lacks, grouped by where they lie among the shared ones."""
     gaps: list[list[Key]] = [[]]
     for key in items:
         if key in others:

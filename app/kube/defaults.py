@@ -43,7 +43,7 @@ _FIRST = ("apiVersion", "kind", "metadata", "name", "namespace")
 
 
 def as_manifest(obj: Obj) -> Obj:
-    """What to write for a new object. One that a person typed keeps every field."""
+    """Return a new object without the server's additions. One that a person typed keeps every field."""
     manifest = without_bookkeeping(obj)
     if "uid" in obj["metadata"] and "." not in obj["apiVersion"]:
         manifest |= {"spec": _without_addresses(_stripped(obj["spec"], "spec"))} if obj.get("spec") else {}
@@ -52,13 +52,16 @@ def as_manifest(obj: Obj) -> Obj:
 
 
 def as_typed(item: Any) -> Any:
-    """What to write for a new list item. Nobody types a container's default termination message path."""
+    """Return a new list item without the server's defaults, if it has one that nobody would type.
+
+    That default is a container's termination message path.
+    """
     from_server = isinstance(item, dict) and item.get("terminationMessagePath") == _CONTAINER["terminationMessagePath"]
     return _stripped(item, "containers") if from_server else item
 
 
 def holds_default(obj: Obj, path: FieldPath) -> bool:
-    """Whether the field says what the server would fill in anyway."""
+    """Return whether the field says what the server would fill in anyway."""
     *_, under, key = ("", "", *keys_of(path))
     return key == path[-1] and value_at(obj, path) is not ABSENT and _is_default(value_at(obj, path[:-1]), under, key)
 
@@ -89,7 +92,10 @@ def _without_addresses(spec: Any) -> Any:
 
 
 def _without_marks(manifest: Obj) -> Obj:
-    """A Job with another's uid in its selector is refused, and a claim that names a lost volume never binds."""
+    """Return the manifest without the values that tie it to one live object.
+
+    A Job with another's uid in its selector is refused, and a claim that names a lost volume never binds.
+    """
     marks = _MARKS.get(manifest["kind"], ())
     if value_at(manifest, ("spec", "manualSelector")) is True:
         return manifest

@@ -1,4 +1,4 @@
-"""When two values mean the same to Kubernetes."""
+"""Decides whether two values mean the same to Kubernetes."""
 
 import re
 from fractions import Fraction
@@ -19,7 +19,10 @@ _SCALES |= {f"{letter}i": Fraction(1024) ** n for n, letter in enumerate("KMGTPE
 
 
 def same(a: Any, b: Any, schema: Schema = BUILT_IN, path: FieldPath = ()) -> bool:
-    """`path` is where the values lie in their objects. Quantities compare by value, and keyed lists by key."""
+    """Return whether two values mean the same.
+
+    `path` is where the values lie in their objects. Quantities compare by value, and keyed lists by key.
+    """
     if isinstance(a, dict) and isinstance(b, dict):
         return all(same(a.get(key), b.get(key), schema, (*path, key)) for key in a.keys() | b.keys())
     if isinstance(a, list) and isinstance(b, list):

@@ -25,13 +25,13 @@ _MAX_ANNOTATION_BYTES = 256 * 1024  # the API server's limit for all of an objec
 
 
 class Questions(Protocol):
-    """What the object and its declaration alone do not tell."""
+    """What a hand-over must ask its caller, since the object and its declaration do not tell."""
 
     def is_default(self, path: FieldPath) -> bool:
-        """Whether the server would fill in this undeclared field's value by itself."""
+        """Return whether the server would fill in this undeclared field's value by itself."""
 
     def belongs_to_git(self, path: FieldPath, owner: Manager) -> bool:
-        """Whether this declared field should pass from its owner to the reconciler."""
+        """Return whether this declared field should pass from its owner to the reconciler."""
 
 
 @dataclass(frozen=True)
@@ -42,19 +42,19 @@ class Handover:
 
 
 def may_need_handover(live: Obj) -> bool:
-    """Whether the object has an heir, and a manager who could give it fields. This takes no declaration."""
+    """Return whether the object has a manager to take fields over, and one to give them. It needs no declaration."""
     ownership = Ownership(live)
     heir = _heir(live, ownership)
     return heir is not None and bool(_givers(ownership, heir))
 
 
 def awaits_reconciler(live: Obj) -> bool:
-    """Whether the stand-in holds the object's fields, because no reconciler has applied it yet."""
+    """Return whether the stand-in holds the object's fields, because no reconciler has applied it yet."""
     return any(manager.name == STAND_IN for manager in Ownership(live).managers)
 
 
 def handover(live: Obj, declared: Obj, questions: Questions) -> Handover | None:
-    """Return None if there is nothing to hand over, or nobody who could take it."""
+    """Return the hand-over, or None if there is nothing to hand over or nobody who could take it."""
     ownership = Ownership(live)
     heir = _heir(live, ownership)
     if heir is None:
@@ -175,7 +175,7 @@ def _parents(members: set[Member]) -> set[Member]:
 
 
 def _tree(members: set[Member]) -> dict[str, Any]:
-    """The reverse of `_members`. The server reads a lone "." as it reads an empty map."""
+    """Return members as a `fieldsV1` tree: the reverse of `_members`. The server reads a lone "." as an empty map."""
     tree: dict[str, Any] = {}
     for member in members:
         node = tree

@@ -49,17 +49,23 @@ class Identity(NamedTuple):
 
 
 def is_custom(group: str) -> bool:
-    """Only the cluster knows whether such a kind has a namespace."""
+    """Return whether the API group is that of a custom resource.
+
+    Only the cluster knows whether such a kind has a namespace.
+    """
     return "." in group and group not in _CLUSTER_SCOPED
 
 
 def is_meant(declared: Identity, live: Identity) -> bool:
-    """The repo cannot know that a custom kind is cluster-scoped, so its declaration may have got a namespace."""
+    """Return whether a declared identity means the live object.
+
+    The repo cannot know that a custom kind is cluster-scoped, so its declaration may have got a namespace.
+    """
     return declared == live or (not live.namespace and declared._replace(namespace="") == live)
 
 
 def controller_of(obj: Obj) -> Obj | None:
-    """The controlling owner reference, with its `kind` and `name`."""
+    """Return the controlling owner reference, with its `kind` and `name`."""
     owners = obj.get("metadata", {}).get("ownerReferences")
     listed = owners if isinstance(owners, list) else []
     return next((owner for owner in listed if isinstance(owner, dict) and owner.get("controller") is True), None)
@@ -72,7 +78,7 @@ def is_hook(obj: Obj) -> bool:
 
 
 def without_bookkeeping(obj: Obj) -> Obj:
-    """Shares its other parts with `obj`."""
+    """Return the object without status and server-written metadata. The other parts are shared with `obj`."""
     metadata = {key: value for key, value in obj.get("metadata", {}).items() if key not in _SERVER_METADATA}
     if isinstance(annotations := metadata.get("annotations"), dict) and annotations:
         metadata["annotations"] = {key: value for key, value in annotations.items() if key not in _SERVER_ANNOTATIONS}

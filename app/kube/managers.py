@@ -35,7 +35,7 @@ SHARED_MARKS = {"app.kubernetes.io/instance": "argocd", "app.kubernetes.io/manag
 
 
 def metadata_key(path: Path) -> str:
-    """The label's or annotation's key, if the path leads to one."""
+    """Return the label's or annotation's key, if the path leads to one."""
     return str(path[-1]) if is_label_or_annotation(path) else ""
 
 
@@ -62,7 +62,7 @@ class Manager:
 
     @property
     def time(self) -> str | None:
-        """When it last wrote to the object. The server records no time for a change of scale."""
+        """Return when the manager last wrote to the object. The server records no time for a change of scale."""
         return self.entry.get("time")
 
     @property
@@ -75,7 +75,10 @@ class Manager:
 
     @cached_property
     def is_person(self) -> bool:
-        """A manager that is neither this nor a machine is a program that Yeke does not know."""
+        """Return whether the manager is a tool that people use by hand.
+
+        A manager that is neither this nor a machine is a program that Yeke does not know.
+        """
         return bool(_TOOLS_OF_PEOPLE.match(self.name))
 
     @cached_property
@@ -105,7 +108,10 @@ class Ownership:
         ]
 
     def authors(self, path: Path) -> list[Manager]:
-        """Who set the field or something inside it, latest first. Nobody owns what a webhook added."""
+        """Return the managers of the field or of something inside it, latest first.
+
+        Nobody owns what a webhook added.
+        """
         plausible = [manager for manager in self.managers if not self._left_to_the_server(manager, path)]
         steps = located(self._obj, path) if plausible else ()
         depths = {manager: _depth(manager.fields, self._obj, steps) for manager in plausible}
@@ -114,7 +120,10 @@ class Ownership:
         return sorted(found, key=lambda manager: manager.time or "", reverse=True)
 
     def is_stated(self, path: Path) -> bool:
-        """Whether the field is known to stand in a manifest that was applied. An update also owns its defaults."""
+        """Return whether the field is known to stand in a manifest that was applied.
+
+        An update also owns its defaults.
+        """
         steps = located(self._obj, path)
         return any(
             _depth(manager.fields, self._obj, steps) == len(steps)
@@ -128,7 +137,7 @@ class Ownership:
 
     @cached_property
     def last_applied(self) -> Obj | None:
-        """The manifest that was last applied on the client's side, if the object has that annotation."""
+        """Return the manifest that was last applied on the client's side, if the object has that annotation."""
         try:
             manifest = json.loads(value_at(self._obj, ("metadata", "annotations", LAST_APPLIED)) or "null")
         except ValueError:
@@ -137,7 +146,7 @@ class Ownership:
 
 
 def _depth(fields: dict[str, Any], value: Any, steps: tuple[str | int, ...]) -> int:
-    """How many of the steps the record spells out: fewer where it owns a parent whole, and 0 where it owns nothing."""
+    """Count the steps that the record spells out: fewer where it owns a parent whole, and 0 where it owns nothing."""
     for depth, step in enumerate(steps):
         if not fields:
             return depth

@@ -20,7 +20,7 @@ def is_secret(obj: Obj) -> bool:
 
 
 def holders(obj: Obj) -> Iterator[tuple[Inner, Obj]]:
-    """The object, and each Secret with values that it wraps, as a template, a policy or a release's values may."""
+    """Yield the object, and each Secret with values that it wraps, as a template, a policy or a release's values may."""
     yield (), obj
     for path, value in nodes(obj) if "'Secret'" in repr(obj) else ():  # much faster than the walk
         if isinstance(value, dict) and is_secret(value) and any(own_secret_paths(value)):
@@ -40,7 +40,7 @@ def own_secret_paths(obj: Obj) -> Iterator[tuple[str, ...]]:
 
 
 def held_by_secrets(objects: Iterable[Obj]) -> list[str]:
-    """The Secrets' values, as they are written and decoded."""
+    """Return the Secrets' values, as they are written and decoded."""
     texts = list(_texts([[obj.get("data"), obj.get("stringData")] for obj in objects if is_secret(obj)]))
     for text in tuple(texts):
         with contextlib.suppress(ValueError):
@@ -49,18 +49,21 @@ def held_by_secrets(objects: Iterable[Obj]) -> list[str]:
 
 
 def wrapped_values(obj: Obj) -> set[str]:
-    """Those of the Secrets that the object wraps."""
+    """Return the values of the Secrets that the object wraps."""
     return set(held_by_secrets(secret for path, secret in holders(obj) if path))
 
 
 def shares_text(value: Any, secrets: Iterable[str]) -> bool:
-    """Whether a text in the value is part of one of the secrets, or has one as a part."""
+    """Return whether a text in the value is part of one of the secrets, or has one as a part."""
     pairs = [sorted((text.strip(), secret.strip()), key=len) for secret in secrets for text in _texts(value)]
     return any(turns_up(short, long) for short, long in pairs)
 
 
 def without_texts(value: Any, secrets: Sequence[str]) -> Any:
-    """With a mask for what `shares_text` finds. The rest of a text stays, so that a change to it still shows."""
+    """Return the value with the secrets masked.
+
+    There is a mask for what `shares_text` finds. The rest of a text stays, so that a change to it still shows.
+    """
     if not shares_text(value, secrets):
         return value
     if isinstance(value, dict):
@@ -86,7 +89,7 @@ def masked(obj: Obj) -> Obj:
 
 
 def masked_pair(before: Obj | None, after: Obj | None) -> tuple[Obj | None, Obj | None]:
-    """Both masked, in such a way that a value which changed still differs."""
+    """Return both objects masked, in such a way that a value which changed still differs."""
     return before and masked(before), after and _masked(after, before or after)
 
 

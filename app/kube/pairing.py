@@ -11,7 +11,7 @@ _MOST_COMPARED = 100_000  # pairs of items, roughly
 
 
 def paired(old: list[Any], new: list[Any]) -> dict[int, int]:
-    """Old position -> new position: equal items first, then the most alike, then those that took each other's place."""
+    """Map old positions to new: equal items first, then the most alike, then those that took each other's place."""
     texts = [[json.dumps(item, sort_keys=True, default=str) for item in items] for items in (old, new)]
     blocks = SequenceMatcher(None, texts[0], texts[1], autojunk=False).get_matching_blocks()
     pairs = {i + n: j + n for i, j, size in blocks for n in range(size)}
@@ -35,7 +35,7 @@ def _pair_alike(old: list[Any], new: list[Any], pairs: dict[int, int]) -> None:
 
 
 def _related(left: dict[int, set[Trait]], right: dict[int, set[Trait]]) -> Iterator[tuple[int, int]]:
-    """Those that share a trait. In long lists, a trait that very many have tells nothing and is passed over."""
+    """Yield the pairs of items that share a trait. In long lists, a trait that very many have is ignored."""
     holders: dict[Trait, list[int]] = {}
     for j, traits in right.items():
         for trait in traits:

@@ -12,7 +12,7 @@ _DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimiti
 
 
 def patched(obj: Obj, patch: Any, patch_type: str = "strategic", schema: Schema = BUILT_IN) -> Obj:
-    """A patched copy. Unlike the server, a strategic patch puts a new keyed item last and moves no other."""
+    """Return a patched copy. Unlike the server, a strategic patch puts a new keyed item last and moves no other."""
     if patch_type not in ("strategic", "merge", "json"):
         raise Failure("bad_patch.type", type=patch_type)
     if not isinstance(patch, list if patch_type == "json" else dict):
@@ -27,7 +27,7 @@ def patched(obj: Obj, patch: Any, patch_type: str = "strategic", schema: Schema 
 
 
 def merge_patch(before: Obj, after: Obj) -> Obj:
-    """The JSON merge patch that turns one into the other."""
+    """Return the JSON merge patch that turns one into the other."""
     patch: Obj = {key: None for key in before if key not in after}
     for key, new in after.items():
         old = before.get(key)

@@ -35,11 +35,14 @@ class Key:
 
     @property
     def stated(self) -> dict[str, Any]:
-        """The least that an item must hold to have this key."""
+        """Return the least that an item must hold to have this key."""
         return {name: value for name, value in self.pairs if value != _KEY_DEFAULTS.get(name)}
 
     def index_in(self, items: Any) -> int | None:
-        """Of namesakes the last, which is the one that takes effect."""
+        """Return the index of the item with this key.
+
+        Of several, it is the last, which is the one that takes effect.
+        """
         name, value = self.pairs[0] if self.pairs else ("", None)
         for index in reversed(range(len(items))) if isinstance(items, list) else ():
             item = items[index]
@@ -61,7 +64,7 @@ def _key_part(item: dict[str, Any], name: str) -> Any:
 
 
 def located(value: Any, path: tuple[str | int | Key, ...]) -> Inner:
-    """The path with positions in place of keys, as far as it exists in `value`."""
+    """Return the path with positions in place of keys, as far as it exists in `value`."""
     found: list[str | int] = []
     for step in path:
         at = step.index_in(value) if isinstance(step, Key) else step
@@ -79,7 +82,7 @@ def _has(value: Any, step: str | int) -> bool:
 
 
 def value_at(value: Any, path: tuple[str | int | Key, ...]) -> Any:
-    """`ABSENT` where there is none."""
+    """Return the value at the path, or `ABSENT`."""
     steps = located(value, path)
     for step in steps:
         value = value[step]
@@ -87,17 +90,17 @@ def value_at(value: Any, path: tuple[str | int | Key, ...]) -> Any:
 
 
 def keys_of(path: tuple[str | int | Key, ...]) -> tuple[str, ...]:
-    """Without the steps into lists."""
+    """Return the path's map keys, without the steps into lists."""
     return tuple(step for step in path if isinstance(step, str))
 
 
 def is_label_or_annotation(path: tuple[str | int | Key, ...]) -> bool:
-    """Of the object, or of a template in it."""
+    """Return whether the path leads to a label or annotation of the object, or of a template in it."""
     return path[-3:-1] in (("metadata", "labels"), ("metadata", "annotations"))
 
 
 def nodes(value: Any, path: Inner = ()) -> Iterator[tuple[Inner, Any]]:
-    """Everything below the top, parents first."""
+    """Yield every value below the top with its path, parents first."""
     children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for step, child in children:
         yield (*path, step), child
@@ -113,7 +116,7 @@ def path_from_json(steps: list[Any]) -> FieldPath:
 
 
 def show_path(path: tuple[str | int | Key, ...]) -> str:
-    """`spec.containers[web].image`, `metadata.labels["example.com/team"]`."""
+    """Return a path as text: `spec.containers[web].image`, `metadata.labels["example.com/team"]`."""
     return "".join(map(_show_step, path)).removeprefix(".")
 
 

@@ -9,7 +9,7 @@ PLACEHOLDER = re.compile(r"\$\{[^{}]+\}")
 
 
 def texts_in(value: Any) -> set[str]:
-    """Those that hold a placeholder."""
+    """Return the strings in the value that hold a placeholder."""
     return {text for _, text in nodes([value]) if isinstance(text, str) and PLACEHOLDER.search(text)}
 
 
@@ -22,12 +22,15 @@ def is_filled_in(declared: Any, live: Any) -> bool:
 
 
 def may_stand_for(declared: Identity, live: Identity) -> bool:
-    """Whether a declaration whose name or namespace holds a placeholder could be this object's."""
+    """Return whether a declaration whose name or namespace holds a placeholder could be this object's."""
     return all(a == b or is_filled_in(a, b) for a, b in zip(declared, live, strict=True))
 
 
 def may_hide_field(obj: Obj, field: FieldChange, depth: int) -> bool:
-    """The path ends after `depth` steps, but a placeholder may stand for its key, its item, or all that lies below."""
+    """Return whether a placeholder may stand for a field that the object seems to lack.
+
+    The path ends after `depth` steps, but a placeholder may stand for its key, its item, or all that lies below.
+    """
     parent, step = value_at(obj, field.path[:depth]), field.path[depth]
     existed = field.old is not ABSENT or depth + 1 < len(field.path)
     if isinstance(parent, list) and isinstance(step, Key):

@@ -10,7 +10,7 @@ from app.messages import Failure
 
 
 def members(document: Any, inner: Inner = ()) -> Iterator[tuple[Inner, Any]]:
-    """A List's items, or else the document itself, each with its path in the document."""
+    """Yield a List's items, or else the document itself, each with its path in the document."""
     if isinstance(document, dict) and str(document.get("kind")).endswith("List") and "items" in document:
         for index, item in enumerate(document["items"] if isinstance(document["items"], list) else ()):
             yield from members(_typed(item, document), (*inner, "items", index))
@@ -19,19 +19,22 @@ def members(document: Any, inner: Inner = ()) -> Iterator[tuple[Inner, Any]]:
 
 
 def _typed(item: Any, typed_list: Obj) -> Any:
-    """The items of a `ConfigMapList`, as the API returns it, do not repeat their kind."""
+    """Return an item of a typed list with its kind filled in.
+
+    The items of a `ConfigMapList`, as the API returns it, do not repeat their kind.
+    """
     if not isinstance(item, dict) or "kind" in item:
         return item
     return {"apiVersion": typed_list.get("apiVersion"), "kind": typed_list["kind"].removesuffix("List"), **item}
 
 
 def objects_in(document: Any) -> Iterator[tuple[Inner, Obj]]:
-    """Those members that have an identity."""
+    """Yield the document's members that have an identity, each with its path."""
     return ((inner, member) for inner, member in members(document) if not missing_part(member))
 
 
 def missing_part(value: Any) -> str:
-    """What keeps this from being an object with an identity; empty if nothing does."""
+    """Return what keeps this from being an object with an identity; empty if nothing does."""
     entries = value if isinstance(value, dict) else {}
     metadata = entries.get("metadata")
     name = metadata.get("name") if isinstance(metadata, dict) else None
@@ -40,7 +43,7 @@ def missing_part(value: Any) -> str:
 
 
 def read_objects(data: bytes) -> list[Obj]:
-    """Raises `Failure` unless all of it is objects."""
+    """Return the objects in YAML or JSON. Raises `Failure` if it holds anything else."""
     try:
         documents = yamltext.load_all(yamltext.decode(data)[0])
     except yamltext.Unreadable as error:

@@ -50,7 +50,7 @@ class Schema:
 
     @classmethod
     def from_openapi(cls, document: Mapping[str, Any], group: str, version: str, kind: str) -> "Schema":
-        """From an OpenAPI v3 document. `BUILT_IN` if that does not describe the kind."""
+        """Read a kind's schema from an OpenAPI v3 document, or return `BUILT_IN` if that does not describe the kind."""
         schemas = document.get("components", {}).get("schemas", {})
         wanted = {"group": group, "version": version, "kind": kind}
         top: Any = next((s for s in schemas.values() if wanted in s.get("x-kubernetes-group-version-kind", ())), {})
@@ -60,7 +60,10 @@ class Schema:
 
     @cached_property
     def as_json(self) -> dict[str, Any]:
-        """Leaves out what the built-in table says anyway. Shared, so never changed."""
+        """Return the schema as JSON, without what the built-in table says anyway.
+
+        The result is shared: do not change it.
+        """
         keys = {path: list(k) for path, k in self.list_keys.items() if BUILT_IN.keys(tuple(path.split("."))) != k}
         quantities = sorted(path for path in self.quantities if not BUILT_IN.is_quantity(tuple(path.split("."))))
         return {"list_keys": keys, "quantities": quantities}
@@ -70,13 +73,16 @@ class Schema:
         return cls({path: tuple(keys) for path, keys in data["list_keys"].items()}, frozenset(data["quantities"]))
 
     def keys(self, path: FieldPath) -> tuple[str, ...]:
-        """The key fields of a list that is known to be keyed, else none."""
+        """Return the key fields of a list that is known to be keyed, else none."""
         names = keys_of(path)
         built_in = _LIST_KEYS.get(".".join(names[-2:])) or _LIST_KEYS.get("".join(names[-1:]), ())
         return self.list_keys.get(".".join(names), built_in)
 
     def keys_of(self, path: FieldPath, *lists: list[Any]) -> tuple[str, ...]:
-        """The fields that really tell these lists' items apart. An unknown list of named items is keyed by name."""
+        """Return the fields that really tell these lists' items apart.
+
+        An unknown list of named items is keyed by name.
+        """
         candidates = (self.keys(path), ("name",))
         return next((names for names in candidates if names and all(_unique(items, names) for items in lists)), ())
 
@@ -115,11 +121,14 @@ def _walk(
 
 
 def _declared_keys(node: dict[str, Any]) -> tuple[str, ...]:
-    """With the merge key first."""
+    """Return the key fields that a list's schema declares, the merge key first."""
     keys = (node.get("x-kubernetes-patch-merge-key"), *node.get("x-kubernetes-list-map-keys", ()))
     return tuple(dict.fromkeys(key for key in keys if key))
 
 
 def _is_quantity(node: dict[str, Any]) -> bool:
-    """A custom resource has no type for it, only the pattern of its suffixes."""
+    """Return whether the schema describes a quantity.
+
+    A custom resource has no type for it, only the pattern of its suffixes.
+    """
     return str(node.get("$ref", "")).endswith("resource.Quantity") or "[KMGTPE]i" in str(node.get("pattern", ""))

@@ -1,4 +1,7 @@
-"""Everything is counted in SQL or Redis when asked, so each process gives the same figures and a restart loses none."""
+"""Collects the Prometheus metrics.
+
+Everything is counted in SQL or Redis when asked, so each process gives the same figures and a restart loses none.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -41,7 +44,7 @@ def _of_operations() -> Iterator[Metric]:
 
 
 def _of_drift() -> Iterator[Metric]:
-    """A cluster that was never read has no figure, rather than zero."""
+    """Yield the drift metrics. A cluster that was never read has no figure, rather than zero."""
     items = GaugeMetricFamily("yeke_drift_items", "Entries on the cluster's drift page.", labels=["cluster"])
     ages = GaugeMetricFamily("yeke_drift_age_seconds", "Time since the last good drift read.", labels=["cluster"])
     for report in reports.of_all(None, session.scalars(select(Cluster).filter_by(removed_at=None)).all()).values():
@@ -52,7 +55,7 @@ def _of_drift() -> Iterator[Metric]:
 
 
 def _of_the_audit_trail() -> Iterator[Metric]:
-    """The trail only grows, so its counts are true counters."""
+    """Yield the metrics that count audit events. The trail only grows, so its counts are true counters."""
     outcome = (Event.details[name].as_string().label(name) for name in ("state", "reason"))
     reflections = select(Event.subject.label("cluster"), *outcome).where(Event.action == "operation.reflection")
     yield _counted("yeke_reflections_total", "Outcomes on the repo side.", reflections)
@@ -78,7 +81,7 @@ def _of_the_queue() -> Iterator[Metric]:
 
 
 def _counted(name: str, meaning: str, rows: Select[*tuple[Any, ...]]) -> Metric:
-    """How often each row occurs. Its columns become the labels."""
+    """Return a metric of how often each row occurs. The row's columns become the labels."""
     labels = rows.subquery().columns
     kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
     metric = kind(name, meaning, labels=labels.keys())

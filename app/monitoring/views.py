@@ -1,4 +1,4 @@
-"""For machines, which have no account."""
+"""The routes for health probes and metrics, which need no account."""
 
 import hmac
 
@@ -25,7 +25,10 @@ def health() -> Response:
 @bp.get("/readyz")
 @allow("anyone")
 def readiness() -> Response:
-    """Redis is not asked: without it changes can still be applied, so the portal must stay in service."""
+    """Answer whether the portal can serve requests.
+
+    Redis is not asked: without it changes can still be applied, so the portal must stay in service.
+    """
     try:
         session.execute(select(User.id).limit(1))
     except SQLAlchemyError:

@@ -21,5 +21,5 @@ def alive(redis: Redis) -> int:
 
 
 def _clock(redis: Redis) -> int:
-    """Redis's, since the hosts' may differ."""
+    """Return Redis's time, since the hosts' clocks may differ."""
     return int(redis.time()[0])

@@ -10,7 +10,10 @@ from app.platform.db import Base, now, session
 
 
 class Event(Base):
-    """Triggers refuse any update or deletion. It has no foreign keys, so that it outlives what it names."""
+    """One entry of the audit trail.
+
+    Triggers refuse any update or deletion. It has no foreign keys, so that it outlives what it names.
+    """
 
     __tablename__ = "audit_events"
     __table_args__ = (Index(None, "action", "id"), Index(None, "actor", "id"), Index(None, "subject", "action", "at"))
@@ -30,6 +33,6 @@ class Actor(Protocol):
 
 
 def record(actor: Actor | None, action: str, subject: str, /, *, operation: int | None = None, **details: Any) -> None:
-    """Joins the caller's transaction, so that the event and what it tells of are stored together or not at all."""
+    """Add an event to the trail in the caller's transaction, so that it is stored if and only if the change is."""
     username = actor.username if actor else None
     session.add(Event(actor=username, action=action, subject=subject, operation=operation, details=details))

@@ -1,4 +1,4 @@
-"""How large a JSON value from outside may be. Measured without recursion, before anything else works on it."""
+"""Limits the size of a JSON value from outside. It is measured without recursion, before anything else works on it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -24,7 +24,7 @@ def is_too_large(value: Any) -> bool:
 
 
 def _levels(value: Any) -> Iterator[list[Any]]:
-    """The maps and lists at each depth."""
+    """Yield the maps and lists at each depth."""
     level = [value]
     while level := [each for each in level if isinstance(each, dict | list)]:
         yield level

@@ -15,12 +15,12 @@ Json = JSON(none_as_null=True)
 
 
 def showable(value: Any) -> Any:
-    """A JSON value as it is stored. A repo's path need not be UTF-8, and no page or reply could carry such bytes."""
+    """Return a JSON value with valid UTF-8 only. A repo's path may hold other bytes, which no page could carry."""
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def one_of(choices: type[StrEnum]) -> Enum:
-    """Stored as plain text, so that a new choice needs no migration."""
+    """Return a column type for an enum, stored as plain text so that a new choice needs no migration."""
     return Enum(choices, native_enum=False, length=32, values_callable=lambda members: [m.value for m in members])
 
 

@@ -68,7 +68,10 @@ def _postgresql(url: str) -> Engine:
 
 
 def _set_clock(connection: Any, _record: object) -> None:
-    """Hosts go by the database's clock, since leases and the order of operations compare times of different hosts."""
+    """Note how far the database's clock is from this host's.
+
+    Hosts go by the database's clock, since leases and the order of operations compare times of different hosts.
+    """
     global _clock_error
     before = datetime.now(UTC)
     theirs = connection.execute("SELECT clock_timestamp()").fetchone()[0]

@@ -36,7 +36,7 @@ class Unavailable(Problem):
 
 
 class Invalid(Problem):
-    """`Invalid(name=sentence)` puts the sentence beside that field of the form."""
+    """The input is refused. `Invalid(name=sentence)` puts the sentence beside that field of the form."""
 
     status = 422
 

@@ -1,4 +1,4 @@
-"""What people send. A page's form and the API's body are checked by the same model."""
+"""The base of input models. A page's form and the API's body are checked by the same model."""
 
 import re
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ _SENTENCES = {
 
 
 class Input(BaseModel):
-    """A validator refuses a value by raising `ValueError` with the sentence to show."""
+    """A model of what a user sends. A validator refuses a value by raising `ValueError` with the sentence to show."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, hide_input_in_errors=True)
 

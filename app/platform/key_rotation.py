@@ -16,7 +16,10 @@ BATCH = 200
 
 
 def encrypt_anew() -> int:
-    """The seal goes last, so that no start succeeds without the old key while anything still needs it."""
+    """Encrypt every stored secret with the first key, and return how many there were.
+
+    The seal goes last, so that no start succeeds without the old key while anything still needs it.
+    """
     columns = [c for table in Base.metadata.tables.values() for c in table.columns if isinstance(c.type, Encrypted)]
     columns.sort(key=lambda column: column.table is Seal.__table__)
     count = sum(_rewrite(column, rows) for column in columns for rows in _batches(column))
@@ -38,7 +41,10 @@ def _batches(column: Column[Any]) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
 
 
 def _rewrite(column: Column[Any], rows: Sequence[Row[*tuple[Any, ...]]]) -> int:
-    """A value that changed since it was read is left alone: its writer used the first key."""
+    """Encrypt one column's values again, and return their number.
+
+    A value that changed since it was read is left alone: its writer used the first key.
+    """
     cipher, table = keys.cipher(), column.table
     with engine().begin() as connection:
         for token, *key in rows:

@@ -13,7 +13,10 @@ FILE_NAME = "encryption.key"
 
 
 def cipher() -> MultiFernet:
-    """The first key encrypts and any decrypts. The file is read each time, so that a rotation needs no restart."""
+    """Return the cipher for the current keys.
+
+    The first key encrypts and any decrypts. The file is read each time, so that a rotation needs no restart.
+    """
     return _cipher(tuple(known()))
 
 
@@ -31,7 +34,7 @@ def known() -> list[str]:
 
 
 def _read(data_dir: Path) -> str:
-    """Unbuffered, since a request reads it once for each encrypted value."""
+    """Read the key file. It is unbuffered, since a request reads it once for each encrypted value."""
     with io.FileIO(f"{data_dir}/{FILE_NAME}") as keys:
         return keys.readall().decode(errors="replace")
 
@@ -49,6 +52,6 @@ def generate() -> str:
 
 
 def add_to_file() -> None:
-    """A new first key."""
+    """Add a new key to the key file, in first place."""
     with whole_file(file()) as keys:
         keys.write("\n".join([generate(), *known(), ""]).encode())

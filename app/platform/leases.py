@@ -42,13 +42,19 @@ class Hold:
 
     @property
     def is_hopeless(self) -> bool:
-        """The work itself must be what kills them, so it should be given up rather than done."""
+        """Return whether too many holders have died.
+
+        The work itself must then be what kills them, so it should be given up rather than done.
+        """
         return self.deaths >= MOST_DEATHS
 
 
 @contextmanager
 def held(name: str) -> Iterator[Hold | None]:
-    """Yields None at once if someone else holds it. A thread renews it until the block ends."""
+    """Hold the named lease during the block.
+
+    Yields None at once if someone else holds it. A thread renews it until the block ends.
+    """
     holder = secrets.token_hex(8)
     hold = _take(name, holder)
     if hold is None:
@@ -72,7 +78,7 @@ def live() -> set[str]:
 
 
 def forget_old() -> None:
-    """Those whose work nobody took up again."""
+    """Delete long-expired leases, whose work nobody took up again."""
     session.execute(delete(Lease).where(Lease.until < now() - timedelta(days=1)))
     session.commit()
 

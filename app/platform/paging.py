@@ -1,4 +1,4 @@
-"""Lists are read newest first from a cursor, so that a page costs the same however long the list is."""
+"""Pages through lists newest first from a cursor, so that a page costs the same however long the list is."""
 
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar

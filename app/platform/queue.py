@@ -20,7 +20,7 @@ def redis() -> Redis:
 
 @cache
 def queues() -> list[Queue]:
-    """In the order in which workers serve them."""
+    """Return the queues, in the order in which workers serve them."""
     return [Queue(name, connection=redis(), serializer=JSONSerializer) for name in ("waited_for", "background")]
 
 

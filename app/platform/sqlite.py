@@ -1,4 +1,6 @@
-"""SQLite has one writer at a time, and lets the others poll for their chance, so that under load some never get one.
+"""Queues a process's SQLite writers.
+
+SQLite has one writer at a time and lets the others poll, so that under load some would never get their turn.
 
 Here the threads of a process queue up instead, which leaves SQLite only the few processes to choose between.
 """
@@ -33,14 +35,14 @@ def engine(url: str, **options: Any) -> Engine:
 
 
 class Turns:
-    """First come, first served, which a `threading.Lock` does not promise."""
+    """A lock that is granted in order of arrival, which a `threading.Lock` does not promise."""
 
     def __init__(self) -> None:
         self._guard = threading.RLock()  # the garbage collector may close a connection at any point
         self._queue: deque[threading.Event] = deque()
 
     def join(self) -> threading.Event:
-        """The event is set when the turn has come."""
+        """Join the queue, and return an event that is set when the turn has come."""
         turn = threading.Event()
         with self._guard:
             self._queue.append(turn)

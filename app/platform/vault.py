@@ -23,7 +23,7 @@ class Seal(Base):
 
 
 def open_seal(connection: Connection) -> None:
-    """A key is made only for a database that has never had one."""
+    """Check that this host's key fits the database. A key is made only for a database that has never had one."""
     is_new = connection.scalar(select(Seal.id)) is None
     if is_new and not keys.known():
         keys.add_to_file()

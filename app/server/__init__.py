@@ -6,6 +6,6 @@ GRACE_SECONDS = 60  # how long requests and jobs in progress get to finish after
 
 
 def settle() -> None:
-    """Once everything is loaded. The collector would go through it again and again, in the middle of someone's plan."""
+    """Exempt all loaded objects from garbage collection, which would otherwise scan them in the middle of a plan."""
     gc.freeze()
     gc.set_threshold(20_000)

@@ -3,7 +3,7 @@ from typing import Self
 
 
 class Server(ABC):
-    """Runs inside `with`. One that fails halfway through starting is torn down too."""
+    """A server that runs inside `with`. One that fails halfway through starting is torn down too."""
 
     @abstractmethod
     def _set_up(self) -> None: ...

@@ -1,4 +1,4 @@
-"""One line on standard error for each entry, a library's too, with what looks like a secret taken out."""
+"""Sets up logging: one line on standard error for each entry, a library's too, with likely secrets taken out."""
 
 import logging
 import re
@@ -59,7 +59,7 @@ def _formatter() -> ProcessorFormatter:
 
 
 def _hide_secrets(_logger: object, _level: str, entry: EventDict) -> EventDict:
-    """A last guard. Nothing of ours logs a secret, but a library's error may quote one."""
+    """Mask likely secrets in a log entry. Nothing of ours logs one, but a library's error may quote one."""
     given = (value.get_secret_value() for _, value in settings() if isinstance(value, SecretStr))
     pattern = re.compile("|".join([*(re.escape(secret) for secret in given if secret), *_SECRET_SHAPES]))
     return {name: _without(pattern, value) for name, value in entry.items()}
@@ -72,7 +72,7 @@ def _without(pattern: re.Pattern[str], value: Any) -> Any:
 
 
 def _log_once_committed(session: Session, row: object) -> None:
-    """Each audit event, without its details."""
+    """Log an audit event, without its details, once it is committed."""
     if isinstance(row, Event):
         told = {name: getattr(row, name) for name in ("actor", "subject", "operation")}
         told["state"] = row.details.get("state")

@@ -1,4 +1,4 @@
-"""What stops a start, each told in one sentence."""
+"""The checks before a start. Each failure is told in one sentence."""
 
 import fcntl
 import os
@@ -41,7 +41,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 @contextmanager
 def claim(lock_file: Path, cure: str, wait: bool = False) -> Iterator[None]:
-    """Makes the file's folder if need be, and holds the lock."""
+    """Hold a lock file during the block, making its folder if needed."""
     folder = lock_file.parent
     with ExitStack() as stack:
         try:
@@ -56,7 +56,7 @@ def claim(lock_file: Path, cure: str, wait: bool = False) -> Iterator[None]:
 
 
 def check_programs() -> None:
-    """Only those that a setting names. The others are looked for, and installed, when they are needed."""
+    """Check the programs that a setting names. The others are looked for, and installed, when they are needed."""
     try:
         for name in variables.PROGRAMS:
             if os.environ.get(programs.setting(name)):
@@ -96,7 +96,7 @@ def about_the_database(error: Exception) -> str:
 
 
 def prepare() -> None:
-    """`startup.prepare`, by one process at a time."""
+    """Run `startup.prepare`, one process at a time."""
     from sqlalchemy.exc import SQLAlchemyError
 
     from app import startup
@@ -113,7 +113,7 @@ def prepare() -> None:
 
 
 def get_ready() -> None:
-    """All that comes before a web server or a worker."""
+    """Run all checks and preparation that come before a web server or a worker."""
     check_programs()
     check_kubeconfig()
     check_redis()

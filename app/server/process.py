@@ -11,16 +11,16 @@ from typing import Any
 
 
 class CannotStart(Exception):
-    """Its text says what did not start, and why."""
+    """A process did not start. The text says which, and why."""
 
 
 def python_module(name: str, *arguments: str) -> list[str]:
-    """The command to run a module of ours, whatever the current folder holds."""
+    """Return the command to run a module of ours, whatever the current folder holds."""
     return [sys.executable, "-P", "-m", name, *arguments]
 
 
 def _tether(clean_up: str, *arguments: str) -> subprocess.Popen[bytes]:
-    """A shell that leads a new process group, and runs `clean_up` once its standard input closes.
+    """Start a shell that leads a new process group, and runs `clean_up` once its standard input closes.
 
     The kernel closes that however this process ends, SIGKILL included.
     """
@@ -37,7 +37,10 @@ def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
 
 
 class Process:
-    """Output goes to `log`, else where the parent's goes. `options` are those of `subprocess.Popen`."""
+    """A child process that ends with its parent.
+
+    Output goes to `log`, else where the parent's goes. `options` are those of `subprocess.Popen`.
+    """
 
     def __init__(self, name: str, command: Sequence[str | Path], log: Path | None = None, **options: Any) -> None:
         self.name = name
@@ -72,7 +75,7 @@ class Process:
             )
 
     def wait_until(self, ready: Callable[[], object], timeout: float = 120) -> None:
-        """An OSError from `ready`, such as a refused connection, means "not yet"."""
+        """Wait until `ready` returns true. An OSError from `ready`, such as a refused connection, means "not yet"."""
         deadline = time.monotonic() + timeout
         while self.running and time.monotonic() < deadline:
             with suppress(OSError):

@@ -13,7 +13,10 @@ LONGEST_SOCKET_PATH = 100  # the kernel takes 103 bytes on macOS and 107 on Linu
 
 
 class RedisServer(Server):
-    """Listens on a unix socket in `folder`, or in a temporary folder where that path would be too long."""
+    """A private redis-server.
+
+    Listens on a unix socket in `folder`, or in a temporary folder where that path would be too long.
+    """
 
     def __init__(self, folder: Path) -> None:
         program = programs.find("redis-server")

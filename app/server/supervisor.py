@@ -19,7 +19,7 @@ RESTART_PAUSE_SECONDS = 5  # between restarts of one child, lest it eat the mach
 
 
 def serve(host: str, port: int, on_ready: Callable[[str], None]) -> NoReturn:
-    """Ends only by an exception, such as KeyboardInterrupt."""
+    """Run the portal until an exception, such as KeyboardInterrupt, ends it."""
     settings = preflight.checked_settings()
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     if "public_url" in settings.model_fields_set:

@@ -1,4 +1,4 @@
-"""The portal under gunicorn, on the listening socket whose descriptor is the argument."""
+"""Runs the portal under gunicorn, on the listening socket whose descriptor is the argument."""
 
 import sys
 from typing import Any

@@ -33,7 +33,7 @@ def rule_of(endpoint: str) -> Rule | None:
 
 
 def can(endpoint: str) -> bool:
-    """Whether the user's role opens that route, so that pages offer only what will work."""
+    """Return whether the user's role opens that route, so that pages offer only what will work."""
     rule = rule_of(endpoint)
     return rule == "anyone" or (isinstance(rule, Role) and current_user.is_authenticated and user().has(rule))
 
@@ -43,7 +43,7 @@ def user() -> User:
 
 
 def token() -> Token:
-    """The token that this API request came with."""
+    """Return the token that this API request came with."""
     return cast("Token", g.token)
 
 

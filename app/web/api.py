@@ -45,7 +45,7 @@ def json_route(status: int = 200) -> Callable[[Callable[..., BaseModel | None]],
 
 
 def file_route(*media_types: str) -> Callable[[Callable[..., Response]], Callable[..., Response]]:
-    """For a view that makes its own reply."""
+    """Declare an API route whose view makes its own reply, such as a download."""
     return lambda view: _route(view, lambda reply: reply, 200, media_types)
 
 

@@ -1,4 +1,4 @@
-"""Every error becomes a sentence: problem+json for the API, a line for htmx to show, or a page."""
+"""Turns every error into a sentence: problem+json for the API, a line for htmx to show, or a page."""
 
 from http import HTTPStatus
 from urllib.parse import urlsplit
@@ -40,7 +40,10 @@ def set_up(app: Flask) -> None:
 
 
 def _lost_race(error: Exception) -> Response:
-    """Services check first, so the database refuses only what another request did in between."""
+    """Answer a database conflict with a 409.
+
+    Services check first, so the database refuses only what another request did in between.
+    """
     session.rollback()  # before the user's language is read
     log.warning("a request lost a race", error=str(error))
     return _reply(409, _("Someone else changed the same thing just now. Reload, and try again if need be."), {})

@@ -44,7 +44,10 @@ class Form:
             )
 
     def parse(self, model: type[Model], **instead: Any) -> Model:
-        """An empty field counts as left out, so it takes the model's default."""
+        """Check the sent fields against a model, and return it.
+
+        An empty field counts as left out, so it takes the model's default.
+        """
         typed = {name: value for name, value in self.values.items() if value != ""}
         return model.parse(typed | instead, ignore_unknown=True)
 
@@ -53,7 +56,10 @@ class Form:
         return self.errors.get(name, "")
 
     def errors_without_a_field(self) -> list[str]:
-        """Asked after the fields are rendered, so that no error goes unshown."""
+        """Return the errors that no rendered field has shown.
+
+        It is asked after the fields are rendered, so that no error goes unshown.
+        """
         rest = [f"{name}: {text}" if name else text for name, text in self.errors.items() if name not in self._shown]
         return [self.problem, *rest] if self.problem else rest
 
@@ -74,10 +80,10 @@ class Form:
 
 
 def query(model: type[Model]) -> Model:
-    """The address's parameters."""
+    """Check the address's parameters against a model, and return it."""
     return model.parse({name: value for name, value in request.args.items() if value}, ignore_unknown=True)
 
 
 def go_to(url: str) -> Response:
-    """Sends the whole window there, also from a form that htmx posted."""
+    """Redirect the whole window, also from a form that htmx posted."""
     return Response(headers={"HX-Redirect": url}) if is_htmx() else make_response(redirect(url, 303))

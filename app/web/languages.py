@@ -1,4 +1,4 @@
-"""The reader's language: their own choice, else their browser's."""
+"""Chooses the reader's language: their own choice, else their browser's."""
 
 from functools import cache
 from io import BytesIO
@@ -40,7 +40,7 @@ def _choose() -> str | None:
 
 @cache
 def _compiled(language: Language) -> NullTranslations:
-    """Compiled in memory at first use, so that there is no build step to forget."""
+    """Return a language's catalogue, compiled in memory at first use so that there is no build step to forget."""
     if language is Language.ENGLISH:
         return NullTranslations()
     compiled = BytesIO()

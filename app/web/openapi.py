@@ -33,7 +33,7 @@ def set_up(app: Flask) -> None:
 @allow("anyone")
 @file_route("application/json")
 def show_document() -> Response:
-    """This document."""
+    """Return this OpenAPI document."""
     spec = spectree.SpecTree(
         "flask",
         title="Yeke",

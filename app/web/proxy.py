@@ -1,4 +1,4 @@
-"""Life behind a reverse proxy: a sub-path, and forwarded headers from the proxies that the settings trust."""
+"""Supports a reverse proxy: a sub-path, and forwarded headers from the proxies that the settings trust."""
 
 from collections.abc import Iterable
 from ipaddress import ip_address
@@ -29,7 +29,10 @@ def _behind_proxy(inner: WSGIApplication, root: str) -> WSGIApplication:
 
 
 def _move_below(root: str, environ: WSGIEnvironment) -> None:
-    """A path without the root is served too: some proxies cut it off, and probes do not know it."""
+    """Move the sub-path from the request's path to its script name.
+
+    A path without the root is served too: some proxies cut it off, and probes do not know it.
+    """
     path = environ["PATH_INFO"]
     environ["SCRIPT_NAME"] = root
     if f"{path}/".startswith(f"{root}/"):
@@ -37,7 +40,10 @@ def _move_below(root: str, environ: WSGIEnvironment) -> None:
 
 
 def _trusted_hops(environ: WSGIEnvironment) -> int:
-    """Counted from the nearest, since the client may have written anything before its own address."""
+    """Count the trusted proxies that the request came through.
+
+    They are counted from the nearest, since the client may have written anything before its own address.
+    """
     chain = [environ.get("REMOTE_ADDR", ""), *reversed(environ.get("HTTP_X_FORWARDED_FOR", "").split(","))]
     return next((hops for hops, address in enumerate(chain) if not _is_trusted(address)), len(chain) - 1)
 

@@ -1,4 +1,4 @@
-"""What every template may use."""
+"""The functions and filters that every template may use."""
 
 from datetime import datetime
 
@@ -18,19 +18,19 @@ def set_up(app: Flask) -> None:
 
 
 def url_with(**changed: object) -> str:
-    """This page's address with some parameters changed."""
+    """Return this page's address with some parameters changed."""
     kept = {name: value for name, value in request.args.items() if not name.startswith("_")}
     return url_for(str(request.endpoint), **{**kept, **(request.view_args or {}), **changed})
 
 
 def code_marks(sentence: str) -> Markup:
-    """Sets what stands in `backticks` as code."""
+    """Return the sentence as HTML, with what stands in `backticks` set as code."""
     parts = enumerate(sentence.split("`"))
     return Markup().join(Markup("<code>{}</code>").format(part) if index % 2 else part for index, part in parts)
 
 
 def when(moment: datetime) -> Markup:
-    """In UTC until yeke.js puts it into the reader's zone."""
+    """Return a time as HTML. It is in UTC until yeke.js puts it into the reader's zone."""
     return Markup('<time datetime="{}" data-local>{:%Y-%m-%d %H:%M:%S} UTC</time>').format(moment.isoformat(), moment)
 
 

@@ -42,7 +42,10 @@ class DestinationReply(Reply):
 @allow(Role.ADMIN)
 @json_route()
 def list_destinations() -> Listing[DestinationReply]:
-    """The destination that the settings give has the id 0. It can be tested, but not changed."""
+    """List the destinations of notices.
+
+    The destination that the settings give has the id 0. It can be tested, but not changed.
+    """
     attempts = outbox.last_attempts()
     return Listing(items=[DestinationReply.of(each, attempts) for each in outbox.destinations()])
 
@@ -51,7 +54,10 @@ def list_destinations() -> Listing[DestinationReply]:
 @allow(Role.ADMIN)
 @json_route(201)
 def add_destination(body: NewDestination) -> DestinationReply:
-    """Null is all clusters, or all namespaces. The address and the secret are never returned."""
+    """Add a destination of notices.
+
+    Null is all clusters, or all namespaces. The address and the secret are never returned.
+    """
     return DestinationReply.of(service.create(user(), body), {})
 
 

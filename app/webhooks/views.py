@@ -1,4 +1,4 @@
-"""Administration → Notices."""
+"""The pages under Administration → Notices."""
 
 from typing import Any, TypeVar
 

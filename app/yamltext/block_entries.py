@@ -48,7 +48,10 @@ def remove(text: str, node: Node, index: int) -> list[Splice]:
 
 
 def _above_comments(text: str, position: int) -> int:
-    """The comments right above a first item are about that item, unless they open the document."""
+    """Return the position above the comments that precede an item.
+
+    The comments right above a first item are about that item, unless they open the document.
+    """
     left, top = column(text, position), position
     while starts_line(text, top) and line_start(text, top) > 0:
         above = line_start(text, previous_line_end(text, top))

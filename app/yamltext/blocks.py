@@ -17,13 +17,13 @@ def can_hold(value: str) -> bool:
 
 
 def literal(value: str, column: int, indent: int) -> str:
-    """A new block for an entry that starts at the column."""
+    """Return a new block for an entry that starts at the column."""
     header = "|" + (str(indent) if _needs_indicator(value) else "") + _chomping(value)
     return "\n".join([header, *(_indented(line, column + indent) for line in _lines(value, "|"))])
 
 
 def rewritten(text: str, node: Node, value: str, column: int, default_indent: int) -> list[Splice]:
-    """Gives the block a new value. `column` is where its entry starts."""
+    """Return the splices that give the block a new value. `column` is where its entry starts."""
     indent = block_indent(text, node) or column + default_indent
     old_header = block_header(text, node)
     new_header = _header_for(old_header, node.value, value, indent - column)
@@ -32,7 +32,7 @@ def rewritten(text: str, node: Node, value: str, column: int, default_indent: in
 
 
 def kept_unterminated(text: str, node: Node) -> list[Splice]:
-    """Before text is added after a block that ends the file: its last line must not gain a newline."""
+    """Return the splices that keep the value of a block that ends the file without a newline, when text follows it."""
     node = node.last_leaf
     if not node.is_block_scalar or node.end < len(text) or node.value.endswith("\n"):
         return []
@@ -41,7 +41,7 @@ def kept_unterminated(text: str, node: Node) -> list[Splice]:
 
 
 def swallowed_until(text: str, node: Node, position: int) -> int:
-    """How far past the position's line a block that ends the node would reach, if nothing stood in between."""
+    """Return how far past the position's line a block that ends the node would reach, if nothing stood in between."""
     node = node.last_leaf
     if not node.is_block_scalar:
         return position
@@ -67,7 +67,10 @@ def _header_for(old: str, old_value: str, value: str, indent: int) -> str:
 
 
 def _line_splices(text: str, node: Node, lines: list[str], indent: int) -> Iterator[Splice]:
-    """Each line goes with the line break before it, so that the block's last break is never touched."""
+    """Yield the splices that replace the block's changed lines.
+
+    Each line goes with the line break before it, so that the block's last break is never touched.
+    """
     breaks = list(BREAK.finditer(text, node.start, node.end))
     edges = [found.start() for found in breaks] + [node.end]
     old = [text[found.end() + indent : line_end(text, found.end())] for found in breaks]

@@ -18,7 +18,7 @@ class Step(NamedTuple):
 
 
 def same(a: Any, b: Any) -> bool:
-    """Equality in which `true` is not 1, and NaN is NaN."""
+    """Compare two values, such that `true` is not 1, and NaN equals NaN."""
     if isinstance(a, dict):
         return isinstance(b, dict) and a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
     if isinstance(a, list):
@@ -48,7 +48,7 @@ def value_at(data: Any, path: Path) -> Any:
 
 
 def with_value(data: Any, path: Path, value: Any) -> Any:
-    """A copy with the value set, and missing parents added. MISSING as the value removes it."""
+    """Return a copy with the value set, and missing parents added. MISSING as the value removes it."""
     if not path:
         return value
     step, old = path[0], value_at(data, path[:1])
@@ -61,7 +61,10 @@ def with_value(data: Any, path: Path, value: Any) -> Any:
 
 
 def steps_between(old: Any, new: Any, path: Path = ()) -> Iterator[Step]:
-    """Replacements name paths as they are in `old`; the other steps, as the steps before leave them."""
+    """Yield the steps that turn `old` into `new`.
+
+    Replacements name paths as they are in `old`; the other steps, as the steps before leave them.
+    """
     if same(old, new):
         return
     if old and new and isinstance(old, dict) and isinstance(new, dict):
@@ -73,14 +76,14 @@ def steps_between(old: Any, new: Any, path: Path = ()) -> Iterator[Step]:
 
 
 def common_ends(old: Sequence[Any], new: Sequence[Any]) -> tuple[int, int]:
-    """How many items the two start with alike, and how many of the others they end with alike."""
+    """Count the items that the two start with alike, and those of the rest that they end with alike."""
     shorter = min(len(old), len(new))
     head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
     return head, next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
 
 
 def differing_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
-    """Each run of `old` that gives way to a run of `new`. Either can be empty."""
+    """Return each run of `old` that gives way to a run of `new`. Either can be empty."""
     head, tail = common_ends(old, new)
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     return [
@@ -98,7 +101,10 @@ def _map_steps(old: dict[str, Any], new: dict[str, Any], path: Path) -> Iterator
 
 
 def _list_steps(old: list[Any], new: list[Any], path: Path) -> Iterator[Step]:
-    """Works from the end, so that no step shifts the index of a later one."""
+    """Yield the steps that turn one list into another.
+
+    It works from the end, so that no step shifts the index of a later one.
+    """
     for going, coming in reversed(_runs_of_items(old, new)):
         paired = min(len(going), len(coming))
         yield from (Step("insert", (*path, going.stop), new[k]) for k in reversed(coming[paired:]))
@@ -108,7 +114,10 @@ def _list_steps(old: list[Any], new: list[Any], path: Path) -> Iterator[Step]:
 
 
 def _runs_of_items(old: list[Any], new: list[Any]) -> list[tuple[range, range]]:
-    """Equal items stay. Among the others, an item is paired with one that starts alike, so it keeps its comments."""
+    """Return the runs of items that differ between two lists.
+
+    Equal items stay. Among the others, an item is paired with one that starts alike, so it keeps its comments.
+    """
     runs = []
     for going, coming in differing_runs([*map(_hashable, old)], [*map(_hashable, new)]):
         labels = {next(iter(item)) for i in going if isinstance(item := old[i], dict) and item}

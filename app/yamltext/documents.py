@@ -19,7 +19,10 @@ _LAST_BLANK_LINE = re.compile(r".*(?:\n|\r(?!\n))[ \t]*(?:\r\n|\n|\r)", re.DOTAL
 
 
 def remove_document(text: str, document: int) -> str:
-    """The document takes its opening `---` with it. A comment that heads the whole file stays."""
+    """Return the text without the document.
+
+    The document takes its opening `---` with it. A comment that heads the whole file stays.
+    """
     source = parse(text)
     start, end = source.span(document)
     if not source.data:
@@ -33,7 +36,7 @@ def remove_document(text: str, document: int) -> str:
 
 
 def append_document(text: str, value: Any) -> str:
-    """The new document is the last. It takes the place of an empty one that a closing `---` opened."""
+    """Return the text with a new last document. It takes the place of an empty one that a closing `---` opened."""
     if is_json(text.removeprefix(BOM)):
         raise Refused("unsupported", "a JSON file holds one document")
     source = parse(text)
@@ -48,7 +51,7 @@ def append_document(text: str, value: Any) -> str:
 
 
 def dump(value: Any, like: str = "") -> str:
-    """A new file, in the style of the text `like`, if that can be read."""
+    """Return the text of a new file, in the style of the text `like` if that can be read."""
     try:
         source = parse(like.removeprefix(BOM))
     except Unreadable:
@@ -73,7 +76,10 @@ def _opens_with_marker(source: Source) -> bool:
 
 
 def _file_header_length(first: str) -> int:
-    """Comments are about the file if a `---` or a blank line sets them off from the first document."""
+    """Return the length of the comments that head the whole file.
+
+    Comments are about the file if a `---` or a blank line sets them off from the first document.
+    """
     content = line_start(first, next_token(first, 0))
     if first.startswith(("---", "%"), content):
         return content

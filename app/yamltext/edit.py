@@ -16,7 +16,10 @@ from app.yamltext.style import Habits, Style
 
 
 def set_value(text: str, document: int, path: Path, value: Any) -> str:
-    """Adds missing keys and parents. Of a collection, only the parts that differ are touched."""
+    """Return the text with the value set at the path.
+
+    It adds missing keys and parents. Of a collection, only the parts that differ are touched.
+    """
     check_writable(value, len(path))
     old = _data(text, document)
     new = with_value(old, path, value)
@@ -24,7 +27,10 @@ def set_value(text: str, document: int, path: Path, value: Any) -> str:
 
 
 def insert_item(text: str, document: int, path: Path, index: int | None, value: Any) -> str:
-    """Appends if the index is None. Creates the list if it is missing or null."""
+    """Return the text with an item inserted into the list at the path.
+
+    Appends if the index is None. Creates the list if it is missing or null.
+    """
     check_writable(value, len(path))
     old = _data(text, document)
     items = value_at(old, path)
@@ -60,7 +66,10 @@ def _edited(source: Source, document: int, steps: list[Step], new: Any) -> str:
 
 
 def _candidates(source: Source, document: int, steps: list[Step]) -> Iterator[str]:
-    """A block scalar can swallow the comments or blank lines after it. Then the string is quoted instead."""
+    """Yield the possible edited texts, best first.
+
+    A block scalar can swallow the comments or blank lines after it. Then the string is quoted instead.
+    """
     start, end = source.span(document)
     style = source.style(without=document)
     for block_scalars in (True, False):
@@ -74,7 +83,7 @@ def _candidates(source: Source, document: int, steps: list[Step]) -> Iterator[st
 
 
 def _batches(steps: list[Step]) -> list[list[Step]]:
-    """Replacements never overlap, so one parse serves them all."""
+    """Group the steps that can be made on one parse. Replacements never overlap, so one parse serves them all."""
     replacements = [step for step in steps if step.verb == "replace"]
     return [batch for batch in (replacements, *([step] for step in steps if step.verb != "replace")) if batch]
 

@@ -1,4 +1,4 @@
-"""Bytes to text, such that encoding the text gives the same bytes again."""
+"""Decodes bytes to text, such that encoding the text gives the same bytes again."""
 
 import codecs
 
@@ -9,7 +9,7 @@ _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def decode(data: bytes) -> tuple[str, str]:
-    """The text and its encoding. A byte order mark stays in the text, as its first character."""
+    """Return the text and its encoding. A byte order mark stays in the text, as its first character."""
     encoding = _UTF_16.get(data[:2], "utf-8")
     try:
         return data.decode(encoding), encoding

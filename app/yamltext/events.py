@@ -19,14 +19,20 @@ _IDLE_TABS = re.compile(r"(?<![ \t])[ \t]++(?=#|[\r\n]|\Z)")
 
 
 def events(text: str) -> Iterator[Event]:
-    """The text must not start with a byte order mark, which libyaml leaves out of its count."""
+    """Yield the text's parser events.
+
+    The text must not start with a byte order mark, which libyaml leaves out of its count.
+    """
     if is_json(text):
         return _json_events(text)
     return _yaml_events(_without_idle_tabs(text) if "\t" in text else text)
 
 
 def is_json(text: str) -> bool:
-    """An empty `{}` or `[]` counts as YAML: it is how an empty values file is written."""
+    """Return whether the text is JSON.
+
+    An empty `{}` or `[]` counts as YAML: it is how an empty values file is written.
+    """
     try:
         return bool(_JSON_START.match(text) and json.loads(text, parse_int=len))
     except (ValueError, RecursionError):
@@ -34,7 +40,7 @@ def is_json(text: str) -> bool:
 
 
 def has_stray_tabs(text: str) -> bool:
-    """Whether only `events` reads it, and libyaml by itself does not."""
+    """Return whether the text has tabs that `events` accepts and libyaml by itself does not."""
     return "\t" in text and not is_json(text) and not _parses(text)
 
 
@@ -51,7 +57,7 @@ def _yaml_events(text: str) -> Iterator[Event]:
 
 
 def _without_idle_tabs(text: str) -> str:
-    """A copy of the same length that has spaces for the tabs at line ends, which libyaml can trip over."""
+    """Return a copy of the same length that has spaces for the tabs at line ends, which libyaml can trip over."""
     spaced = _IDLE_TABS.sub(lambda found: " " * len(found.group()), text)
     if spaced == text or _parses(text):
         return text
@@ -72,7 +78,7 @@ def _parses(text: str) -> bool:
 
 
 def _scalar_body(text: str, event: Event) -> tuple[int, int]:
-    """Where a tab is part of the value."""
+    """Return the span of a scalar in which a tab is part of the value."""
     start, end = event.start_mark.index, event.end_mark.index
     if event.style in ("|", ">"):
         return min(next_line(text, start), end), end
@@ -80,7 +86,10 @@ def _scalar_body(text: str, event: Event) -> tuple[int, int]:
 
 
 def _json_events(text: str) -> Iterator[Event]:
-    """libyaml refuses some valid JSON, such as surrogate pairs and long keys."""
+    """Yield the parser events of a JSON text.
+
+    libyaml refuses some valid JSON, such as surrogate pairs and long keys.
+    """
     yield yaml.DocumentStartEvent(_mark(0), _mark(0), explicit=False)
     for found in _JSON_TOKEN.finditer(text):
         yield _json_event(found.group(), _mark(found.start()), _mark(found.end()))

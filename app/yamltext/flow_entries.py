@@ -50,7 +50,7 @@ def _with_separator(text: str, node: Node, index: int) -> tuple[int, int]:
 
 
 def _spreads(text: str, neighbour: Entry, style: Style) -> bool:
-    """Whether a new collection takes a line for each of its entries."""
+    """Return whether a new collection takes a line for each of its entries."""
     if neighbour.value.entries and neighbour.key is None:
         return starts_line(text, neighbour.value.entries[0].start)
     return style.pretty and starts_line(text, neighbour.start)

@@ -15,7 +15,10 @@ class Splice(NamedTuple):
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
-    """Splices must not overlap. Those at one position go in in the order given."""
+    """Return the text with the splices made.
+
+    Splices must not overlap. Those at one position go in in the order given.
+    """
     parts, position = [], 0
     for start, end, new in sorted(splices, key=lambda splice: splice[:2]):
         parts += [text[position:start], new]
@@ -56,25 +59,25 @@ def starts_line(text: str, position: int) -> bool:
 
 
 def margin(text: str, position: int) -> str:
-    """The white space that opens the position's line."""
+    """Return the white space that opens the position's line."""
     before = text[line_start(text, position) : position]
     return before[: len(before) - len(before.lstrip(" \t"))]
 
 
 def next_token(text: str, position: int) -> int:
-    """Skips white space and comments."""
+    """Return the position of the next token, past white space and comments."""
     found = _TRIVIA.match(text, position)
     return found.end() if found else position
 
 
 def newline_at(text: str, position: int, default: str = "\n") -> str:
-    """How this line ends or, if it is the last and does not, the one before."""
+    """Return how this line ends or, if it is the last and does not, the one before."""
     found = BREAK.search(text, position) or BREAK.search(text, previous_line_end(text, position))
     return found.group() if found else default
 
 
 def without_lines(text: str, start: int, end: int) -> Splice:
-    """Removes the lines from `start` to `end` whole. A text without a final newline stays so."""
+    """Return the splice that removes the lines from `start` to `end` whole. A text without a final newline stays so."""
     if line_end(text, end) == len(text):
         return Splice(previous_line_end(text, start), len(text))
     return Splice(line_start(text, start), next_line(text, end))

@@ -1,4 +1,4 @@
-"""Text to data, as kubectl reads it."""
+"""Loads text as data, the way kubectl reads it."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ class Document(NamedTuple):
 
 
 def load_all(text: str) -> list[Any]:
-    """Every document, None for an empty one. A text of only comments has none. Aliases become copies."""
+    """Return every document, None for an empty one. A text of only comments has none. Aliases become copies."""
     return [document.data for document in read(text.removeprefix(BOM))]
 
 

@@ -23,7 +23,7 @@ class Place:
 
 
 def locate(root: Node, path: Path) -> Place:
-    """The node at the path or, if that does not exist yet, the last one on the way there."""
+    """Return the node at the path or, if that does not exist yet, the last one on the way there."""
     place = Place(_editable(root))
     for step in path:
         entry = _own_entry(place.node, step)
@@ -34,7 +34,7 @@ def locate(root: Node, path: Path) -> Place:
 
 
 def check_removable(root: Node, *removed: Node | None) -> None:
-    """What goes must hold no anchor that the rest still uses."""
+    """Refuse to remove a node that holds an anchor which the rest still uses."""
     going = {node for part in removed if part for node in part.walk()}
     if any(node.anchor for node in going) and any(n.target in going and n not in going for n in root.walk()):
         raise Refused("anchor", "the value holds an anchor that is used elsewhere")
@@ -47,7 +47,7 @@ def check_not_inherited(node: Node, key: str, entries: list[Entry] | None = None
 
 
 def merged_maps(node: Node) -> Iterator[Node]:
-    """The node, if it is a mapping, and all that it merges. Of a list: the same for each item."""
+    """Yield the node, if it is a mapping, and all that it merges. Of a list: the same for each item."""
     reached = node.reach(lambda entry: entry.key is None or entry.key.merges)
     return (found for found in reached if found.kind == "map")
 

@@ -8,7 +8,7 @@ from app.yamltext.source import parse
 
 
 def value_spans(text: str, document: int, path: Path) -> list[tuple[int, int]]:
-    """Where the scalar values at or under the path are written, in order, overridden ones included.
+    """Return where the scalar values at or under the path are written, in order, overridden ones included.
 
     A span includes quotes. Of a block scalar it covers the lines after the header.
     """
@@ -21,7 +21,7 @@ def value_spans(text: str, document: int, path: Path) -> list[tuple[int, int]]:
 
 
 def _entries_at(root: Node, path: Path) -> list[Entry]:
-    """Every entry that the path names, overridden ones too."""
+    """Return every entry that the path names, overridden ones too."""
     nodes, entries = [root], []
     for step in path:
         entries = list(dict.fromkeys(entry for node in nodes for entry in _children(node.resolved, step)))

@@ -46,7 +46,7 @@ class Node:
         return self.entries[-1].value.last_leaf if self.is_block_collection else self
 
     def named(self, name: str) -> "list[Entry]":
-        """A key can be repeated. The last one counts."""
+        """Return the entries with this key. A key can be repeated, and the last one counts."""
         return [e for e in self.entries if e.key and e.key.resolved.value == name and not e.key.merges]
 
     def walk(self) -> "Iterator[Node]":
@@ -56,7 +56,7 @@ class Node:
             pending += [part for entry in reversed(node.entries) for part in (entry.value, entry.key) if part]
 
     def reach(self, follow: "Callable[[Entry], bool]") -> "Iterator[Node]":
-        """This node and the values below it, through aliases, each once however often it is aliased."""
+        """Yield this node and the values below it, through aliases, each once however often it is aliased."""
         pending, seen = [self], set()
         while pending:
             if (node := pending.pop().resolved) not in seen:
@@ -80,7 +80,10 @@ class Entry:
 
 
 def compose(text: str) -> Node:
-    """The first document of a text that is known to load. A text without one ends in an empty value."""
+    """Return the node tree of the first document of a text that is known to load.
+
+    A text without a document gives an empty value.
+    """
     stream = events(text)
     for event in stream:
         if type(event) is yaml.DocumentStartEvent:
@@ -95,7 +98,7 @@ def block_header(text: str, node: Node) -> str:
 
 
 def block_indent(text: str, node: Node) -> int:
-    """How far the lines of a block scalar are indented; 0 if none has text."""
+    """Return how far the lines of a block scalar are indented; 0 if none has text."""
     written = _INDENTED_TEXT.search(text, node.start, node.end)
     meant = _INDENTED_TEXT.search("\n" + node.value)
     return len(written[1]) - len(meant[1]) if written and meant else 0
@@ -134,7 +137,7 @@ class _Composer:
         return node
 
     def block_end(self, node: Node) -> int:
-        """Blank lines at the end belong to a block scalar only if it keeps them."""
+        """Return where a block scalar ends. Blank lines at the end belong to a block scalar only if it keeps them."""
         indent = block_indent(self.text, node)
         keeps = "+" in block_header(self.text, node)
         end = line_end(self.text, node.start)

@@ -20,14 +20,14 @@ def can_be_plain(string: str, in_flow: bool = False) -> bool:
 
 
 def quoted(string: str, quote: str) -> str:
-    """In the given quotes if they can hold the string, else in double quotes, valid as JSON too."""
+    """Return the string in the given quotes if they can hold it, else in double quotes that are valid JSON too."""
     if quote == "'" and "\n" not in string and not UNPRINTABLE.search(string):
         return "'" + string.replace("'", "''") + "'"
     return UNPRINTABLE.sub(lambda found: f"\\u{ord(found.group()):04x}", json.dumps(string, ensure_ascii=False))
 
 
 def spelt(value: float | None, like: str = "") -> str:
-    """A scalar other than a string, in the manner of `like`: `0644` is followed by `0400`, `True` by `False`."""
+    """Write a scalar other than a string in the manner of `like`: `0644` is followed by `0400`, `True` by `False`."""
     if value is None:
         return "null"
     if isinstance(value, bool):

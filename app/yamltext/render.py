@@ -1,4 +1,4 @@
-"""New values as text. Lines are joined by LF here, and get the file's own line ends when spliced in.
+"""Writes new values as text. Lines are joined by LF here, and get the file's own line ends when spliced in.
 
 A `model` is a node that the new value should look like: a neighbour, or the value that it replaces.
 """
@@ -17,13 +17,13 @@ def has_children(value: Any) -> bool:
 
 
 def block(value: Any, column: int, style: Style, model: Node | None = None) -> str:
-    """A collection with children, in block style, to be placed at the column."""
+    """Write a collection with children in block style, to be placed at the column."""
     entries = (block_entry(key, item, column, style, model) for key, item in _children(value, model))
     return ("\n" + " " * column).join(entries)
 
 
 def block_entry(key: str | None, value: Any, column: int, style: Style, siblings: Node | None) -> str:
-    """A key with its value or, without a key, a list item."""
+    """Write a key with its value or, without a key, a list item."""
     model = _model(siblings, key)
     opening = style.dash if key is None else _key(key, style, siblings, in_flow=False) + ": "
     if has_children(value) and not (model and model.style == "flow" and model.entries):
@@ -47,7 +47,7 @@ def wants_block_scalar(value: Any, style: Style) -> bool:
 
 
 def flow(value: Any, style: Style, model: Node | None = None, margin: str | None = None) -> str:
-    """Any value in flow style: on one line or, given the margin of its first line, one entry per line."""
+    """Write any value in flow style: on one line or, given the margin of its first line, one entry per line."""
     if isinstance(value, str):
         return string(value, style, "", in_flow=True)
     if not isinstance(value, dict | list):
@@ -85,7 +85,10 @@ def _key(key: str, style: Style, siblings: Node | None, in_flow: bool) -> str:
 
 
 def _children(value: Any, model: Node | None) -> list[tuple[str | None, Any]]:
-    """Keys that the model has too come in its order, each in the place of one of them."""
+    """Return a collection's children in the order in which to write them.
+
+    Keys that the model has too come in its order, each in the place of one of them.
+    """
     if isinstance(value, list):
         return [(None, item) for item in value]
     known = dict.fromkeys(e.key.value for e in (model.entries if model else []) if e.key and e.key.value in value)
@@ -101,7 +104,7 @@ def _model(siblings: Node | None, key: str | None) -> Node | None:
 
 
 def _quote(siblings: Node | None, key: str | None) -> str:
-    """The quote that the neighbours of a new string use, or none."""
+    """Return the quote that the neighbours of a new string use, or none."""
     if siblings is None:
         return ""
     entries = (key is not None and siblings.named(key)) or siblings.entries
@@ -109,7 +112,10 @@ def _quote(siblings: Node | None, key: str | None) -> str:
 
 
 def _chosen_quote(nodes: list[Node]) -> str:
-    """Quotes are a habit where no string goes without, and one has them although it could."""
+    """Return the quote character that these strings use by choice, or none.
+
+    Quotes are a habit where no string goes without, and one has them although it could.
+    """
     scalars = [node for node in nodes if node.kind == "scalar" and not node.is_block_scalar]
     if any(not node.style and isinstance(resolve(node.value), str) for node in scalars):
         return ""

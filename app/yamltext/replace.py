@@ -23,7 +23,7 @@ def replace(text: str, place: Place, value: Any, style: Style) -> list[Splice]:
 
 
 def _within_string(text: str, place: Place, value: str, style: Style) -> list[Splice] | None:
-    """Keeps the string's style, and the parts of it that do not change."""
+    """Return the splices that change a string, keeping its style and the parts of it that do not change."""
     node = place.node
     if node.is_block_scalar:
         if not (style.block_scalars and place.entry and blocks.can_hold(value)):
@@ -68,7 +68,10 @@ def _root(text: str, node: Node, value: Any, style: Style) -> list[Splice]:
 
 
 def _in_block(text: str, entry: Entry, value: Any, style: Style) -> list[Splice]:
-    """The new value has a head, for the entry's own line, and a body, for after that line's comment."""
+    """Return the splices that replace a value in a block collection.
+
+    The new value has a head, for the entry's own line, and a body, for after that line's comment.
+    """
     node = entry.value
     head, body = _head_and_body(text, entry, value, style)
     body = body.replace("\n", style.newline)
@@ -88,7 +91,10 @@ def _in_block(text: str, entry: Entry, value: Any, style: Style) -> list[Splice]
 
 
 def _vacated(text: str, node: Node) -> Splice:
-    """Removes a value that has lines of its own. A comment after it stays, unless it is a child's."""
+    """Return the splice that removes a value with lines of its own.
+
+    A comment after it stays, unless it is a child's.
+    """
     comment = text.find("#", node.end, line_end(text, node.end))
     if comment < 0 or node.is_block_collection:
         return without_lines(text, node.start, node.end)

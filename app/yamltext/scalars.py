@@ -55,7 +55,7 @@ def resolve(plain: str) -> Any:
 
 
 def is_string_to_all(plain: str) -> bool:
-    """Whether kubectl, kustomize, helm and YAML 1.1 readers all take these characters for a string."""
+    """Return whether kubectl, kustomize, helm and YAML 1.1 readers all take these characters for a string."""
     return isinstance(resolve(plain), str) and not _DOUBTFUL.fullmatch(plain.replace("_", ""))
 
 

@@ -24,7 +24,7 @@ class Source:
     edges: list[int]  # document N lies between edges N and N + 1
 
     def span(self, document: int) -> tuple[int, int]:
-        """A text without documents has room for the first."""
+        """Return where a document starts and ends. A text without documents has room for the first."""
         if not 0 <= document < len(self.edges) - 1:
             raise Refused("unsupported", f"there is no document {document}")
         return self.edges[document], self.edges[document + 1]
@@ -34,7 +34,7 @@ class Source:
         return self.text[start:end]
 
     def style(self, without: int | None = None) -> Style:
-        """The habits of the first documents; where they differ, of the earliest."""
+        """Return the style of the first documents; where they differ, of the earliest."""
         style = Style(newline=newline_at(self.text, 0))
         for document in reversed(range(len(self.data))):
             if document != without and self.data[document] is not None and self._is_sample(document, without):
@@ -55,7 +55,9 @@ def parse(text: str) -> Source:
 
 
 def first_right(candidates: Iterable[str], intended: list[Any], old: str = "") -> str:
-    """The first text that reads as exactly the intended documents, also to a parser that could read the `old` one."""
+    """Return the first text that reads as exactly the intended documents, also to a parser that could read the `old`
+    one.
+    """
     for candidate in candidates:
         # A block scalar that has come to end the file can need the final newline.
         for text in (candidate, candidate + newline_at(candidate, len(candidate))):

@@ -1,4 +1,4 @@
-"""The habits of a text, for new text to follow."""
+"""Detects the style of a text, for new text to follow."""
 
 import re
 from collections import Counter
@@ -34,7 +34,7 @@ Habit = tuple[str, Any, int]  # a field of Style, its value, and where it was se
 
 
 class Habits:
-    """What a document shows, on top of a style for whatever it does not show."""
+    """Detects a document's style, and falls back on a given style for whatever the document does not show."""
 
     def __init__(self, text: str, root: Node, base: Style) -> None:
         self.text = text

@@ -22,7 +22,7 @@ _CHARACTER = {
 
 
 def reworded(text: str, node: Node, value: str) -> list[Splice] | None:
-    """None if the new value cannot be had by changing words alone."""
+    """Return the splices that change only words of the string, or None if that cannot give the new value."""
     offsets = _offsets(text, node)
     old, new = _WORD_OR_SPACE.findall(node.value), _WORD_OR_SPACE.findall(value)
     edges = [0, *accumulate(map(len, old))]
@@ -36,7 +36,7 @@ def reworded(text: str, node: Node, value: str) -> list[Splice] | None:
 
 
 def _offsets(text: str, node: Node) -> dict[int, int]:
-    """From positions in the value to positions in the text, on both sides of every visible character."""
+    """Map positions in the value to positions in the text, on both sides of every visible character."""
     quote = int(node.style in _CHARACTER)
     start = line_end(text, node.start) if node.is_block_scalar else node.start + quote
     pattern = _CHARACTER.get(node.style) or re.compile(f"({_VISIBLE})")

@@ -17,7 +17,7 @@ _EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][-+\w.]*)?")
 
 
 class Fetcher:
-    """An `app.engine.tools.ChartFetcher`. Make one for each plan or drift read.
+    """Fetches charts for the engine, as an `app.engine.tools.ChartFetcher`. Make one for each plan or drift read.
 
     It repeats its first answer for a chart, so that the renders before and after an edit use the same version, and a
     server that is down is waited for only once.
@@ -50,7 +50,7 @@ class Fetcher:
         return archive
 
     def _download(self, chart: RemoteChart, logins: Sequence[Login]) -> tuple[bytes, str]:
-        """Tries the next login only if one is refused."""
+        """Download a chart, and return its archive and version. The next login is tried only if one is refused."""
         if chart.repository in self._down:
             raise TransientError.of(self._down[chart.repository])
         download = registry.download if urlsplit(chart.repository).scheme == "oci" else index.download

@@ -13,13 +13,13 @@ _EXPIRY = struct.Struct("!d")
 
 
 class ArchiveCache:
-    """A file holds a checksum of the rest, the time at which it expires, and the archive."""
+    """A folder of cached chart archives. Each file holds a checksum, the time at which it expires, and the archive."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def get(self, key: str) -> bytes | None:
-        """Returns None where the file is missing, damaged or expired."""
+        """Return the cached archive, or None if its file is missing, damaged or expired."""
         try:
             content = self._file(key).read_bytes()
             os.utime(self._file(key))

@@ -61,7 +61,10 @@ def _download(session: requests.Session, chart: RemoteChart, login: Login) -> tu
 
 
 def _highest_in_range(chart: RemoteChart, versions: Sequence[str]) -> str:
-    """Asks helm, which reads a range with the same library as Argo CD and Flux do."""
+    """Return the highest version in the chart's range.
+
+    It asks helm, which reads a range with the same library as Argo CD and Flux do.
+    """
     entries = [{"apiVersion": "v2", "name": "chart", "version": version} for version in versions]
     files = {
         "repositories.yaml": json.dumps({"repositories": [{"name": "only"}]}).encode(),
@@ -80,7 +83,10 @@ def _highest_in_range(chart: RemoteChart, versions: Sequence[str]) -> str:
 
 
 def _get(session: requests.Session, chart: RemoteChart, login: Login, url: str) -> bytes:
-    """Sends the login only to the repository's own server. Requests drops it when a redirect leads elsewhere."""
+    """Download a URL.
+
+    It sends the login only to the repository's own server. Requests drops it when a redirect leads elsewhere.
+    """
     is_own = urlsplit(url)[:2] == urlsplit(chart.repository)[:2] and "\\" not in url
     pair = login.username.encode(), login.password.encode()  # requests would send text as Latin-1
     auth: Any = pair if is_own and login.has_password else None
@@ -101,7 +107,10 @@ def _get(session: requests.Session, chart: RemoteChart, login: Login, url: str) 
 
 
 def _entries(index: bytes, name: str) -> Iterator[dict[str, str]]:
-    """One chart's versions, each with the first of its `urls`. Loaded whole, an index can take a gigabyte."""
+    """Yield one chart's versions, each with the first of its `urls`.
+
+    The index is streamed: loaded whole, it can take a gigabyte.
+    """
     entry: dict[str, str] = {}
     for path, text in _scalars(index):
         if path[:2] == ["entries", name] and text is not None and len(path) == 4 + (path[3:4] == ["urls"]):
@@ -112,7 +121,7 @@ def _entries(index: bytes, name: str) -> Iterator[dict[str, str]]:
 
 
 def _scalars(document: bytes) -> Iterator[tuple[list[Any], str | None]]:
-    """Each value with its path, in which "-" is an item. None marks the end of the collection at that path."""
+    """Yield each value with its path, in which "-" is an item. None marks the end of the collection at that path."""
     path: list[Any] = []  # ends in None where a key comes next
     for event in yaml.parse(document, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
@@ -127,7 +136,7 @@ def _scalars(document: bytes) -> Iterator[tuple[list[Any], str | None]]:
 
 
 def _cause(error: BaseException) -> str:
-    """The innermost one says it best, and names no address that could hold a token."""
+    """Return the text of the innermost exception, which is the clearest and names no address that could hold a token."""
     while inner := error.__cause__ or error.__context__:
         error = inner
     return (isinstance(error, OSError) and error.strerror) or type(error).__name__

@@ -1,4 +1,4 @@
-"""A Kubernetes API server: plain dicts in and out, for any kind."""
+"""The client of a Kubernetes API server: plain dicts in and out, for any kind."""
 
 from app.adapters.cluster.discovery import Kind
 from app.adapters.cluster.errors import ClusterError, Refused, UnknownKind, Unreachable

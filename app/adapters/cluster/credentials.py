@@ -1,4 +1,4 @@
-"""The two ways to a cluster: a kubeconfig that was typed in, or a context of the server's own configuration."""
+"""Makes a cluster's HTTP client, from a pasted kubeconfig or from a context of the server's own configuration."""
 
 from pathlib import Path
 
@@ -30,7 +30,10 @@ def inline_client(text: str) -> RESTClientObject:
 
 
 def server_client(file: Path | None, context: str) -> RESTClientObject:
-    """`file` is the server's own, so it may run plugins and name other files."""
+    """Return a client for a context of the server's kubeconfig.
+
+    `file` is the server's own, so it may run plugins and name other files.
+    """
     settings = Configuration()
     try:
         if file is None:

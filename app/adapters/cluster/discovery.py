@@ -1,4 +1,4 @@
-"""Which kinds a cluster serves. The answers are the same for every user, and are kept for a few minutes."""
+"""Finds which kinds a cluster serves. The answers are the same for every user, and are kept for a few minutes."""
 
 import re
 import time
@@ -36,7 +36,7 @@ class Kind:
 
     @property
     def full_name(self) -> str:
-        """Unlike `kind`, never shared by two kinds: "Deployment.apps", "Service"."""
+        """Return the kind with its group, which no two kinds share: "Deployment.apps", "Service"."""
         return f"{self.kind}.{self.group}" if self.group else self.kind
 
     def is_called(self, typed: str) -> bool:
@@ -49,7 +49,10 @@ class Kind:
 
 
 def _segment(name: str) -> str:
-    """The server decodes a path before it splits it, so quoting alone would let "web/scale" name a subresource."""
+    """Check and quote a name for use in a URL path.
+
+    The server decodes a path before it splits it, so quoting alone would let "web/scale" name a subresource.
+    """
     if name in ("", ".", "..") or "/" in name or "%" in name:
         raise ClusterError("bad_name", name=name)
     return quote(name, safe="", errors="replace")
@@ -65,7 +68,7 @@ class Discovery:
         self._kept: dict[str, tuple[float, Any]] = {}
 
     def kinds(self) -> list[Kind]:
-        """Each kind once, in its preferred version; the core group comes first, then the server's order."""
+        """Return each kind once, in its preferred version; the core group comes first, then the server's order."""
         preferred: dict[str, Kind] = {}
         for kind in self._served():
             preferred.setdefault(kind.full_name, kind)
@@ -102,7 +105,10 @@ class Discovery:
         return str(answer["gitVersion"])
 
     def _keep(self, key: str, read: Callable[[], T], fresh: bool = False) -> T:
-        """Without a lock: two threads may both read, but none waits for another's slow request."""
+        """Return a cached answer, reading it first if needed.
+
+        It takes no lock: two threads may both read, but none waits for another's slow request.
+        """
         kept = self._kept.get(key)
         if fresh or kept is None or time.monotonic() > kept[0]:
             kept = self._kept[key] = (time.monotonic() + KEEP_SECONDS, read())
@@ -122,7 +128,10 @@ class Discovery:
             return [*core, *(kind for kinds in pool.map(self._read_kinds_if_alive, versions) for kind in kinds)]
 
     def _read_kinds_if_alive(self, api_version: str) -> list[Kind]:
-        """A group that does not answer keeps the kinds that it had, so that a chart renders as it did."""
+        """Read the kinds of one API version.
+
+        A group that does not answer keeps the kinds that it had, so that a chart renders as it did.
+        """
         try:
             return self._keep(api_version, lambda: self._read_kinds(api_version), fresh=True)
         except ClusterError:

@@ -38,6 +38,8 @@ class Refused(ClusterError):
 
 
 def detail_of(status: Mapping[str, Any], *, about_secret: bool) -> str:
-    """The server's message, less what it echoes: the whole object when a patch does not decode, and Secret values."""
+    """Return the server's message, less what it echoes: the whole object when a patch does not decode, and Secret
+    values.
+    """
     detail = _ECHOED_PATCH.sub("", str(status.get("message", "")))
     return (_ECHOED_VALUE.sub("(hidden)", detail) if about_secret else detail)[:2000]

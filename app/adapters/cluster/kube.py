@@ -25,7 +25,10 @@ class Page:
 
 
 class Kube:
-    """Safe to share between threads. A list in the namespace None or "" covers every namespace."""
+    """A client for one cluster.
+
+    It is safe to share between threads. A list in the namespace None or "" covers every namespace.
+    """
 
     def __init__(self, load: Callable[[], RESTClientObject]) -> None:
         self._transport = Transport(load)
@@ -44,7 +47,9 @@ class Kube:
 
     @classmethod
     def from_server_context(cls, file: Path | None, context: str) -> "Kube":
-        """Without a file, the service account of the pod that Yeke runs in."""
+        """Connect through a context of the server's kubeconfig or, without a file, as the service account of Yeke's
+        pod.
+        """
         return cls(lambda: credentials.server_client(file, context))
 
     @property
@@ -52,7 +57,7 @@ class Kube:
         return self._transport.server
 
     def acting_as(self, username: str, groups: Iterable[str] = ()) -> "Kube":
-        """The same connections and discovery, with the cluster's RBAC judging each request as that user's."""
+        """Return a client that impersonates the user, and shares this one's connections and discovery."""
         if not username.strip():  # the server would take an empty name for no impersonation at all
             raise ClusterError("bad_name", name=username)
         names = [("Impersonate-User", username), *(("Impersonate-Group", group) for group in groups)]
@@ -74,7 +79,7 @@ class Kube:
         return Page(items, answer["metadata"].get("continue") or None)
 
     def summaries(self, kind: Kind, namespace: str | None, limit: int = CHUNK, token: str | None = None) -> Page:
-        """Like `page`, but each item is only `metadata` and `columns`: what `kubectl get` prints, by heading."""
+        """Return a page of objects, each with only `metadata` and `columns`: what `kubectl get` prints, by heading."""
         query = {"limit": limit, "continue": token}
         answer = self._list(kind, Request("GET", kind.path(namespace), query, accept=_AS_TABLE))
         items = [
@@ -87,7 +92,7 @@ class Kube:
         return Page(items, answer["metadata"].get("continue") or None)
 
     def list_all(self, kind: Kind, namespace: str | None = None, summaries: bool = False) -> Iterator[Obj]:
-        """Lazy, so that only one page is in memory: errors come while iterating."""
+        """Yield every object of a kind. It is lazy, so that only one page is in memory: errors come while iterating."""
         read = self.summaries if summaries else self.page
         page = read(kind, namespace, CHUNK, None)
         yield from page.items
@@ -104,7 +109,10 @@ class Kube:
         dry_run: bool = False,
         manager: str = YEKE,
     ) -> Obj:
-        """A `metadata.resourceVersion` in the patch is a precondition: Refused with status 409 if it is stale."""
+        """Send a JSON merge patch, and return the stored object.
+
+        A `metadata.resourceVersion` in the patch is a precondition: Refused with status 409 if it is stale.
+        """
         path = _path_of_one(kind, namespace, name)
         return self._write(kind, Request("PATCH", path, {"fieldManager": manager}, merge_patch, _MERGE_PATCH), dry_run)
 
@@ -121,7 +129,10 @@ class Kube:
         dry_run: bool = False,
         version: str | None = None,
     ) -> None:
-        """`uid` and `version`, a resourceVersion, are preconditions: Refused with status 409 if either is stale."""
+        """Delete an object.
+
+        `uid` and `version`, a resourceVersion, are preconditions: Refused with status 409 if either is stale.
+        """
         options = {
             "preconditions": {"uid": uid, "resourceVersion": version},
             "propagationPolicy": "Background",  # as kubectl does; a Job's pods would otherwise stay
@@ -130,7 +141,10 @@ class Kube:
         self._send(kind, Request("DELETE", _path_of_one(kind, namespace, name), body=options, writes=not dry_run))
 
     def would_store(self, kind: Kind, namespace: str | None, name: str, merge_patch: object) -> Obj:
-        """A dry run that drops unknown fields, as the server does for a reconciler, where `patch` refuses them."""
+        """Return what the server would store after a patch.
+
+        It is a dry run that drops unknown fields, as the server does for a reconciler, where `patch` refuses them.
+        """
         path = _path_of_one(kind, namespace, name)
         request = Request("PATCH", path, {"fieldValidation": "Ignore"}, merge_patch, _MERGE_PATCH)
         return self._write(kind, request, dry_run=True)

@@ -1,4 +1,4 @@
-"""A kubeconfig that someone typed in. It never reaches the client's own loader, which runs programs and reads files."""
+"""Reads a pasted kubeconfig. It never reaches the client's own loader, which runs programs and reads files."""
 
 import base64
 import re
@@ -79,7 +79,7 @@ class Kubeconfig:
         self.tls = _tls(self.cluster, self.user)
 
     def minified(self) -> str:
-        """Without the other contexts, whose credentials Yeke has no business keeping."""
+        """Return the kubeconfig with only its current context, so that no other credentials are stored."""
         cluster, user = (
             part.model_dump(by_alias=True, exclude_defaults=True, exclude=set(part.model_extra or ()))
             for part in (self.cluster, self.user)
@@ -171,7 +171,10 @@ def _tls(cluster: _Cluster, user: _User) -> ssl.SSLContext:
 
 
 def _load_client_certificate(context: ssl.SSLContext, user: _User) -> None:
-    """OpenSSL reads keys only from files. This one is gone at once; the client's loader would leave its copy."""
+    """Load the user's client certificate into the TLS context.
+
+    OpenSSL reads keys only from files. This one is gone at once; the client's loader would leave its copy.
+    """
     try:
         with tempfile.NamedTemporaryFile() as file:
             file.write(b"\n".join(map(base64.b64decode, [user.client_certificate_data, user.client_key_data])))

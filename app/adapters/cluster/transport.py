@@ -1,4 +1,4 @@
-"""One HTTP exchange with an API server, and what its failure means."""
+"""Sends one HTTP request to an API server, and turns a failure into a ClusterError."""
 
 import json
 import ssl

@@ -1,4 +1,4 @@
-"""Remotes and branch names, checked so that nothing typed can pass as an option or name a local file."""
+"""Checks remotes and branch names, so that nothing typed can pass as an option or name a local file."""
 
 import re
 from typing import NamedTuple
@@ -41,7 +41,10 @@ class Address(NamedTuple):
         return address
 
     def _has_the_providers_user(self) -> bool:
-        """Bitbucket and Azure DevOps put a user into their HTTPS addresses. Elsewhere one is often a token."""
+        """Return whether the user in the address is one that the provider put there.
+
+        Bitbucket and Azure DevOps put a user into their HTTPS addresses. Elsewhere one is often a token.
+        """
         folders = self.path.split("/")
         is_theirs = self.host == "bitbucket.org" or "scm" in folders or "_git" in folders
         return is_theirs and (len(self.user) <= _LONGEST_USER or self.user == folders[0])
@@ -62,7 +65,7 @@ class Address(NamedTuple):
 
 
 def is_branch_name(name: str) -> bool:
-    """The rules of `git check-ref-format --branch`, and no full ref."""
+    """Return whether the name passes `git check-ref-format --branch` and is not a full ref."""
     return bool(name) and name.isprintable() and not _BAD_IN_BRANCH.search(name)
 
 

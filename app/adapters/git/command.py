@@ -1,4 +1,4 @@
-"""Runs git in one bare repository, deaf to the host's configuration."""
+"""Runs git in one bare repository, ignoring the host's git configuration."""
 
 import os
 import signal
@@ -51,7 +51,7 @@ class Repository:
         self.run("init", "--quiet", "--bare", "--template=")
 
     def run(self, *args: str, stdin: bytes = b"", **options: Any) -> str:
-        """For commands that stay on this host."""
+        """Run a git command that needs no network, and return its output."""
         try:
             result = self.attempt(*args, stdin=stdin, **options)
         except TimeoutError:
@@ -61,7 +61,10 @@ class Repository:
         return result.out.decode(errors="surrogateescape")
 
     def attempt(self, *args: str, stdin: bytes = b"", patience: float = LOCAL_PATIENCE, **options: Any) -> Result:
-        """Gives up after `patience` seconds of silence, so only a download that is alive may take long."""
+        """Run a git command, and return its result even if it failed.
+
+        It gives up after `patience` seconds of silence, so only a download that is alive may take long.
+        """
         with self.start(*args, **options) as process:
             try:
                 out, err = _communicate(process, stdin, patience)
@@ -103,7 +106,10 @@ def _communicate(process: "subprocess.Popen[bytes]", stdin: bytes | None, patien
 
 
 def _as_variables(settings: Mapping[str, str]) -> dict[str, str]:
-    """Unlike `-c`, the environment is not shown to other users, and a setting may hold a token."""
+    """Return git settings as environment variables.
+
+    Unlike `-c`, the environment is not shown to other users, and a setting may hold a token.
+    """
     variables = {"GIT_CONFIG_COUNT": str(len(settings))}
     for number, (key, value) in enumerate(settings.items()):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
@@ -111,6 +117,9 @@ def _as_variables(settings: Mapping[str, str]) -> dict[str, str]:
 
 
 def _without_inherited(own: Mapping[str, str]) -> list[str]:
-    """GitPython can add to the environment, but not take from it."""
+    """Return a command prefix that unsets the inherited environment variables.
+
+    GitPython can add to the environment, but not take from it.
+    """
     names = [name for name in os.environ if name.startswith(("GIT_", "SSH_", "XDG_CONFIG")) and name not in own]
     return ["env", *(f"-u{name}" for name in names)] if names else []

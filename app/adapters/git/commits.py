@@ -21,7 +21,10 @@ class Person(NamedTuple):
 
 
 def write_tree(repository: Repository, parent: str, listing: Listing, edits: Edits) -> str:
-    """fast-import makes a throw-away commit, and no ref; only its tree is used."""
+    """Write the parent's tree with the edits made, and return its id.
+
+    fast-import makes a throw-away commit, and no ref; only its tree is used.
+    """
     stream = [
         b"commit refs/draft\nmark :1\ncommitter Yeke <> 0 +0000\ndata 0\n",
         f"from {object_id(parent)}\n".encode(),
@@ -60,13 +63,16 @@ def write_commit(
 
 
 def edited(listing: Listing, tree: Tree, edits: Edits) -> Listing:
-    """The new commit's listing, without asking git for it."""
+    """Return the listing after the edits, without asking git for it."""
     blobs = tree.edited(edits).blobs
     return Listing(blobs, {path: mode for path, mode in listing.modes.items() if path in blobs or mode == SUBMODULE})
 
 
 def _check_path(path: str, listing: Listing) -> None:
-    """fast-import would silently replace a folder by a file, or a file, link or submodule by a folder."""
+    """Refuse a path that collides with an existing entry of another type.
+
+    fast-import would silently replace a folder by a file, or a file, link or submodule by a folder.
+    """
     if path in listing.blobs:
         return
     is_malformed = "\0" in path or any(part.lower() in ("", ".", "..", ".git") for part in path.split("/"))

@@ -1,4 +1,4 @@
-"""What can go wrong with a remote. Each message's code is one of the public reasons."""
+"""The errors of git commands. Each message's code is one of the public reasons."""
 
 from app.messages import Failure
 
@@ -16,12 +16,12 @@ PASSING = {
 class GitError(Failure):
     @property
     def passing(self) -> bool:
-        """Whether trying again may help without anyone mending anything."""
+        """Return whether trying again may help without anyone mending anything."""
         return self.message.key in PASSING
 
 
 class LostRace(GitError):
-    """Someone else pushed first."""
+    """A push was rejected because someone else pushed first."""
 
 
 class Protected(GitError):

@@ -1,4 +1,4 @@
-"""The states that a repo was lately in, one of which a reconciler may still be deploying."""
+"""Finds a repo's recent commits, one of which a reconciler may still be deploying."""
 
 from collections.abc import Iterator, Set
 from pathlib import Path

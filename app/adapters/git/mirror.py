@@ -31,7 +31,7 @@ IDLE_BRANCH_SECONDS = 24 * 3600
 
 
 class Mirror:
-    """Every method may raise GitError."""
+    """The local bare copy of one remote. Every method may raise GitError."""
 
     def __init__(self, folder: Path, access: Access, watch: Watcher | None = None) -> None:
         self.folder = folder.absolute()
@@ -44,7 +44,9 @@ class Mirror:
         self._branches: set[str] = set()  # what to fetch again after damage
 
     def remote_heads(self, *patterns: str) -> dict[str, str]:
-        """Branch -> commit, for names or globs such as "yeke/*"; without any, for all branches."""
+        """Return the remote's commit for each branch that fits the names or globs, such as "yeke/*"; without any, for
+        all.
+        """
         return self._healing(lambda: self._remote.heads(*patterns))
 
     def default_branch(self) -> str:
@@ -52,12 +54,15 @@ class Mirror:
         return self._healing(self._remote.default_branch)
 
     def stand_by(self) -> None:
-        """Makes the next `fetch(quick=True)` quick."""
+        """Open a session with the remote ahead of need, so that the next `fetch(quick=True)` is quick."""
         with suppress(OSError):
             self._remote.stand_by()
 
     def fetch(self, branch: str, *, quick: bool = False) -> str:
-        """A session that stood by was let in earlier, so a quick answer does not show that the key still works."""
+        """Fetch a branch, and return its head.
+
+        A session that stood by was let in earlier, so a quick answer does not show that the key still works.
+        """
         sha = (quick and self._remote.heads_from_standby().get(branch)) or self.remote_heads(branch).get(branch)
         if sha is None:
             self._branches.discard(branch)
@@ -70,7 +75,7 @@ class Mirror:
         return sha
 
     def head(self, branch: str) -> str | None:
-        """Where the branch was at the last fetch or push. The remote is not asked."""
+        """Return where the branch was at the last fetch or push. The remote is not asked."""
         try:
             sha = object_id(self._head_file(branch).read_text().strip())
         except (OSError, ValueError):
@@ -102,7 +107,7 @@ class Mirror:
         signing_key: str | None = None,
         merging: Sequence[str] = (),
     ) -> str:
-        """Moves no branch, so commits can be stacked and then pushed at once.
+        """Create a commit, and return its id. It moves no branch, so commits can be stacked and then pushed at once.
 
         The commits in `merging` become further parents, ahead of `parent`. The edits are still made on `parent`.
         """
@@ -117,7 +122,10 @@ class Mirror:
         return sha
 
     def push(self, sha: str, branch: str) -> str:
-        """Never forced. Returns what the server said. Raises LostRace or Protected for those refusals."""
+        """Push a commit to a branch, never by force, and return what the server said.
+
+        Raises LostRace or Protected for those refusals.
+        """
         try:
             said = self._healing(lambda: self._remote.push(sha, branch))
         except GitError:
@@ -130,7 +138,7 @@ class Mirror:
         return said
 
     def find_trailer(self, head: str, since: str | None, key: str, value: str) -> str | None:
-        """The oldest commit after `since` with that trailer. An unknown `since` means all of history."""
+        """Return the oldest commit after `since` with that trailer. An unknown `since` means all of history."""
         if not re.fullmatch(r"[\w-]+", key):
             raise ValueError(f"not a trailer's key: {key!r}")
         shape = f"--format=%H%n%(trailers:key={key},valueonly,unfold)"
@@ -140,7 +148,7 @@ class Mirror:
         return next((sha for sha, *values in entries if value in values), None)
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
-        """A commit counts as its own ancestor."""
+        """Return whether one commit is an ancestor of another, or the same commit."""
         self._local("cat-file", "-e", object_id(descendant))
         return self._has(ancestor) and not self._local("rev-list", "-1", ancestor, f"^{descendant}")
 
@@ -161,7 +169,7 @@ class Mirror:
         return self._healing(lambda: commits_between(self._git, object_id(since), object_id(head), files))
 
     def forget_idle_branches(self, but: str) -> None:
-        """Those that nobody has asked for lately. Git's next tidying then drops their commits."""
+        """Drop the local branches that nobody has asked for lately. Git's next tidying then drops their commits."""
         with suppress(OSError):
             for file in self._head_file(but).parent.iterdir():
                 if file != self._head_file(but) and time.time() - file.stat().st_mtime > IDLE_BRANCH_SECONDS:
@@ -200,7 +208,10 @@ class Mirror:
             self._git.attempt("gc", "--auto", "--quiet")
 
     def _healing(self, action: Callable[[], T]) -> T:
-        """Damage shows in many ways, so any failure that is not understood is followed by a check."""
+        """Run an action, repairing the mirror and trying again if it is damaged.
+
+        Damage shows in many ways, so any failure that is not understood is followed by a check.
+        """
         try:
             if not (self.folder / "config").exists():
                 self._rebuild_if_damaged()
@@ -238,10 +249,16 @@ class Mirror:
             yield
 
     def _writable_ref(self, branch: str) -> str:
-        """Only under the mirror's lock, where git's own lock file can only be a crash's leftover."""
+        """Return a branch's local ref, after removing a stale lock file from it.
+
+        Call it only under the mirror's lock, where git's own lock file can only be a crash's leftover.
+        """
         Path(f"{self._head_file(branch)}.lock").unlink(missing_ok=True)
         return str(self._head_file(branch).relative_to(self.folder))
 
     def _head_file(self, branch: str) -> Path:
-        """Hashed, since "a" and "a/b" may each have been a branch, and some disks ignore case."""
+        """Return the file that records a branch's head.
+
+        The name is hashed, since "a" and "a/b" may each have been a branch, and some disks ignore case.
+        """
         return self.folder / "refs" / "heads" / hashlib.sha256(full_ref(branch).encode()).hexdigest()[:32]

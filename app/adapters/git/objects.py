@@ -71,7 +71,7 @@ class _Batch:
         weakref.finalize(self, _end, self._process, self.owner)
 
     def read(self, blob_id: str) -> bytes | None:
-        """None unless the content hashes to its id: git itself does not check that here."""
+        """Return a blob's content, or None unless it hashes to its id. Git itself does not check that here."""
         requests, replies = self._process.stdin, self._process.stdout
         assert requests
         assert replies

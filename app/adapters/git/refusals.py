@@ -1,4 +1,4 @@
-"""Reads what ssh, git and the providers say when they refuse. What is not in the table is quoted, not guessed at."""
+"""Classifies what ssh, git and the providers say when they refuse. What is not in the table is quoted."""
 
 import re
 from collections.abc import Iterable
@@ -101,7 +101,7 @@ def classify(output: str, secrets: Iterable[str] = (), **params: str) -> GitErro
 
 
 def quote(output: str, secrets: Iterable[str] = ()) -> str:
-    """The telling lines alone, on one line, without anything that must not be shown."""
+    """Return the relevant lines of git's output as one line, with the secrets taken out."""
     for secret in secrets:
         output = output.replace(secret, "***")
     output = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", _FINGERPRINT.sub("***", output))

@@ -23,7 +23,7 @@ _ONLY_VERSION_2 = "--server-option=yeke"
 
 
 class Standby:
-    """One question, from one thread."""
+    """A started `ls-remote` that waits to be asked. It answers once, to one thread."""
 
     def __init__(self, repository: Repository, remote: str, ssh: list[str]) -> None:
         env = {"GIT_SSH_COMMAND": shlex.join(["/bin/sh", "-c", _GATE, "sh", *ssh]), "GIT_SSH_VARIANT": "ssh"}
@@ -40,7 +40,7 @@ class Standby:
         return self._end.alive and self._process.poll() is None
 
     def ask(self) -> str | None:
-        """What `ls-remote` printed. None if anything at all went wrong: the ordinary way will say what."""
+        """Return what `ls-remote` printed, or None on any failure, which an ordinary fetch will then report."""
         if self._end.detach() is None:
             return None
         try:

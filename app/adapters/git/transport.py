@@ -44,7 +44,10 @@ Watcher = Callable[[GitError | None], None]  # hears of each failure at the remo
 
 @dataclass(frozen=True)
 class Access:
-    """An SSH remote needs `private_key` and `host_key`; an HTTPS remote needs `token`."""
+    """The credentials for one remote.
+
+    An SSH remote needs `private_key` and `host_key`; an HTTPS remote needs `token`.
+    """
 
     remote: str
     private_key: str | None = field(default=None, repr=False)
@@ -72,13 +75,13 @@ class Transport:
         return found[1] if found else ""
 
     def stand_by(self) -> None:
-        """Only over a connection that is open already, so it needs no key."""
+        """Start a standby `ls-remote`, but only over a connection that is already open, so that it needs no key."""
         if self._reuse and self._socket().exists() and not any(each.is_waiting for each in tuple(self._standby)):
             ssh = [*_ssh_command(), "-S", str(self._socket()), "-oProxyCommand=false"]
             self._standby.append(Standby(self._repository, self._access.remote, ssh))
 
     def heads_from_standby(self) -> dict[str, str]:
-        """Empty unless a session stood by and answered."""
+        """Return the remote's heads from the standby session, or nothing if there is none or it failed."""
         try:
             return _heads_in(self._standby.pop().ask() or "")
         except IndexError:
@@ -95,7 +98,10 @@ class Transport:
         return said
 
     def check_write_access(self) -> None:
-        """The server checks the key before it hears what is to be pushed, and a dry run then sends nothing."""
+        """Raise GitError unless the credentials may push.
+
+        The server checks the key before it hears what is to be pushed, and a dry run then sends nothing.
+        """
         self._run("push", ["--porcelain", "--dry-run"], [":refs/heads/yeke-connection-test"])
 
     def missing(self, branch: str) -> GitError:
@@ -157,12 +163,15 @@ class Transport:
         return base64.b64encode(f"{username}:{self._access.token or ''}".encode()).decode()
 
     def _socket(self) -> Path:
-        """An open connection checks neither key nor pin again, so each combination has its own."""
+        """Return the path of the shared SSH connection's socket.
+
+        An open connection checks neither key nor pin again, so each combination has its own.
+        """
         identity = f"{self._access.remote}\n{self._access.private_key}\n{self._access.host_key}"
         return scratch.folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:20]}.ssh"
 
     def _disconnect(self) -> None:
-        """`stop` lets other threads' commands finish first."""
+        """Close the shared SSH connection, once other threads' commands have finished."""
         self._standby.clear()
         if self._socket().exists():
             command = [*_ssh_command(), "-S", str(self._socket()), "-O", "stop", "remote"]
@@ -177,7 +186,10 @@ def _heads_in(listing: str) -> dict[str, str]:
 
 
 def _new_connection_may_help(verb: str, error: GitError) -> bool:
-    """An open connection keeps the rights that its key had at login, and may have died unnoticed."""
+    """Return whether a failed command is worth repeating on a new connection.
+
+    An open connection keeps the rights that its key had at login, and may have died unnoticed.
+    """
     if error.message.code != "unreachable":
         return True
     return verb != "push" and error.message.key != "unreachable.timeout"  # a push without a reply may have landed
