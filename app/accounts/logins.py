@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, delete, select
 from app.accounts import throttle
 from app.accounts.forms import Credentials
 from app.accounts.hashing import hash_secret, password_fits
-from app.accounts.models import Login, User
+from app.accounts.models import LoginSession, User
 from app.platform import audit
 from app.platform.db import now, session
 from app.platform.errors import Invalid
@@ -18,8 +18,8 @@ from app.platform.settings import settings
 UNKNOWN_USER = "(unknown user)"  # in the audit trail, in place of a typed name, which may well be a password
 
 # Built once, since every request asks.
-_IS_OVER = (Login.active_at < bindparam("active_since")) | (Login.started_at < bindparam("started_since"))
-_BY_HASH = select(Login).where(Login.secret_hash == bindparam("hash"), ~_IS_OVER)
+_IS_OVER = (LoginSession.active_at < bindparam("active_since")) | (LoginSession.started_at < bindparam("started_since"))
+_BY_HASH = select(LoginSession).where(LoginSession.secret_hash == bindparam("hash"), ~_IS_OVER)
 
 
 def check(credentials: Credentials, address: str, browser_cookie: str = "") -> User:
@@ -38,7 +38,7 @@ def check(credentials: Credentials, address: str, browser_cookie: str = "") -> U
 def start(user: User, address: str) -> str:
     """Start a login session, and return the secret for the browser's cookie."""
     secret = secrets.token_urlsafe()
-    session.add(Login(secret_hash=hash_secret(secret), user_id=user.id))
+    session.add(LoginSession(secret_hash=hash_secret(secret), user_id=user.id))
     audit.record(user, "login.succeeded", user.username, address=address)
     session.commit()
     return secret
@@ -59,17 +59,17 @@ def user_of(secret: str, *, active: bool) -> User | None:
 
 
 def end(user: User, secret: str) -> None:
-    session.execute(delete(Login).filter_by(secret_hash=hash_secret(secret)))
+    session.execute(delete(LoginSession).filter_by(secret_hash=hash_secret(secret)))
     audit.record(user, "login.ended", user.username)
     session.commit()
 
 
 def end_all(user: User) -> None:
-    session.execute(delete(Login).filter_by(user_id=user.id))
+    session.execute(delete(LoginSession).filter_by(user_id=user.id))
 
 
 def forget_old() -> None:
-    session.execute(delete(Login).where(_IS_OVER), _limits())
+    session.execute(delete(LoginSession).where(_IS_OVER), _limits())
     throttle.forget_old()
     session.commit()
 

@@ -47,7 +47,7 @@ class User(Base):
         return list(Role).index(self.role) >= list(Role).index(role)
 
 
-class Login(Base):
+class LoginSession(Base):
     """One browser's session. It is kept here, not in the cookie, so that it can be ended at once."""
 
     __tablename__ = "logins"

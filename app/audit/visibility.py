@@ -43,7 +43,7 @@ def _subject() -> ColumnElement[str]:
 
 
 def _own_business(user: User, reach: Reach) -> ColumnElement[bool]:
-    """Return the condition for the events about the user's own account.
+    """Return the condition for the events about the user's own account, or about drift within their grants.
 
     That is not all that they ever did, since they may have had a wider grant or another role then.
     """

@@ -43,7 +43,7 @@ def _mapping(typed: Any) -> Any:
         if not isinstance(values, dict | None) or len(json.dumps(values, allow_nan=False)) > MAX_EXTRA_VALUES:
             raise ValueError
         yamltext.dump(values)  # as the dialog will
-    except (yamltext.Unreadable, yamltext.Refused, ValueError, RecursionError):
+    except (yamltext.Unreadable, yamltext.EditRefused, ValueError, RecursionError):
         raise ValueError(_("Write these as a small YAML mapping, such as “replicaCount: 2”.")) from None
     return values or {}
 

@@ -4,14 +4,14 @@ from app.clusters.fields import Namespace
 from app.platform.inputs import Input, Line
 
 
-class Search(Input):
+class ObjectSearch(Input):
     namespace: Namespace | None = None
     kind: Line = "Deployment"
     search: Line = ""
     cursor: str = Field(default="0.", pattern=r"^[0-9]{1,6}\.[-_=A-Za-z0-9+/]*$")  # rows to skip, and the list's token
 
 
-class Address(Input):
+class ObjectAddress(Input):
     api_version: Line
     kind: Line
     namespace: Line = ""

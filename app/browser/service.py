@@ -5,7 +5,7 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.adapters.cluster import Kind, Kube, Refused, UnknownKind
-from app.browser.forms import Address, Search
+from app.browser.forms import ObjectAddress, ObjectSearch
 from app.clusters import grants
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
@@ -21,7 +21,7 @@ MAX_NAMESPACES = 2000
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundObjects:
     kind: Kind
     namespace: str | None  # None: all of them
     page: Page[Obj]  # of `Kube.summaries`
@@ -55,7 +55,7 @@ def kind_choices(user: User, cluster: Cluster) -> list[Kind]:
     return sorted(usable, key=lambda kind: kind.full_name.lower())
 
 
-def search(user: User, cluster: Cluster, query: Search) -> Found:
+def search(user: User, cluster: Cluster, query: ObjectSearch) -> FoundObjects:
     with explained():
         kube = connect(cluster, user)
         try:
@@ -65,10 +65,10 @@ def search(user: User, cluster: Cluster, query: Search) -> Found:
         granted = grants.namespaces(user, cluster)
         namespace = (query.namespace or (granted[0] if granted else None)) if kind.namespaced else None
         grants.require_read(user, cluster, namespace)
-        return Found(kind, namespace, _matching(kube, kind, namespace, query))
+        return FoundObjects(kind, namespace, _matching(kube, kind, namespace, query))
 
 
-def _matching(kube: Kube, kind: Kind, namespace: str | None, query: Search) -> Page[Obj]:
+def _matching(kube: Kube, kind: Kind, namespace: str | None, query: ObjectSearch) -> Page[Obj]:
     """Return a page of the objects whose name holds the search text.
 
     The server cannot search by part of a name, so its pages are sifted here, one in memory at a time.
@@ -88,7 +88,7 @@ def _matching(kube: Kube, kind: Kind, namespace: str | None, query: Search) -> P
         skip, token = 0, chunk.token
 
 
-def show(user: User, cluster: Cluster, address: Address) -> Shown:
+def show(user: User, cluster: Cluster, address: ObjectAddress) -> Shown:
     with explained():
         kube = connect(cluster, user)
         kind = kube.kind(address.api_version, address.kind)

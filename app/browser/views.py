@@ -5,7 +5,7 @@ from flask import Blueprint, Response, render_template, request
 from app import yamltext
 from app.accounts.models import Role
 from app.browser import service
-from app.browser.forms import Address, Search
+from app.browser.forms import ObjectAddress, ObjectSearch
 from app.clusters import grants
 from app.clusters import service as clusters
 from app.operations.plan import actions
@@ -27,7 +27,7 @@ def index(cluster_id: int) -> Response:
         try:
             shown["kinds"] = service.kind_choices(user(), cluster)
             shown["namespaces"] = service.namespace_choices(user(), cluster)
-            shown["found"] = service.search(user(), cluster, query(Search))
+            shown["found"] = service.search(user(), cluster, query(ObjectSearch))
         except Forbidden as refusal:  # with the filters still there, to choose something that is allowed
             form.problem, form.status = refusal.detail, refusal.status
     return form.render(
@@ -39,7 +39,7 @@ def index(cluster_id: int) -> Response:
 @allow(Role.OPERATOR)
 def show(cluster_id: int) -> str:
     cluster = clusters.get(cluster_id, user())
-    shown = service.show(user(), cluster, query(Address))
+    shown = service.show(user(), cluster, query(ObjectAddress))
     return render_template(
         "browser/show.html",
         cluster=cluster,

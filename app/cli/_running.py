@@ -16,7 +16,7 @@ port_option = click.option("--port", type=click.IntRange(1, 65535), default=8080
 def until_stopped() -> Iterator[None]:
     """Make SIGTERM and Ctrl-C end the block cleanly.
 
-    SIGTERM and Ctrl-C unwind the block. A second one cuts short its wait for work in progress.
+    A second signal cuts short its wait for work in progress.
     """
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

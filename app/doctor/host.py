@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from app.adapters import programs as outside
-from app.doctor import Finding
+from app.doctor import CheckResult
 from app.platform.settings import settings as given
 from app.server import preflight, trust
 from app.server.process import CannotStart
@@ -24,26 +24,26 @@ _VERSION_ARGUMENTS = {
 }
 
 
-def settings() -> Iterator[Finding]:
+def settings() -> Iterator[CheckResult]:
     try:
         preflight.checked_settings()
     except CannotStart as refusal:
-        yield Finding("problem", str(refusal))
+        yield CheckResult("problem", str(refusal))
         return
     yield _values()
     yield _data_folder()
-    yield from (Finding("warning", sentence) for sentence in _doubts())
+    yield from (CheckResult("warning", sentence) for sentence in _doubts())
 
 
-def _values() -> Finding:
+def _values() -> CheckResult:
     try:
         preflight.check_kubeconfig()
     except CannotStart as refusal:
-        return Finding("problem", str(refusal))
-    return Finding("ok", "Every YEKE_ variable is known, and its value can be used.")
+        return CheckResult("problem", str(refusal))
+    return CheckResult("ok", "Every YEKE_ variable is known, and its value can be used.")
 
 
-def _data_folder() -> Finding:
+def _data_folder() -> CheckResult:
     folder = given().data_dir
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -51,8 +51,8 @@ def _data_folder() -> Finding:
         trust.set_up()  # it writes there, and the later checks need it
     except OSError as error:
         cause = f"Yeke cannot write to the folder {folder} ({error.strerror})"
-        return Finding("problem", f"{cause}; {preflight.DATA_DIR_CURE}.")
-    return Finding("ok", f"The data folder {folder} can be written.")
+        return CheckResult("problem", f"{cause}; {preflight.DATA_DIR_CURE}.")
+    return CheckResult("ok", f"The data folder {folder} can be written.")
 
 
 def _doubts() -> Iterator[str]:
@@ -66,7 +66,7 @@ def _doubts() -> Iterator[str]:
         )
 
 
-def programs() -> Iterator[Finding]:
+def programs() -> Iterator[CheckResult]:
     """Check that each outside program can be found. A missing one is installed."""
     needless = {"redis-server"} if os.environ.get("YEKE_REDIS_URL") else set()
     for name in _VERSION_ARGUMENTS:
@@ -74,14 +74,14 @@ def programs() -> Iterator[Finding]:
             yield _program(name)
 
 
-def _program(name: str) -> Finding:
+def _program(name: str) -> CheckResult:
     try:
         path = outside.find(name)
         said = subprocess.check_output([path, *_VERSION_ARGUMENTS[name]], stderr=subprocess.STDOUT, timeout=30)
     except outside.ProgramMissing as missing:
-        return Finding("problem", str(missing))
+        return CheckResult("problem", str(missing))
     except (OSError, subprocess.SubprocessError) as error:
-        return Finding("problem", f"{name} does not run ({error}); reinstall it or set {outside.setting(name)}.")
+        return CheckResult("problem", f"{name} does not run ({error}); reinstall it or set {outside.setting(name)}.")
     if name in ("helm3", "helm4") and not re.search(rf"^v{name[-1]}\.".encode(), said, re.MULTILINE):
-        return Finding("problem", f"{path} is not Helm {name[-1]}; set {outside.setting(name)} to one that is.")
-    return Finding("ok", f"{path}: {' '.join(said.decode(errors='replace').split())[:60]}")
+        return CheckResult("problem", f"{path} is not Helm {name[-1]}; set {outside.setting(name)} to one that is.")
+    return CheckResult("ok", f"{path}: {' '.join(said.decode(errors='replace').split())[:60]}")

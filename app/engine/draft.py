@@ -86,7 +86,7 @@ def edited_text(text: str, change: Callable[[str], str], file: str) -> str:
     """Returns the text after a `yamltext` edit, whose refusal becomes a `Failure` about `file`."""
     try:
         return change(text)
-    except yamltext.Refused as refusal:
+    except yamltext.EditRefused as refusal:
         key = "render_mismatch.unwritable" if refusal.reason == "unsupported" else refusal.reason
         raise Failure(key, file=file) from None
     except yamltext.Unreadable:

@@ -64,7 +64,7 @@ def _task_for(graph: Graph, outer: Task, request: Request) -> Task:
         raise Failure("render_mismatch", object=outer.identity)
     try:
         wanted = with_value(declared.obj, request.path, request.value) if declared else request.value
-    except yamltext.Refused:
+    except yamltext.EditRefused:
         raise Failure("render_mismatch.unwritable", file=declared and declared.file) from None
     texts = frozenset([keys_of(request.path)] if request.is_yaml_text else [])
     schema = outer.schema if is_own else replace(BUILT_IN, yaml_texts=texts)

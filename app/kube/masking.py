@@ -20,7 +20,7 @@ def is_secret(obj: Obj) -> bool:
 
 
 def holders(obj: Obj) -> Iterator[tuple[Inner, Obj]]:
-    """Yield the object, and each Secret with values that it wraps, as a template, a policy or a release's values may."""
+    """Yield the object, and each Secret with values that is nested in it, as in a template or a policy."""
     yield (), obj
     for path, value in nodes(obj) if "'Secret'" in repr(obj) else ():  # much faster than the walk
         if isinstance(value, dict) and is_secret(value) and any(own_secret_paths(value)):

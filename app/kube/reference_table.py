@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Reference(NamedTuple):
+class ReferenceRule(NamedTuple):
     referrers: str  # kinds; "*" is any
     path: str  # to the map that holds the name; lists on the way are entered, and "a|b" is either key
     target: str  # its kind, unless the map has a `kind` of its own; empty where it must have one
@@ -39,35 +39,35 @@ _WEBHOOKS = "MutatingWebhookConfiguration ValidatingWebhookConfiguration"
 
 REFERENCES = (
     *(
-        Reference(kinds, spec + path, target, name)
+        ReferenceRule(kinds, spec + path, target, name)
         for spec, kinds in _POD_SPECS.items()
         for path, target, name in _IN_A_POD
     ),
-    Reference("StatefulSet", "spec", "Service", "serviceName"),
-    Reference("StatefulSet", "spec.volumeClaimTemplates.spec", "StorageClass", "storageClassName"),
-    Reference("Ingress", "spec", "IngressClass", "ingressClassName"),
-    Reference("Ingress", "spec.defaultBackend.service", "Service"),
-    Reference("Ingress", "spec.rules.http.paths.backend.service", "Service"),
-    Reference("Ingress", "spec.rules.http.paths.backend", "Service", "serviceName"),
-    Reference("Ingress", "spec.tls", "Secret", "secretName"),
-    Reference(_ROUTES, "spec.parentRefs", "Gateway"),
-    Reference(_ROUTES, "spec.rules.backendRefs", "Service"),
-    Reference(_ROUTES, "spec.rules.filters.requestMirror.backendRef", "Service"),
-    Reference("Gateway", "spec", "GatewayClass", "gatewayClassName"),
-    Reference("Gateway", "spec.listeners.tls.certificateRefs", "Secret"),
-    Reference("Route", "spec.to|alternateBackends", "Service"),
-    Reference("IngressRoute IngressRouteTCP IngressRouteUDP HTTPProxy", "spec.routes.services", "Service"),
-    Reference("VirtualService", "spec.http|tcp|tls.route.destination", "Service", "host"),
-    Reference("RoleBinding ClusterRoleBinding", "roleRef|subjects", ""),
-    Reference("ServiceAccount", "secrets|imagePullSecrets", "Secret"),
-    Reference("HorizontalPodAutoscaler ScaledObject", "spec.scaleTargetRef", "Deployment"),
-    Reference("VerticalPodAutoscaler", "spec.targetRef", ""),
-    Reference("PersistentVolumeClaim", "spec", "PersistentVolume", "volumeName"),
-    Reference("PersistentVolumeClaim", "spec.dataSource|dataSourceRef", ""),
-    Reference("PersistentVolumeClaim PersistentVolume", "spec", "StorageClass", "storageClassName"),
-    Reference("PersistentVolume", "spec.claimRef", "PersistentVolumeClaim"),
-    Reference(_WEBHOOKS, "webhooks.clientConfig.service", "Service"),
-    Reference("CustomResourceDefinition", "spec.conversion.webhook.clientConfig.service", "Service"),
-    Reference("APIService", "spec.service", "Service"),
-    Reference("Certificate", "spec.issuerRef", "Issuer"),
+    ReferenceRule("StatefulSet", "spec", "Service", "serviceName"),
+    ReferenceRule("StatefulSet", "spec.volumeClaimTemplates.spec", "StorageClass", "storageClassName"),
+    ReferenceRule("Ingress", "spec", "IngressClass", "ingressClassName"),
+    ReferenceRule("Ingress", "spec.defaultBackend.service", "Service"),
+    ReferenceRule("Ingress", "spec.rules.http.paths.backend.service", "Service"),
+    ReferenceRule("Ingress", "spec.rules.http.paths.backend", "Service", "serviceName"),
+    ReferenceRule("Ingress", "spec.tls", "Secret", "secretName"),
+    ReferenceRule(_ROUTES, "spec.parentRefs", "Gateway"),
+    ReferenceRule(_ROUTES, "spec.rules.backendRefs", "Service"),
+    ReferenceRule(_ROUTES, "spec.rules.filters.requestMirror.backendRef", "Service"),
+    ReferenceRule("Gateway", "spec", "GatewayClass", "gatewayClassName"),
+    ReferenceRule("Gateway", "spec.listeners.tls.certificateRefs", "Secret"),
+    ReferenceRule("Route", "spec.to|alternateBackends", "Service"),
+    ReferenceRule("IngressRoute IngressRouteTCP IngressRouteUDP HTTPProxy", "spec.routes.services", "Service"),
+    ReferenceRule("VirtualService", "spec.http|tcp|tls.route.destination", "Service", "host"),
+    ReferenceRule("RoleBinding ClusterRoleBinding", "roleRef|subjects", ""),
+    ReferenceRule("ServiceAccount", "secrets|imagePullSecrets", "Secret"),
+    ReferenceRule("HorizontalPodAutoscaler ScaledObject", "spec.scaleTargetRef", "Deployment"),
+    ReferenceRule("VerticalPodAutoscaler", "spec.targetRef", ""),
+    ReferenceRule("PersistentVolumeClaim", "spec", "PersistentVolume", "volumeName"),
+    ReferenceRule("PersistentVolumeClaim", "spec.dataSource|dataSourceRef", ""),
+    ReferenceRule("PersistentVolumeClaim PersistentVolume", "spec", "StorageClass", "storageClassName"),
+    ReferenceRule("PersistentVolume", "spec.claimRef", "PersistentVolumeClaim"),
+    ReferenceRule(_WEBHOOKS, "webhooks.clientConfig.service", "Service"),
+    ReferenceRule("CustomResourceDefinition", "spec.conversion.webhook.clientConfig.service", "Service"),
+    ReferenceRule("APIService", "spec.service", "Service"),
+    ReferenceRule("Certificate", "spec.issuerRef", "Issuer"),
 )

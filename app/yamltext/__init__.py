@@ -8,15 +8,15 @@ from app.yamltext.data import Path
 from app.yamltext.documents import append_document, dump, remove_document
 from app.yamltext.edit import insert_item, remove, set_value
 from app.yamltext.encoding import decode
-from app.yamltext.errors import Refused, Unreadable
+from app.yamltext.errors import EditRefused, Unreadable
 from app.yamltext.load import load_all
 from app.yamltext.lookup import value_spans
 from app.yamltext.scalars import BareKey
 
 __all__ = [
     "BareKey",
+    "EditRefused",
     "Path",
-    "Refused",
     "Unreadable",
     "append_document",
     "decode",

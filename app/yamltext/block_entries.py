@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from app.yamltext import blocks, render
-from app.yamltext.errors import Refused
+from app.yamltext.errors import EditRefused
 from app.yamltext.lines import (
     Splice,
     column,
@@ -39,7 +39,7 @@ def remove(text: str, node: Node, index: int) -> list[Splice]:
         end = blocks.swallowed_until(text, node.entries[index - 1].value, entry.end) if index else entry.end
         return [without_lines(text, entry.start, end)]
     if index > 0:
-        raise Refused("unsupported", "a line ends in a Unicode line separator")
+        raise EditRefused("unsupported", "a line ends in a Unicode line separator")
     # It shares its line with a dash, which passes to the next entry. Comments in between stay, above the dash.
     following = node.entries[index + 1].start
     start = line_start(text, entry.start)

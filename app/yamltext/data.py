@@ -4,14 +4,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
-from app.yamltext.errors import Refused
+from app.yamltext.errors import EditRefused
 from app.yamltext.load import MAX_DEPTH
 
 Path = tuple[str | int, ...]
 MISSING: Any = object()
 
 
-class Step(NamedTuple):
+class EditStep(NamedTuple):
     verb: Literal["replace", "insert", "remove"]
     path: Path
     value: Any = None
@@ -28,11 +28,11 @@ def same(a: Any, b: Any) -> bool:
 
 def check_writable(value: Any, depth: int = 0) -> None:
     if depth > MAX_DEPTH:
-        raise Refused("unsupported", f"the value is nested more than {MAX_DEPTH} levels deep")
+        raise EditRefused("unsupported", f"the value is nested more than {MAX_DEPTH} levels deep")
     if not isinstance(value, dict | list | str | int | float | None):
-        raise Refused("unsupported", f"a {type(value).__name__} cannot be written")
+        raise EditRefused("unsupported", f"a {type(value).__name__} cannot be written")
     if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
-        raise Refused("unsupported", "keys must be strings")
+        raise EditRefused("unsupported", "keys must be strings")
     if isinstance(value, dict | list):
         for child in value.values() if isinstance(value, dict) else value:
             check_writable(child, depth + 1)
@@ -57,10 +57,10 @@ def with_value(data: Any, path: Path, value: Any) -> Any:
         return {key: item for key, item in {**(data or {}), step: child}.items() if item is not MISSING}
     if isinstance(step, int) and isinstance(data, list | None) and 0 <= step <= len(items := data or []):
         return [item for item in (*items[:step], child, *items[step + 1 :]) if item is not MISSING]
-    raise Refused("unsupported", f"there is no place for {step!r}")
+    raise EditRefused("unsupported", f"there is no place for {step!r}")
 
 
-def steps_between(old: Any, new: Any, path: Path = ()) -> Iterator[Step]:
+def steps_between(old: Any, new: Any, path: Path = ()) -> Iterator[EditStep]:
     """Yield the steps that turn `old` into `new`.
 
     Replacements name paths as they are in `old`; the other steps, as the steps before leave them.
@@ -72,7 +72,7 @@ def steps_between(old: Any, new: Any, path: Path = ()) -> Iterator[Step]:
     elif old and new and isinstance(old, list) and isinstance(new, list):
         yield from _list_steps(old, new, path)
     else:
-        yield Step("replace", path, new)
+        yield EditStep("replace", path, new)
 
 
 def common_ends(old: Sequence[Any], new: Sequence[Any]) -> tuple[int, int]:
@@ -93,22 +93,24 @@ def differing_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tup
     ]
 
 
-def _map_steps(old: dict[str, Any], new: dict[str, Any], path: Path) -> Iterator[Step]:
+def _map_steps(old: dict[str, Any], new: dict[str, Any], path: Path) -> Iterator[EditStep]:
     # Adding before removing keeps the collection from being empty in between, which would lose its style.
     for key, value in new.items():
-        yield from steps_between(old[key], value, (*path, key)) if key in old else [Step("insert", (*path, key), value)]
-    yield from (Step("remove", (*path, key)) for key in old if key not in new)
+        yield from (
+            steps_between(old[key], value, (*path, key)) if key in old else [EditStep("insert", (*path, key), value)]
+        )
+    yield from (EditStep("remove", (*path, key)) for key in old if key not in new)
 
 
-def _list_steps(old: list[Any], new: list[Any], path: Path) -> Iterator[Step]:
+def _list_steps(old: list[Any], new: list[Any], path: Path) -> Iterator[EditStep]:
     """Yield the steps that turn one list into another.
 
     It works from the end, so that no step shifts the index of a later one.
     """
     for going, coming in reversed(_runs_of_items(old, new)):
         paired = min(len(going), len(coming))
-        yield from (Step("insert", (*path, going.stop), new[k]) for k in reversed(coming[paired:]))
-        yield from (Step("remove", (*path, i)) for i in reversed(going[paired:]))
+        yield from (EditStep("insert", (*path, going.stop), new[k]) for k in reversed(coming[paired:]))
+        yield from (EditStep("remove", (*path, i)) for i in reversed(going[paired:]))
         for i, k in zip(going, coming, strict=False):
             yield from steps_between(old[i], new[k], (*path, i))
 

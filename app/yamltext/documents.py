@@ -8,11 +8,11 @@ from typing import Any
 from app.yamltext import blocks, render
 from app.yamltext.data import check_writable
 from app.yamltext.encoding import BOM
-from app.yamltext.errors import Refused, Unreadable
+from app.yamltext.errors import EditRefused, Unreadable
 from app.yamltext.events import is_json
 from app.yamltext.lines import column, line_start, next_token, previous_line_end, spliced
 from app.yamltext.nodes import compose
-from app.yamltext.source import Source, first_right, parse
+from app.yamltext.source import SourceText, first_right, parse
 from app.yamltext.style import Style
 
 _LAST_BLANK_LINE = re.compile(r".*(?:\n|\r(?!\n))[ \t]*(?:\r\n|\n|\r)", re.DOTALL)
@@ -26,7 +26,7 @@ def remove_document(text: str, document: int) -> str:
     source = parse(text)
     start, end = source.span(document)
     if not source.data:
-        raise Refused("unsupported", "there is no document")
+        raise EditRefused("unsupported", "there is no document")
     if document == 0:
         start += _file_header_length(source.part(0))
     if end == len(text) and column(text, end) > 0 and start > source.edges[0]:
@@ -38,7 +38,7 @@ def remove_document(text: str, document: int) -> str:
 def append_document(text: str, value: Any) -> str:
     """Return the text with a new last document. It takes the place of an empty one that a closing `---` opened."""
     if is_json(text.removeprefix(BOM)):
-        raise Refused("unsupported", "a JSON file holds one document")
+        raise EditRefused("unsupported", "a JSON file holds one document")
     source = parse(text)
     last = source.part(len(source.edges) - 2)
     is_open = not source.data or last.strip() == "---"
@@ -71,7 +71,7 @@ def _written(value: Any, style: Style) -> Iterator[str]:
         yield new.replace("\n", style.newline)
 
 
-def _opens_with_marker(source: Source) -> bool:
+def _opens_with_marker(source: SourceText) -> bool:
     return source.text.startswith("---", next_token(source.text, 0))
 
 

@@ -1,17 +1,17 @@
-"""Edits inside one document. Each returns the new text, or raises `Refused`."""
+"""Edits inside one document. Each returns the new text, or raises `EditRefused`."""
 
 from collections.abc import Iterator
 from dataclasses import replace as changed
 from typing import Any
 
 from app.yamltext import block_entries, flow_entries
-from app.yamltext.data import MISSING, Path, Step, check_writable, steps_between, value_at, with_value
-from app.yamltext.errors import Refused, Unreadable
+from app.yamltext.data import MISSING, EditStep, Path, check_writable, steps_between, value_at, with_value
+from app.yamltext.errors import EditRefused, Unreadable
 from app.yamltext.lines import Splice, spliced
 from app.yamltext.locate import check_not_inherited, check_removable, locate
 from app.yamltext.nodes import Node, compose
 from app.yamltext.replace import replace
-from app.yamltext.source import Source, first_right, parse
+from app.yamltext.source import SourceText, first_right, parse
 from app.yamltext.style import Habits, Style
 
 
@@ -36,20 +36,20 @@ def insert_item(text: str, document: int, path: Path, index: int | None, value: 
     items = value_at(old, path)
     items = [] if items is MISSING or items is None else items
     if not isinstance(items, list) or not 0 <= (index or 0) <= len(items):
-        raise Refused("unsupported", "there is no such place in a list")
+        raise EditRefused("unsupported", "there is no such place in a list")
     index = len(items) if index is None else index
     if not items:
         return set_value(text, document, path, [value])
     new = with_value(old, path, [*items[:index], value, *items[index:]])
-    return _edited(parse(text), document, [Step("insert", (*path, index), value)], new)
+    return _edited(parse(text), document, [EditStep("insert", (*path, index), value)], new)
 
 
 def remove(text: str, document: int, path: Path) -> str:
     """Removes a key or an item. The last one leaves `{}` or `[]`."""
     old = _data(text, document)
     if not path or value_at(old, path) is MISSING:
-        raise Refused("unsupported", "there is no such key or item")
-    return _edited(parse(text), document, [Step("remove", path)], with_value(old, path, MISSING))
+        raise EditRefused("unsupported", "there is no such key or item")
+    return _edited(parse(text), document, [EditStep("remove", path)], with_value(old, path, MISSING))
 
 
 def _data(text: str, document: int) -> Any:
@@ -58,14 +58,14 @@ def _data(text: str, document: int) -> Any:
     return source.data[document] if source.data else None
 
 
-def _edited(source: Source, document: int, steps: list[Step], new: Any) -> str:
+def _edited(source: SourceText, document: int, steps: list[EditStep], new: Any) -> str:
     if not steps:
         return source.text
     intended = [*source.data[:document], new, *source.data[document + 1 :]]
     return first_right(_candidates(source, document, steps), intended, source.text)
 
 
-def _candidates(source: Source, document: int, steps: list[Step]) -> Iterator[str]:
+def _candidates(source: SourceText, document: int, steps: list[EditStep]) -> Iterator[str]:
     """Yield the possible edited texts, best first.
 
     A block scalar can swallow the comments or blank lines after it. Then the string is quoted instead.
@@ -82,44 +82,44 @@ def _candidates(source: Source, document: int, steps: list[Step]) -> Iterator[st
         yield source.text[:start] + part + source.text[end:]
 
 
-def _batches(steps: list[Step]) -> list[list[Step]]:
+def _batches(steps: list[EditStep]) -> list[list[EditStep]]:
     """Group the steps that can be made on one parse. Replacements never overlap, so one parse serves them all."""
     replacements = [step for step in steps if step.verb == "replace"]
     return [batch for batch in (replacements, *([step] for step in steps if step.verb != "replace")) if batch]
 
 
-def _applied(text: str, steps: list[Step], base: Style) -> str:
+def _applied(text: str, steps: list[EditStep], base: Style) -> str:
     root = compose(text)
     habits = Habits(text, root, base)
     return spliced(text, [splice for step in steps for splice in _SPLICERS[step.verb](text, root, step, habits)])
 
 
-def _replace(text: str, root: Node, step: Step, habits: Habits) -> list[Splice]:
+def _replace(text: str, root: Node, step: EditStep, habits: Habits) -> list[Splice]:
     place = locate(root, step.path)
     check_removable(root, place.node)
     return replace(text, place, step.value, habits.at(place.node.start))
 
 
-def _insert(text: str, root: Node, step: Step, habits: Habits) -> list[Splice]:
+def _insert(text: str, root: Node, step: EditStep, habits: Habits) -> list[Splice]:
     node, last = locate(root, step.path[:-1]).node, step.path[-1]
     key, index = (last, len(node.entries)) if isinstance(last, str) else (None, last)
     if not node.entries or index > len(node.entries):
-        raise Refused("unsupported", "an earlier step did not read back as intended")
+        raise EditRefused("unsupported", "an earlier step did not read back as intended")
     style = habits.at(node.entries[index - 1].end if index else node.start)
     insert = flow_entries.insert if node.style else block_entries.insert
     return insert(text, node, index, key, step.value, style)
 
 
-def _remove(text: str, root: Node, step: Step, habits: Habits) -> list[Splice]:
+def _remove(text: str, root: Node, step: EditStep, habits: Habits) -> list[Splice]:
     node, last = locate(root, step.path[:-1]).node, step.path[-1]
     if locate(root, step.path).parent is not node:
-        raise Refused("unsupported", "an earlier step did not read back as intended")
+        raise EditRefused("unsupported", "an earlier step did not read back as intended")
     going = node.named(last) if isinstance(last, str) else [node.entries[last]]
     if isinstance(last, str):
         check_not_inherited(node, last)
     check_removable(root, *(part for entry in going for part in (entry.key, entry.value)))
     if len(going) == len(node.entries):
-        return _replace(text, root, Step("replace", step.path[:-1], {} if node.kind == "map" else []), habits)
+        return _replace(text, root, EditStep("replace", step.path[:-1], {} if node.kind == "map" else []), habits)
     remove_entry = flow_entries.remove if node.style else block_entries.remove
     splices = remove_entry(text, node, node.entries.index(going[-1]))
     if len(going) == 1:

@@ -17,7 +17,7 @@ class Unreadable(Exception):
         return f"line {self.line}: {self.problem}"
 
 
-class Refused(Exception):
+class EditRefused(Exception):
     """The edit could change something other than what was asked for, so it was not made."""
 
     def __init__(self, reason: Reason, detail: str = "") -> None:

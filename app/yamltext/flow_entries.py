@@ -5,7 +5,7 @@ from typing import Any
 
 from app.yamltext import render
 from app.yamltext.lines import BREAK, Splice, line_end, margin, next_token, starts_line, without_lines
-from app.yamltext.nodes import Entry, Node
+from app.yamltext.nodes import Node, NodeEntry
 from app.yamltext.style import Style
 
 
@@ -49,7 +49,7 @@ def _with_separator(text: str, node: Node, index: int) -> tuple[int, int]:
     return entry.start, node.entries[index + 1].start
 
 
-def _spreads(text: str, neighbour: Entry, style: Style) -> bool:
+def _spreads(text: str, neighbour: NodeEntry, style: Style) -> bool:
     """Return whether a new collection takes a line for each of its entries."""
     if neighbour.value.entries and neighbour.key is None:
         return starts_line(text, neighbour.value.entries[0].start)
@@ -61,12 +61,12 @@ def _separator(text: str, node: Node, style: Style) -> str:
     return between if between and not BREAK.search(between) else style.comma
 
 
-def _comma_after(text: str, entry: Entry) -> int | None:
+def _comma_after(text: str, entry: NodeEntry) -> int | None:
     position = next_token(text, entry.end)
     return position if text.startswith(",", position) else None
 
 
-def _ends_line(text: str, entry: Entry) -> bool:
+def _ends_line(text: str, entry: NodeEntry) -> bool:
     rest = text[entry.end : line_end(text, entry.end)].lstrip(" \t")
     if not rest.startswith(",") and _comma_after(text, entry) is not None:
         return False

@@ -28,14 +28,14 @@ def load_all(text: str) -> list[Any]:
 
 
 def read(text: str) -> list[Document]:
-    return list(_Reader(text).documents())
+    return list(_Loader(text).documents())
 
 
 def is_merge_key(event: Event) -> bool:
     return bool(event.value == "<<" and not event.style and event.tag in (None, "tag:yaml.org,2002:merge"))
 
 
-class _Reader:
+class _Loader:
     def __init__(self, text: str) -> None:
         self.text = text
         self.events = events(text)

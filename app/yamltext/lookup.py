@@ -3,7 +3,7 @@
 from app.yamltext.data import Path
 from app.yamltext.lines import next_line
 from app.yamltext.locate import merged_maps
-from app.yamltext.nodes import Entry, Node, compose
+from app.yamltext.nodes import Node, NodeEntry, compose
 from app.yamltext.source import parse
 
 
@@ -20,7 +20,7 @@ def value_spans(text: str, document: int, path: Path) -> list[tuple[int, int]]:
     return sorted((offset + start, offset + end) for start, end in spans if start < end)
 
 
-def _entries_at(root: Node, path: Path) -> list[Entry]:
+def _entries_at(root: Node, path: Path) -> list[NodeEntry]:
     """Return every entry that the path names, overridden ones too."""
     nodes, entries = [root], []
     for step in path:
@@ -29,7 +29,7 @@ def _entries_at(root: Node, path: Path) -> list[Entry]:
     return entries
 
 
-def _children(node: Node, step: str | int) -> list[Entry]:
+def _children(node: Node, step: str | int) -> list[NodeEntry]:
     if isinstance(step, int):
         return node.entries[step : step + 1] if node.kind == "list" and step >= 0 else []
     maps = merged_maps(node) if node.kind == "map" else ()

@@ -27,7 +27,7 @@ class Node:
     tag: str | None = None
     merges: bool = False  # it is the key `<<`
     target: "Node | None" = None  # of an alias
-    entries: "list[Entry]" = field(default_factory=list)
+    entries: "list[NodeEntry]" = field(default_factory=list)
 
     @property
     def is_block_scalar(self) -> bool:
@@ -45,7 +45,7 @@ class Node:
     def last_leaf(self) -> "Node":
         return self.entries[-1].value.last_leaf if self.is_block_collection else self
 
-    def named(self, name: str) -> "list[Entry]":
+    def named(self, name: str) -> "list[NodeEntry]":
         """Return the entries with this key. A key can be repeated, and the last one counts."""
         return [e for e in self.entries if e.key and e.key.resolved.value == name and not e.key.merges]
 
@@ -55,7 +55,7 @@ class Node:
             yield (node := pending.pop())
             pending += [part for entry in reversed(node.entries) for part in (entry.value, entry.key) if part]
 
-    def reach(self, follow: "Callable[[Entry], bool]") -> "Iterator[Node]":
+    def reach(self, follow: "Callable[[NodeEntry], bool]") -> "Iterator[Node]":
         """Yield this node and the values below it, through aliases, each once however often it is aliased."""
         pending, seen = [self], set()
         while pending:
@@ -66,7 +66,7 @@ class Node:
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class NodeEntry:
     """A key with its value, or an item with its dash."""
 
     start: int
@@ -158,14 +158,14 @@ class _Composer:
         node.end = closing.end_mark.index if self.text.startswith(("{", "["), start) and node.style else position
         return node
 
-    def entry(self, parent: Node, event: Event, position: int) -> Entry:
+    def entry(self, parent: Node, event: Event, position: int) -> NodeEntry:
         start = next_token(self.text, position)
         if parent.style and self.text.startswith(",", start):
             start = next_token(self.text, start + 1)
         if parent.kind == "list":
             opened = start if parent.style else start + 1
-            return Entry(start, opened, None, self.node(event, opened))
+            return NodeEntry(start, opened, None, self.node(event, opened))
         key = self.node(event, start + self.text.startswith("?", start))
         colon = next_token(self.text, key.end)
         opened = colon + 1 if self.text.startswith(":", colon) else key.end
-        return Entry(start, opened, key, self.node(next(self.stream), opened))
+        return NodeEntry(start, opened, key, self.node(next(self.stream), opened))

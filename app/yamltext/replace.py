@@ -4,14 +4,14 @@ from typing import Any
 
 from app.yamltext import blocks, render
 from app.yamltext.lines import BREAK, Splice, column, line_end, margin, starts_line, without_lines
-from app.yamltext.locate import Place
-from app.yamltext.nodes import Entry, Node, block_header
+from app.yamltext.locate import NodePlace
+from app.yamltext.nodes import Node, NodeEntry, block_header
 from app.yamltext.quoting import can_be_plain, spelt
 from app.yamltext.style import Style
 from app.yamltext.words import reworded
 
 
-def replace(text: str, place: Place, value: Any, style: Style) -> list[Splice]:
+def replace(text: str, place: NodePlace, value: Any, style: Style) -> list[Splice]:
     node = place.node
     if isinstance(value, str) and node.kind == "scalar" and (splices := _within_string(text, place, value, style)):
         return splices
@@ -22,7 +22,7 @@ def replace(text: str, place: Place, value: Any, style: Style) -> list[Splice]:
     return _in_block(text, place.entry, value, style)
 
 
-def _within_string(text: str, place: Place, value: str, style: Style) -> list[Splice] | None:
+def _within_string(text: str, place: NodePlace, value: str, style: Style) -> list[Splice] | None:
     """Return the splices that change a string, keeping its style and the parts of it that do not change."""
     node = place.node
     if node.is_block_scalar:
@@ -44,7 +44,7 @@ def _inline(node: Node, value: Any, style: Style, in_flow: bool) -> str:
     return spelt(value, like="" if node.style else node.value)
 
 
-def _in_flow(text: str, place: Place, value: Any, style: Style) -> list[Splice]:
+def _in_flow(text: str, place: NodePlace, value: Any, style: Style) -> list[Splice]:
     node, entry = place.node, place.entry
     new = _inline(node, value, style, place.in_flow)
     if render.has_children(value) and style.pretty and (entry is None or starts_line(text, entry.start)):
@@ -67,7 +67,7 @@ def _root(text: str, node: Node, value: Any, style: Style) -> list[Splice]:
     return [Splice(end, end, style.newline + new if open_line else new + style.newline)]
 
 
-def _in_block(text: str, entry: Entry, value: Any, style: Style) -> list[Splice]:
+def _in_block(text: str, entry: NodeEntry, value: Any, style: Style) -> list[Splice]:
     """Return the splices that replace a value in a block collection.
 
     The new value has a head, for the entry's own line, and a body, for after that line's comment.
@@ -101,7 +101,7 @@ def _vacated(text: str, node: Node) -> Splice:
     return Splice(node.start, comment)
 
 
-def _head_and_body(text: str, entry: Entry, value: Any, style: Style) -> tuple[str, str]:
+def _head_and_body(text: str, entry: NodeEntry, value: Any, style: Style) -> tuple[str, str]:
     left = column(text, entry.start)
     if render.has_children(value) and entry.key:
         inner = left + render.child_indent(value, style)

@@ -7,7 +7,7 @@ from typing import Any
 
 from app.yamltext.data import same
 from app.yamltext.encoding import BOM
-from app.yamltext.errors import Refused, Unreadable
+from app.yamltext.errors import EditRefused, Unreadable
 from app.yamltext.events import has_stray_tabs
 from app.yamltext.lines import newline_at
 from app.yamltext.load import read
@@ -18,7 +18,7 @@ _STYLE_SAMPLE = 20_000  # characters of other documents that are searched for ha
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceText:
     text: str
     data: list[Any]  # of each document; shared through the cache, so never changed
     edges: list[int]  # document N lies between edges N and N + 1
@@ -26,7 +26,7 @@ class Source:
     def span(self, document: int) -> tuple[int, int]:
         """Return where a document starts and ends. A text without documents has room for the first."""
         if not 0 <= document < len(self.edges) - 1:
-            raise Refused("unsupported", f"there is no document {document}")
+            raise EditRefused("unsupported", f"there is no document {document}")
         return self.edges[document], self.edges[document + 1]
 
     def part(self, document: int) -> str:
@@ -47,11 +47,11 @@ class Source:
 
 
 @lru_cache(maxsize=2)  # the text that one edit has checked is the one that the next starts from
-def parse(text: str) -> Source:
+def parse(text: str) -> SourceText:
     skipped = int(text.startswith(BOM))
     documents = read(text[skipped:])
     edges = [skipped, *(skipped + document.start for document in documents[1:]), len(text)]
-    return Source(text, [document.data for document in documents], edges)
+    return SourceText(text, [document.data for document in documents], edges)
 
 
 def first_right(candidates: Iterable[str], intended: list[Any], old: str = "") -> str:
@@ -63,7 +63,7 @@ def first_right(candidates: Iterable[str], intended: list[Any], old: str = "") -
         for text in (candidate, candidate + newline_at(candidate, len(candidate))):
             if _reads_as(text, intended) and (not has_stray_tabs(text) or has_stray_tabs(old)):
                 return text
-    raise Refused("unsupported", "the edit would not read back as intended")
+    raise EditRefused("unsupported", "the edit would not read back as intended")
 
 
 def _reads_as(text: str, intended: list[Any]) -> bool:

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select, update
 
 from app.accounts import logins, throttle
-from app.accounts.models import Login, LoginAttempt
+from app.accounts.models import LoginAttempt, LoginSession
 from app.platform.db import now, session
 from tests.support.clusters import whole_database
 from tests.support.commands import succeeds
@@ -14,7 +14,7 @@ POLL = {"HX-Request": "true", "HX-Current-URL": "http://localhost/operations/7?x
 
 
 def age_logins(**moments):
-    session.execute(update(Login).values({name: now() - age for name, age in moments.items()}))
+    session.execute(update(LoginSession).values({name: now() - age for name, age in moments.items()}))
     session.commit()
 
 

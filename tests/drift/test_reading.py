@@ -55,9 +55,9 @@ def test_objects_are_listed_in_pages_and_only_those_that_differ_are_dry_run(drif
     bound.repo.commit({"apps/copies.yaml": copies})
     kubectl.send(copies)
     bound.patch_by_hand({"spec": {"minReadySeconds": 3}}, name="web-3")
-    sent, send = [], transport.Transport.send
+    sent, send = [], transport.ApiTransport.send
     monkeypatch.setattr("app.adapters.cluster.kube.CHUNK", 2)
-    monkeypatch.setattr(transport.Transport, "send", lambda *given: sent.append(given[1]) or send(*given))
+    monkeypatch.setattr(transport.ApiTransport, "send", lambda *given: sent.append(given[1]) or send(*given))
     assert listed(drift.read()) == {"Deployment web-3": {"spec.minReadySeconds"}}
     asked = [(r.method, r.path.rpartition("/")[2]) for r in sent if "/deployments" in r.path]
     assert sorted(asked) == [("GET", "deployments")] * 3 + [("PATCH", "web-3")]
@@ -82,21 +82,23 @@ def test_a_part_that_cannot_be_read_is_named_and_the_rest_is_still_compared(drif
 
 def test_an_aggregated_api_that_is_down_is_a_gap(drift, bound, monkeypatch):
     bound.repo.commit({"apps/gauge.yaml": "apiVersion: down.example.com/v1\nkind: Gauge\nmetadata: {name: one}\n"})
-    send = transport.Transport._exchange
+    send = transport.ApiTransport._exchange
 
     def exchange(self, request, headers):
         response = send(self, request, headers)
         response.status = 503 if "down.example.com" in request.path else response.status
         return response
 
-    monkeypatch.setattr(transport.Transport, "_exchange", exchange)  # a real one would hold up other tests' namespaces
+    monkeypatch.setattr(
+        transport.ApiTransport, "_exchange", exchange
+    )  # a real one would hold up other tests' namespaces
     report = drift.read()
     assert (report["status"], report["items"]) == ("done", [])
     assert ["Gauge" in gap and "answered with an error" in gap for gap in gaps(report)] == [True]
 
 
 def test_a_list_that_breaks_off_calls_nothing_missing(drift, bound, monkeypatch):
-    send = transport.Transport.send
+    send = transport.ApiTransport.send
 
     def expiring(self, request, headers=()):
         if request.query.get("continue"):
@@ -105,7 +107,7 @@ def test_a_list_that_breaks_off_calls_nothing_missing(drift, bound, monkeypatch)
 
     bound.deploy(SETTINGS.replace("settings", "earlier"))
     monkeypatch.setattr("app.adapters.cluster.kube.CHUNK", 1)
-    monkeypatch.setattr(transport.Transport, "send", expiring)
+    monkeypatch.setattr(transport.ApiTransport, "send", expiring)
     report = drift.read()
     assert report["items"] == []
     assert ["ConfigMap" in gap and "too old" in gap for gap in gaps(report)] == [True]

@@ -12,7 +12,7 @@ with atheris.instrument_imports(include=["app.yamltext"]):
 
 
 def try_text(data):
-    with contextlib.suppress(yamltext.Unreadable, yamltext.Refused):
+    with contextlib.suppress(yamltext.Unreadable, yamltext.EditRefused):
         edit_at_random(random.Random(data), yamltext.decode(data)[0])
 
 

@@ -68,7 +68,7 @@ def report_to(port):
     from sqlalchemy.engine.default import DefaultDialect
 
     import jobs.operations
-    from app.adapters.cluster.transport import Transport
+    from app.adapters.cluster.transport import ApiTransport
     from app.adapters.git.command import Repository
     from app.operations.apply import approval
     from app.platform import queue
@@ -84,7 +84,7 @@ def report_to(port):
     _after(DefaultDialect, "do_commit", lambda error, *_: report("commit"))
     _after(queue, "enqueue_now", lambda error, *_: report("enqueue"))
     _after(Repository, "attempt", lambda error, _, verb, *__: report(f"git {verb}"))
-    _after(Transport, "send", lambda error, _, request, *__: report(_exchange(request, error)))
+    _after(ApiTransport, "send", lambda error, _, request, *__: report(_exchange(request, error)))
 
 
 def _exchange(request, error):

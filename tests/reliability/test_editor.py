@@ -31,12 +31,12 @@ def outcome(rng, data):
         return "right" if edit_at_random(rng, yamltext.decode(data)[0]) else "nothing to edit"
     except yamltext.Unreadable:
         return "unreadable"
-    except yamltext.Refused as refusal:
+    except yamltext.EditRefused as refusal:
         return f"refused: {refusal.reason}"
 
 
 def test_an_edit_may_not_leave_a_tab_where_libyaml_stops_at_it():
-    with pytest.raises(yamltext.Refused):
+    with pytest.raises(yamltext.EditRefused):
         yamltext.remove("foo: 1\n \t\nbar: 2\n", 0, ("foo",))
 
 

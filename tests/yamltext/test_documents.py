@@ -1,6 +1,6 @@
 import pytest
 
-from app.yamltext import Refused, append_document, dump, remove_document
+from app.yamltext import EditRefused, append_document, dump, remove_document
 
 REMOVALS = {
     "the first": ("---\na: 1\n---\nb: 2\n", 0, "---\nb: 2\n"),
@@ -33,7 +33,7 @@ def test_append_document(before, after):
 
 
 def test_a_json_file_takes_no_second_document():
-    with pytest.raises(Refused):
+    with pytest.raises(EditRefused):
         append_document('{"a": 1}\n', {"b": 2})
 
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from app.yamltext import (
-    Refused,
+    EditRefused,
     Unreadable,
     append_document,
     decode,
@@ -88,7 +88,7 @@ def test_edits_of_many_files_are_right_or_refused_for_a_reason():
             try:
                 trial.try_edit(random.Random(f"{name} {attempt}"), text)
                 outcomes["right"] += 1
-            except Refused as refusal:
+            except EditRefused as refusal:
                 outcomes[refusal.reason] += 1
             except Exception as error:
                 error.add_note(f"in {name}, attempt {attempt}")
@@ -109,7 +109,7 @@ def test_a_damaged_text_is_edited_refused_or_unreadable_but_never_a_crash(count)
     edited = 0
     for rng, text, _ in generated(range(3 * count)):
         text = damaged(rng, text)
-        with contextlib.suppress(Unreadable, Refused):
+        with contextlib.suppress(Unreadable, EditRefused):
             documents = load_all(text)
             index = rng.randrange(len(documents) or 1)
             path = rng.choice([(), *trial.paths(documents[index] if documents else None)])

@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from app.yamltext import Refused, edit, insert_item, remove, set_value
+from app.yamltext import EditRefused, edit, insert_item, remove, set_value
 from app.yamltext.lines import Splice
 
 TEXT = """\
@@ -43,7 +43,7 @@ REFUSED_PATHS = {
 
 
 def reason(function, *arguments):
-    with pytest.raises(Refused) as caught:
+    with pytest.raises(EditRefused) as caught:
         function(*arguments)
     return caught.value.reason
 

@@ -136,7 +136,7 @@ def _scalars(document: bytes) -> Iterator[tuple[list[Any], str | None]]:
 
 
 def _cause(error: BaseException) -> str:
-    """Return the text of the innermost exception, which is the clearest and names no address that could hold a token."""
+    """Return the text of the innermost exception, which is clearest and names no address with a token in it."""
     while inner := error.__cause__ or error.__context__:
         error = inner
     return (isinstance(error, OSError) and error.strerror) or type(error).__name__

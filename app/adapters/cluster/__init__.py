@@ -2,6 +2,6 @@
 
 from app.adapters.cluster.discovery import Kind
 from app.adapters.cluster.errors import ClusterError, Refused, UnknownKind, Unreachable
-from app.adapters.cluster.kube import Kube, Page
+from app.adapters.cluster.kube import Kube, ObjectPage
 
-__all__ = ["ClusterError", "Kind", "Kube", "Page", "Refused", "UnknownKind", "Unreachable"]
+__all__ = ["ClusterError", "Kind", "Kube", "ObjectPage", "Refused", "UnknownKind", "Unreachable"]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from app.adapters.cluster.errors import ClusterError, Refused, UnknownKind, Unreachable
-from app.adapters.cluster.transport import Request, Transport
+from app.adapters.cluster.transport import ApiRequest, ApiTransport
 from app.engine.scope import Capabilities
 from app.kube import Schema
 
@@ -63,7 +63,7 @@ def _root(api_version: str) -> str:
 
 
 class Discovery:
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: ApiTransport) -> None:
         self._transport = transport
         self._kept: dict[str, tuple[float, Any]] = {}
 
@@ -99,7 +99,7 @@ class Discovery:
         return Capabilities(version, tuple(sorted(names)))
 
     def version(self) -> str:
-        answer = self._transport.send(Request("GET", "/version", seconds=GROUP_SECONDS))
+        answer = self._transport.send(ApiRequest("GET", "/version", seconds=GROUP_SECONDS))
         if "gitVersion" not in answer:
             raise Unreachable("cluster_unreachable.not_kubernetes", server=self._transport.server, status=200)
         return str(answer["gitVersion"])
@@ -122,7 +122,7 @@ class Discovery:
         core = self._read_kinds("v1")
         if not core:
             raise Unreachable("cluster_unreachable.not_kubernetes", server=self._transport.server, status=404)
-        groups = self._transport.send(Request("GET", "/apis")).get("groups") or []
+        groups = self._transport.send(ApiRequest("GET", "/apis")).get("groups") or []
         versions = [version["groupVersion"] for group in groups for version in group["versions"]]  # preferred first
         with ThreadPoolExecutor(8) as pool:
             return [*core, *(kind for kinds in pool.map(self._read_kinds_if_alive, versions) for kind in kinds)]
@@ -139,7 +139,7 @@ class Discovery:
 
     def _read_kinds(self, api_version: str) -> list[Kind]:
         group, _, version = api_version.rpartition("/")
-        listed = self._get_if_there(Request("GET", _root(api_version), seconds=GROUP_SECONDS)).get("resources") or []
+        listed = self._get_if_there(ApiRequest("GET", _root(api_version), seconds=GROUP_SECONDS)).get("resources") or []
         return [
             Kind(
                 group,
@@ -155,10 +155,10 @@ class Discovery:
         ]
 
     def _read_schema(self, kind: Kind) -> Schema:
-        document = self._get_if_there(Request("GET", f"/openapi/v3{_root(kind.api_version)}"))
+        document = self._get_if_there(ApiRequest("GET", f"/openapi/v3{_root(kind.api_version)}"))
         return Schema.from_openapi(document, kind.group, kind.version, kind.kind)
 
-    def _get_if_there(self, request: Request) -> dict[str, Any]:
+    def _get_if_there(self, request: ApiRequest) -> dict[str, Any]:
         try:
             return self._transport.send(request)
         except Refused as refusal:

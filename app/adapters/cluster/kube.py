@@ -9,7 +9,7 @@ from kubernetes.client.rest import RESTClientObject
 from app.adapters.cluster import credentials
 from app.adapters.cluster.discovery import Discovery, Kind
 from app.adapters.cluster.errors import ClusterError, Refused
-from app.adapters.cluster.transport import Request, Transport
+from app.adapters.cluster.transport import ApiRequest, ApiTransport
 from app.kube import Obj
 from app.kube.managers import YEKE
 
@@ -19,7 +19,7 @@ _AS_TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1,application/json"
 
 
 @dataclass(frozen=True)
-class Page:
+class ObjectPage:
     items: list[Obj]
     token: str | None  # asks for the next page; None on the last
 
@@ -31,7 +31,7 @@ class Kube:
     """
 
     def __init__(self, load: Callable[[], RESTClientObject]) -> None:
-        self._transport = Transport(load)
+        self._transport = ApiTransport(load)
         self._headers: tuple[tuple[str, str], ...] = ()
         discovery = Discovery(self._transport)
         self.kinds = discovery.kinds
@@ -67,21 +67,21 @@ class Kube:
 
     def get(self, kind: Kind, namespace: str | None, name: str) -> Obj | None:
         try:
-            return self._send(kind, Request("GET", _path_of_one(kind, namespace, name)))
+            return self._send(kind, ApiRequest("GET", _path_of_one(kind, namespace, name)))
         except Refused as refusal:
             if refusal.status != 404:
                 raise
             return None
 
-    def page(self, kind: Kind, namespace: str | None, limit: int = CHUNK, token: str | None = None) -> Page:
-        answer = self._list(kind, Request("GET", kind.path(namespace), {"limit": limit, "continue": token}))
+    def page(self, kind: Kind, namespace: str | None, limit: int = CHUNK, token: str | None = None) -> ObjectPage:
+        answer = self._list(kind, ApiRequest("GET", kind.path(namespace), {"limit": limit, "continue": token}))
         items = [{"apiVersion": kind.api_version, "kind": kind.kind, **item} for item in answer.get("items") or []]
-        return Page(items, answer["metadata"].get("continue") or None)
+        return ObjectPage(items, answer["metadata"].get("continue") or None)
 
-    def summaries(self, kind: Kind, namespace: str | None, limit: int = CHUNK, token: str | None = None) -> Page:
+    def summaries(self, kind: Kind, namespace: str | None, limit: int = CHUNK, token: str | None = None) -> ObjectPage:
         """Return a page of objects, each with only `metadata` and `columns`: what `kubectl get` prints, by heading."""
         query = {"limit": limit, "continue": token}
-        answer = self._list(kind, Request("GET", kind.path(namespace), query, accept=_AS_TABLE))
+        answer = self._list(kind, ApiRequest("GET", kind.path(namespace), query, accept=_AS_TABLE))
         items = [
             {"metadata": item["metadata"], "columns": {}} for item in answer.get("items") or []
         ]  # no tables served
@@ -89,7 +89,7 @@ class Kube:
             cells = zip(answer["columnDefinitions"], row["cells"], strict=False)
             columns = {column["name"]: cell for column, cell in cells if not column.get("priority")}
             items.append({"metadata": row["object"]["metadata"], "columns": columns})
-        return Page(items, answer["metadata"].get("continue") or None)
+        return ObjectPage(items, answer["metadata"].get("continue") or None)
 
     def list_all(self, kind: Kind, namespace: str | None = None, summaries: bool = False) -> Iterator[Obj]:
         """Yield every object of a kind. It is lazy, so that only one page is in memory: errors come while iterating."""
@@ -114,11 +114,13 @@ class Kube:
         A `metadata.resourceVersion` in the patch is a precondition: Refused with status 409 if it is stale.
         """
         path = _path_of_one(kind, namespace, name)
-        return self._write(kind, Request("PATCH", path, {"fieldManager": manager}, merge_patch, _MERGE_PATCH), dry_run)
+        return self._write(
+            kind, ApiRequest("PATCH", path, {"fieldManager": manager}, merge_patch, _MERGE_PATCH), dry_run
+        )
 
     def create(self, kind: Kind, obj: Obj, dry_run: bool = False) -> Obj:
         path = _path_of_one(kind, obj.get("metadata", {}).get("namespace"), None)
-        return self._write(kind, Request("POST", path, body=obj), dry_run)
+        return self._write(kind, ApiRequest("POST", path, body=obj), dry_run)
 
     def delete(
         self,
@@ -138,7 +140,7 @@ class Kube:
             "propagationPolicy": "Background",  # as kubectl does; a Job's pods would otherwise stay
             "dryRun": ["All"] if dry_run else [],  # here, since the server ignores the query of a DELETE with a body
         }
-        self._send(kind, Request("DELETE", _path_of_one(kind, namespace, name), body=options, writes=not dry_run))
+        self._send(kind, ApiRequest("DELETE", _path_of_one(kind, namespace, name), body=options, writes=not dry_run))
 
     def would_store(self, kind: Kind, namespace: str | None, name: str, merge_patch: object) -> Obj:
         """Return what the server would store after a patch.
@@ -146,10 +148,10 @@ class Kube:
         It is a dry run that drops unknown fields, as the server does for a reconciler, where `patch` refuses them.
         """
         path = _path_of_one(kind, namespace, name)
-        request = Request("PATCH", path, {"fieldValidation": "Ignore"}, merge_patch, _MERGE_PATCH)
+        request = ApiRequest("PATCH", path, {"fieldValidation": "Ignore"}, merge_patch, _MERGE_PATCH)
         return self._write(kind, request, dry_run=True)
 
-    def _list(self, kind: Kind, request: Request) -> dict[str, Any]:
+    def _list(self, kind: Kind, request: ApiRequest) -> dict[str, Any]:
         try:
             return self._send(kind, request)
         except Refused as refusal:
@@ -158,11 +160,11 @@ class Kube:
             # The list's snapshot is gone. The token on offer goes on from the same key, in today's data.
             return self._send(kind, replace(request, query={**request.query, "continue": refusal.continue_token}))
 
-    def _write(self, kind: Kind, request: Request, dry_run: bool) -> Obj:
+    def _write(self, kind: Kind, request: ApiRequest, dry_run: bool) -> Obj:
         options = {"fieldManager": YEKE, "fieldValidation": "Strict", "dryRun": "All" if dry_run else None}
         return self._send(kind, replace(request, query={**options, **request.query}, writes=not dry_run))
 
-    def _send(self, kind: Kind, request: Request) -> dict[str, Any]:
+    def _send(self, kind: Kind, request: ApiRequest) -> dict[str, Any]:
         return self._transport.send(replace(request, about_secret=kind.full_name == "Secret"), self._headers)
 
 

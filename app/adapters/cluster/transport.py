@@ -22,7 +22,7 @@ THROTTLED_SECONDS = 10  # the most that one request waits, in all, for a server 
 
 
 @dataclass(frozen=True)
-class Request:
+class ApiRequest:
     method: str
     path: str
     query: Mapping[str, object] = field(default_factory=dict)  # None values are left out
@@ -34,7 +34,7 @@ class Request:
     seconds: float | None = None
 
 
-class Transport:
+class ApiTransport:
     def __init__(self, load: Callable[[], RESTClientObject]) -> None:
         self._load = load
         self._loaded: RESTClientObject | None = None
@@ -44,14 +44,14 @@ class Transport:
     def server(self) -> str:
         return str(self._client().configuration.host)
 
-    def send(self, request: Request, headers: tuple[tuple[str, str], ...] = ()) -> dict[str, Any]:
+    def send(self, request: ApiRequest, headers: tuple[tuple[str, str], ...] = ()) -> dict[str, Any]:
         response, waited = self._attempt(request, headers), 0
         while (pause := _retry_after(response)) and (waited := waited + pause) <= THROTTLED_SECONDS:
             time.sleep(pause)
             response = self._attempt(request, headers)
         return self._read(request, response)
 
-    def _attempt(self, request: Request, headers: tuple[tuple[str, str], ...]) -> urllib3.BaseHTTPResponse:
+    def _attempt(self, request: ApiRequest, headers: tuple[tuple[str, str], ...]) -> urllib3.BaseHTTPResponse:
         try:
             response = self._exchange(request, headers)
         except Unreachable as error:  # a load balancer may have dropped the idle connection
@@ -68,7 +68,7 @@ class Transport:
             self._loaded = client = self._loaded or self._load()
             return client
 
-    def _exchange(self, request: Request, extra: tuple[tuple[str, str], ...]) -> urllib3.BaseHTTPResponse:
+    def _exchange(self, request: ApiRequest, extra: tuple[tuple[str, str], ...]) -> urllib3.BaseHTTPResponse:
         client = self._client()
         headers = urllib3.HTTPHeaderDict([*extra, ("Accept", request.accept), ("Content-Type", request.content_type)])
         headers["User-Agent"], headers["Accept-Encoding"] = "yeke", "gzip"
@@ -90,7 +90,7 @@ class Transport:
         except exceptions.HTTPError as error:
             raise self._unreachable(request, error) from error
 
-    def _unreachable(self, request: Request, error: exceptions.HTTPError) -> Unreachable:
+    def _unreachable(self, request: ApiRequest, error: exceptions.HTTPError) -> Unreachable:
         server = self.server
         if isinstance(error, exceptions.ConnectTimeoutError | exceptions.ProxyError | exceptions.LocationValueError):
             return Unreachable("cluster_unreachable", server=server)
@@ -103,7 +103,7 @@ class Transport:
             return Unreachable("cluster_unreachable.tls", sent=request.writes, server=server, detail=cause)
         return Unreachable("cluster_unreachable.dropped", sent=request.writes, server=server)
 
-    def _read(self, request: Request, response: urllib3.BaseHTTPResponse) -> dict[str, Any]:
+    def _read(self, request: ApiRequest, response: urllib3.BaseHTTPResponse) -> dict[str, Any]:
         status, answer = response.status, _json_object(response.data)
         if 200 <= status < 300 and answer is not None:
             return answer

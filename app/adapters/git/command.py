@@ -36,7 +36,7 @@ ENVIRONMENT = {
 }
 
 
-class Result(NamedTuple):
+class CommandResult(NamedTuple):
     status: int
     out: bytes
     err: bytes
@@ -60,7 +60,9 @@ class Repository:
             raise LocalFault(quote(result.err.decode(errors="replace")))
         return result.out.decode(errors="surrogateescape")
 
-    def attempt(self, *args: str, stdin: bytes = b"", patience: float = LOCAL_PATIENCE, **options: Any) -> Result:
+    def attempt(
+        self, *args: str, stdin: bytes = b"", patience: float = LOCAL_PATIENCE, **options: Any
+    ) -> CommandResult:
         """Run a git command, and return its result even if it failed.
 
         It gives up after `patience` seconds of silence, so only a download that is alive may take long.
@@ -71,7 +73,7 @@ class Repository:
             except BaseException:
                 kill(process)
                 raise
-        return Result(process.returncode, out, err)
+        return CommandResult(process.returncode, out, err)
 
     def start(
         self,

@@ -11,7 +11,7 @@ from app.adapters.git import scratch
 from app.adapters.git.address import object_id
 from app.adapters.git.command import Repository
 from app.adapters.git.errors import GitError
-from app.adapters.git.objects import FILE, LINK, SUBMODULE, Listing
+from app.adapters.git.objects import FILE, LINK, SUBMODULE, TreeListing
 from app.engine.tree import Edits, Tree
 
 
@@ -20,7 +20,7 @@ class Person(NamedTuple):
     email: str
 
 
-def write_tree(repository: Repository, parent: str, listing: Listing, edits: Edits) -> str:
+def write_tree(repository: Repository, parent: str, listing: TreeListing, edits: Edits) -> str:
     """Write the parent's tree with the edits made, and return its id.
 
     fast-import makes a throw-away commit, and no ref; only its tree is used.
@@ -62,13 +62,15 @@ def write_commit(
         return repository.run("commit-tree", *flags, tree, stdin=text, env=env, settings=settings).strip()
 
 
-def edited(listing: Listing, tree: Tree, edits: Edits) -> Listing:
+def edited(listing: TreeListing, tree: Tree, edits: Edits) -> TreeListing:
     """Return the listing after the edits, without asking git for it."""
     blobs = tree.edited(edits).blobs
-    return Listing(blobs, {path: mode for path, mode in listing.modes.items() if path in blobs or mode == SUBMODULE})
+    return TreeListing(
+        blobs, {path: mode for path, mode in listing.modes.items() if path in blobs or mode == SUBMODULE}
+    )
 
 
-def _check_path(path: str, listing: Listing) -> None:
+def _check_path(path: str, listing: TreeListing) -> None:
     """Refuse a path that collides with an existing entry of another type.
 
     fast-import would silently replace a folder by a file, or a file, link or submodule by a folder.

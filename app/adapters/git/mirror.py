@@ -21,7 +21,7 @@ from app.adapters.git.command import Repository
 from app.adapters.git.commits import Person
 from app.adapters.git.errors import GitError, LocalFault
 from app.adapters.git.history import commits_between, recent_commits
-from app.adapters.git.objects import BlobReader, Listing, read_listing
+from app.adapters.git.objects import BlobReader, TreeListing, read_listing
 from app.adapters.git.transport import Access, Transport, Watcher
 from app.engine.tree import Edits, Tree
 
@@ -39,7 +39,7 @@ class Mirror:
         self._git = Repository(self.folder)
         self._remote = Transport(self._git, access, reuse=True, watch=watch)
         self._blobs = BlobReader(self._git)
-        self._listings: LRUCache[str, Listing] = LRUCache(LISTINGS_KEPT)
+        self._listings: LRUCache[str, TreeListing] = LRUCache(LISTINGS_KEPT)
         self._listings_lock = threading.Lock()
         self._branches: set[str] = set()  # what to fetch again after damage
 
@@ -181,7 +181,7 @@ class Mirror:
     def _has(self, sha: str) -> bool:
         return self._git.attempt("cat-file", "-e", object_id(sha)).status == 0
 
-    def _listing(self, sha: str) -> Listing:
+    def _listing(self, sha: str) -> TreeListing:
         with self._listings_lock:
             listing = self._listings.get(sha)
         if listing is None:
@@ -189,7 +189,7 @@ class Mirror:
             self._remember(sha, listing)
         return listing
 
-    def _remember(self, sha: str, listing: Listing) -> None:
+    def _remember(self, sha: str, listing: TreeListing) -> None:
         with self._listings_lock:
             self._listings[sha] = listing
 

@@ -20,12 +20,12 @@ LARGEST_KEPT = 500_000  # bytes
 _recent = Cache(8 * LARGEST_KEPT)  # by id, which decides the content in any repo
 
 
-class Listing(NamedTuple):
+class TreeListing(NamedTuple):
     blobs: Mapping[str, Blob]
     modes: Mapping[str, str]  # only where the path is not an ordinary file
 
 
-def read_listing(repository: Repository, sha: str) -> Listing:
+def read_listing(repository: Repository, sha: str) -> TreeListing:
     blobs, modes = {}, {}
     for row in repository.run("ls-tree", "-r", "-l", "-z", object_id(sha)).split("\0")[:-1]:
         details, _, path = row.partition("\t")
@@ -37,7 +37,7 @@ def read_listing(repository: Repository, sha: str) -> Listing:
         if not size.isdigit():
             raise LocalFault(f"object {blob_id} is missing")
         blobs[path] = Blob(blob_id, int(size), mode == LINK)
-    return Listing(blobs, modes)
+    return TreeListing(blobs, modes)
 
 
 class BlobReader:

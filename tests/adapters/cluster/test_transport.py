@@ -150,7 +150,7 @@ def test_a_throttled_write_is_sent_again_until_the_wait_would_be_too_long(server
     pauses, throttled = [], (429, {"message": "Too many requests"}, ("Retry-After", "4"))
     monkeypatch.setattr(transport, "time", SimpleNamespace(sleep=pauses.append))
     client = RESTClientObject(Configuration(host=f"http://127.0.0.1:{server.server_port}"))
-    send, write = transport.Transport(lambda: client).send, transport.Request("PATCH", "/x", body={}, writes=True)
+    send, write = transport.ApiTransport(lambda: client).send, transport.ApiRequest("PATCH", "/x", body={}, writes=True)
     server.replies = [throttled, throttled, (200, {"done": True})]
     assert (send(write), pauses) == ({"done": True}, [4, 4])
 

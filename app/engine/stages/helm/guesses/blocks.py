@@ -97,7 +97,7 @@ def _changed_text(value: str, fields: Sequence[FieldChange]) -> str:
     try:
         data = next(iter(yamltext.load_all(value)), None)
         return yamltext.set_value(value, 0, (), _changed(data, fields)) if isinstance(data, dict | list) else value
-    except (yamltext.Unreadable, yamltext.Refused):
+    except (yamltext.Unreadable, yamltext.EditRefused):
         return value
 
 
