@@ -1,4 +1,4 @@
-from app.bindings import previews
+from app.bindings import lookups, previews
 from jobs import job
 
 
@@ -8,5 +8,11 @@ def preview_binding(preview_id: int) -> None:
 
 
 @job
+def look_up_sources(lookup_id: int) -> None:
+    lookups.run(lookup_id)
+
+
+@job
 def forget_old_previews() -> None:
     previews.forget_old()
+    lookups.forget_old()

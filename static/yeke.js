@@ -122,6 +122,11 @@ document.addEventListener("htmx:afterSwap", () => {
   }
 });
 
+// A long dialog keeps its scroll position, so the field that a save was refused for may lie out of view.
+document.addEventListener("htmx:afterSettle", ({ detail }) => {
+  if (detail.xhr?.status >= 400) document.querySelector("dialog[open] [aria-invalid]")?.focus();
+});
+
 document.addEventListener("close", ({ target }) => target.closest("#dialog > dialog")?.remove(), true);
 
 // The clipboard API is missing over plain http, which is common on an intranet.

@@ -4,7 +4,7 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.bindings import previews, service
-from app.bindings.findings import Findings
+from app.bindings.findings import EntryCandidate, Findings
 from app.bindings.forms import NewBinding
 from app.bindings.models import Binding, Delivery
 from app.clusters import grants
@@ -38,6 +38,7 @@ class PreviewReply(Reply):
     id: int
     status: Literal["running", "done"]
     findings: Findings | None
+    candidates: list[EntryCandidate] | None  # the likely entries, best first
 
 
 @bp.get("/clusters/<int:cluster_id>/binding")
@@ -69,15 +70,19 @@ def unbind_cluster(cluster_id: int) -> None:
 @allow(Role.ADMIN)
 @json_route(202)
 def start_preview(cluster_id: int, body: NewBinding) -> PreviewReply:
-    """Discovers the sources of a binding, and counts the live objects with a counterpart, without saving it."""
+    """Finds the sources and likely entries, and counts the live objects that they explain. Saves nothing."""
     cluster = clusters.get(cluster_id, user())
     preview = previews.start(user(), cluster, service.draft(cluster, body))
-    return PreviewReply(id=preview.id, status="running", findings=None)
+    return PreviewReply(id=preview.id, status="running", findings=None, candidates=None)
 
 
 @bp.get("/clusters/<int:cluster_id>/binding/previews/<int:preview_id>")
 @allow(Role.ADMIN)
 @json_route()
 def show_preview(cluster_id: int, preview_id: int) -> PreviewReply:
-    findings = previews.findings(clusters.get(cluster_id, user()), preview_id)
-    return PreviewReply(id=preview_id, status="done" if findings else "running", findings=findings)
+    cluster = clusters.get(cluster_id, user())
+    findings, candidates = previews.findings(cluster, preview_id), previews.entry_candidates(cluster, preview_id)
+    is_done = findings is not None and candidates is not None
+    return PreviewReply(
+        id=preview_id, status="done" if is_done else "running", findings=findings, candidates=candidates
+    )

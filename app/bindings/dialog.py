@@ -6,6 +6,7 @@ The fields of a list's rows are named `entries.N.FIELD` and `sources.N.FIELD`.
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qsl
 
 from flask_babel import gettext as _
 
@@ -59,10 +60,10 @@ def row_numbers(fields: Mapping[str, Any], name: str) -> list[int]:
 
 
 def with_entry(fields: Mapping[str, Any], chosen: str) -> Fields:
-    """Return the fields with a further entry. `chosen` is a candidate's path and values files, one a line, or empty."""
-    path, *values = chosen.splitlines() or [""]
+    """Return the fields with a further entry. `chosen` holds a candidate's fields as a query string, or is empty."""
     new = max(row_numbers(fields, "entries"), default=-1) + 1
-    added = {f"entries.{new}.path": path, f"entries.{new}.values": "\n".join(values)}
+    given = dict(parse_qsl(chosen))
+    added = {f"entries.{new}.{name}": given.get(name, "") for name in ("path", "values", "destination", "server")}
     return {**fields, **added, "focus": f"entries.{new}"}
 
 

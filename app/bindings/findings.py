@@ -1,4 +1,4 @@
-"""What a preview found."""
+"""What the jobs of previews and lookups find, as it is stored and as the API gives it."""
 
 from typing import Annotated
 
@@ -13,16 +13,72 @@ Said = Annotated[Message, PlainSerializer(lambda said: {"code": said.code, "mess
 
 
 class SourceFinding(BaseModel):
+    """One source. In a list, each comes directly before those that it declares."""
+
+    name: str = ""  # a folder, or a declaration such as "Application shop"
     path: str
     layout: Layout
     release: str | None
-    namespace: str | None  # as stated
+    namespace: str | None  # as stated or declared
     excluded: bool
-    failure: Said | None
+    failure: Said | None  # why it was not followed, or did not render
+    depth: int = 0
+    declared_by: str | None = None  # the name of the source whose output declares it
+    declared_in: str | None = None  # a file
+    has_folder: bool = True  # False where `path` is only where it is declared
+    settings: dict[str, str] = {}  # such as its chart and values files; never a value
+    destination: str = ""  # the cluster that Argo CD deploys it to
+    deploys: bool = True  # False where its objects are not for the bound cluster
+    pinned: Said | None = None  # why a commit would not reach it
+    unknown: list[Said] = []  # its inputs that only the cluster knows
     declared: int = 0  # objects that it renders
-    matched: int = 0  # live objects within the binding that are among those
+    matched: int = 0  # live objects within the binding that are among those; only a preview counts them
     # Namespaces in which objects that it declares without one have live namesakes, but no match.
     namesakes_in: list[str] = []
+
+    @property
+    def needs_attention(self) -> bool:
+        return not self.excluded and bool(self.failure or self.pinned or self.unknown)
+
+    @property
+    def needs_network(self) -> bool:
+        return self.failure is not None and self.failure.code == "remote_input"
+
+
+class SourceTree(BaseModel):
+    problem: Said | None = None  # the repo could not be read, so nothing else is known
+    commit: str = ""
+    sources: list[SourceFinding] = []
+    notes: list[Said] = []  # about files that could not be read
+
+
+class Origin(BaseModel):
+    """One declaration of an object."""
+
+    chain: list[str]  # the names of the sources that lead to it
+    files: list[str]  # that decide it
+    pinned: Said | None
+
+
+class Origins(BaseModel):
+    problem: Said | None = None  # why it may be declared although no declaration was found
+    commit: str = ""
+    origins: list[Origin] = []
+
+
+class EntryCandidate(BaseModel):
+    """A folder that the reconciler may have been pointed at. The counts are None where they could not be had."""
+
+    path: str
+    values: list[str] = []
+    destination: str | None = None
+    server: str | None = None
+    is_chosen: bool = False
+    sources: int | None = None
+    not_followed: int | None = None
+    declared: int | None = None  # objects within the binding
+    matched: int | None = None  # live objects among those
+    differing: int = 0  # of a sample of the objects that other candidates declare otherwise, those that run otherwise
 
 
 class NamespaceFinding(BaseModel):
@@ -31,12 +87,12 @@ class NamespaceFinding(BaseModel):
     examples: list[str] = []  # a few live objects without a counterpart
 
 
-class Findings(BaseModel):
-    problem: Said | None = None  # the repo could not be read, so nothing else is known
-    commit: str = ""
-    sources: list[SourceFinding] = []
+class Findings(SourceTree):
+    """What a preview found."""
+
+    repo: int | None = None
     unused_settings: list[str] = []  # paths that have settings but are no source
-    notes: list[Said] = []
+    values_outside_scope: list[str] = []  # stated values files that edits would go to, and cannot
     cluster_problem: Said | None = None  # nothing was counted
     unlisted_kinds: list[str] = []  # which the cluster would not list
     namespaces: dict[str, NamespaceFinding] = {}  # "" holds the cluster-scoped objects

@@ -148,3 +148,7 @@ class NewBinding(Input):
     entries: list[Entry] | None = Field(default=None, max_length=100)
     helm: Annotated[HelmMajor, BeforeValidator(_helm_major)] | None = None
     sources: list[Source] | None = Field(default=None, max_length=1000)
+
+
+class ChosenRepo(Input):
+    network_for: Id

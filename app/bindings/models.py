@@ -109,6 +109,22 @@ class Preview(Base):
     started_at: Mapped[datetime] = mapped_column(default=now)
     draft: Mapped[dict[str, Any] | None] = mapped_column(Encrypted)  # a Binding's fields; wiped once it was tried
     findings: Mapped[dict[str, Any] | None]
+    candidates: Mapped[list[Any] | None]  # the likely entries, best first
+
+
+class Lookup(Base):
+    """A question about a saved binding's sources, which a job answers, since it takes rendering the repo."""
+
+    __tablename__ = "source_lookups"
+    __table_args__ = NO_ID_REUSE
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    cluster_id: Mapped[int] = mapped_column(ForeignKey("clusters.id"))
+    subject: Mapped[str]  # an object, as a JSON list of its API version, kind, namespace and name; "" for all sources
+    basis: Mapped[str]  # the versions of the binding and its repo
+    started_at: Mapped[datetime] = mapped_column(default=now)
+    answered_at: Mapped[datetime | None]
+    answer: Mapped[dict[str, Any] | None]
 
 
 def lies_within(path: str, folder: str) -> bool:

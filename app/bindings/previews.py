@@ -1,31 +1,43 @@
 """Trying a binding out before it is saved, as a job that the dialog polls."""
 
-from datetime import timedelta
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
 
 from flask_babel import gettext as _
-from sqlalchemy import delete, update
+from sqlalchemy import delete, select, update
 
 from app.accounts.models import User
-from app.bindings.coverage import try_out
-from app.bindings.findings import Findings
+from app.bindings import candidates, coverage
+from app.bindings.findings import EntryCandidate, Findings
+from app.bindings.live_objects import LiveObjects
 from app.bindings.models import Binding, Preview
 from app.bindings.service import FIELDS
+from app.bindings.tools import scope_for, tools_for
+from app.clusters.connection import connect
 from app.clusters.models import Cluster
-from app.messages import Message
+from app.engine.survey import survey
+from app.messages import Failure, Message
 from app.platform import leases
+from app.platform.columns import showable
 from app.platform.db import now, session
 from app.platform.errors import NotFound
 from app.platform.queue import enqueue, enqueue_now
+from app.repos.connection import learn_default_branch, mirror
 from app.repos.models import Repo
 
 JOB = "jobs.bindings.preview_binding"
-GRACE = timedelta(seconds=5)  # for the first ring to be answered
-PATIENCE = timedelta(minutes=10)  # a preview that is silent for longer has no worker
+GRACE = timedelta(seconds=5)  # for a worker to take the job
+PATIENCE = timedelta(minutes=10)  # a job that is silent for longer has no worker
+RANKING_SECONDS = 120  # after which the remaining candidates are listed without counts
 INTERRUPTED = Findings(problem=Message("preview_interrupted"))
 
 
 def start(actor: User, cluster: Cluster, draft: Binding) -> Preview:
-    """Replaces the user's earlier preview, whose job then finds nothing to do."""
+    """Start a preview in place of the user's earlier preview, whose job then finds nothing to do."""
     session.execute(delete(Preview).filter_by(cluster_id=cluster.id, user_id=actor.id))
     preview = Preview(cluster_id=cluster.id, user_id=actor.id, draft={name: getattr(draft, name) for name in FIELDS})
     session.add(preview)
@@ -36,18 +48,34 @@ def start(actor: User, cluster: Cluster, draft: Binding) -> Preview:
 
 
 def findings(cluster: Cluster, preview_id: int) -> Findings | None:
-    """None while the job is at work. A lost job is rung for here, since a preview matters only to whoever polls it."""
+    """Return what the preview found, or None while its job is at work."""
+    preview = _get(cluster, preview_id)
+    if preview.findings is not None:
+        return Findings.model_validate(preview.findings)
+    return None if is_awaited(JOB, preview_id, _lease_name(preview_id), preview.started_at) else INTERRUPTED
+
+
+def entry_candidates(cluster: Cluster, preview_id: int) -> list[EntryCandidate] | None:
+    """Return the likely entries, best first, or None while the job is at work."""
+    preview = _get(cluster, preview_id)
+    if preview.candidates is not None:
+        return [EntryCandidate.model_validate(each) for each in preview.candidates]
+    return None if is_awaited(JOB, preview_id, _lease_name(preview_id), preview.started_at) else []
+
+
+def is_awaited(job: str, row_id: int, lease: str, started_at: datetime) -> bool:
+    """Return whether to go on polling, and enqueue the job again if it was lost: it matters only to whoever polls."""
+    waited = now() - started_at
+    if GRACE < waited <= PATIENCE and lease not in leases.live():
+        enqueue_now(job, row_id, background=True)
+    return waited <= PATIENCE
+
+
+def _get(cluster: Cluster, preview_id: int) -> Preview:
     preview = session.get(Preview, preview_id)
     if preview is None or preview.cluster_id != cluster.id:
         raise NotFound(_("A newer preview has replaced this one."))
-    if preview.findings is not None:
-        return Findings.model_validate(preview.findings)
-    waited = now() - preview.started_at
-    if waited > PATIENCE:
-        return INTERRUPTED
-    if waited > GRACE and _lease_name(preview_id) not in leases.live():
-        enqueue_now(JOB, preview_id, background=True)
-    return None
+    return preview
 
 
 def run(preview_id: int) -> None:
@@ -55,13 +83,52 @@ def run(preview_id: int) -> None:
         preview = session.get(Preview, preview_id)
         if not held or preview is None or preview.draft is None:
             return
-        found = INTERRUPTED
+        results: dict[str, Any] = {}
+
+        def store(**more: Any) -> None:
+            results.update(more)
+            session.execute(update(Preview).filter_by(id=preview_id).values(showable(more)))
+            session.commit()
+
         try:
             if not held.is_hopeless and (repo := session.get(Repo, preview.draft["repo_id"])):
-                found = try_out(session.get_one(Cluster, preview.cluster_id), Binding(repo=repo, **preview.draft))
+                cluster, binding = session.get_one(Cluster, preview.cluster_id), Binding(repo=repo, **preview.draft)
+                _try_out(cluster, binding, store, partial(_exists, preview_id))
+        except Failure as failure:
+            store(findings=Findings(problem=failure.message).model_dump())
         finally:  # so that the dialog stops waiting after a fault, too
-            session.execute(update(Preview).filter_by(id=preview_id).values(draft=None, findings=found.model_dump()))
-            session.commit()
+            store(**{"findings": INTERRUPTED.model_dump(), "candidates": []} | results, draft=None)
+
+
+def _try_out(cluster: Cluster, binding: Binding, store: Callable[..., None], is_wanted: Callable[[], bool]) -> None:
+    """Store the findings and the candidate entries, each as soon as it is known."""
+    remote = mirror(binding.repo)
+    commit = remote.fetch(binding.repo.branch)
+    learn_default_branch(binding.repo)
+    tree, scope, tools = remote.tree(commit), scope_for(cluster, binding), tools_for(binding)
+    live = LiveObjects(partial(connect, cluster), binding)
+
+    def measure() -> None:
+        found = coverage.measure(survey(tree, scope, tools), binding, live)
+        store(findings=found.model_copy(update={"commit": commit}).model_dump())
+
+    def rank() -> None:
+        end = time.monotonic() + RANKING_SECONDS
+        found = []
+        with suppress(Failure):  # a repo that is too large to search whole may still be bound by a typed entry
+            found = candidates.ranked(
+                tree, scope, tools, live, cluster.name, lambda: time.monotonic() < end and is_wanted()
+            )
+        store(candidates=[each.model_dump() for each in found])
+
+    # Until an entry is chosen, choosing one is the admin's next step.
+    for step in (measure, rank) if binding.entries else (rank, measure):
+        if is_wanted():
+            step()
+
+
+def _exists(preview_id: int) -> bool:
+    return session.scalar(select(Preview.id).filter_by(id=preview_id)) is not None
 
 
 def _lease_name(preview_id: int) -> str:

@@ -4,14 +4,18 @@ from flask import Blueprint, Response, flash, render_template, request, url_for
 from flask_babel import gettext as _
 
 from app.accounts.models import Role
-from app.bindings import dialog, previews, service
+from app.bindings import dialog, previews, service, source_tree
+from app.bindings.findings import Findings
+from app.bindings.forms import ChosenRepo
 from app.bindings.wording import say
 from app.clusters import service as clusters
 from app.clusters.models import Cluster
 from app.platform.errors import Invalid, Problem
 from app.repos import service as repos
 from app.web.access import allow, user
-from app.web.forms import Form, go_to
+from app.web.forms import Form, go_to, query
+
+STOP_POLLING = 286  # a status that htmx knows
 
 bp = Blueprint("bindings", __name__, url_prefix="/clusters/<int:cluster_id>/binding")
 
@@ -66,7 +70,18 @@ def start_preview(cluster_id: int) -> str:
     except Problem as problem:
         about_fields = dialog.sentences(problem, request.form) if isinstance(problem, Invalid) else []
         return _waiting_for(about_fields or [problem.detail])
-    return show_preview(cluster_id, previews.start(user(), cluster, draft).id)
+    preview = previews.start(user(), cluster, draft)
+    return render_template("bindings/_preview_started.html", cluster=cluster, preview_id=preview.id, findings=None)
+
+
+@bp.post("/network")
+@allow(Role.ADMIN)
+def allow_network(cluster_id: int) -> str:
+    """Allow the network on the chosen repo's record, and preview again."""
+    clusters.get(cluster_id, user())
+    repos.require_licence()
+    repos.update(user(), repos.get(Form().parse(ChosenRepo).network_for), {"allow_network": True})
+    return start_preview(cluster_id)
 
 
 @bp.get("/previews/<int:preview_id>")
@@ -77,7 +92,41 @@ def show_preview(cluster_id: int, preview_id: int) -> str:
         findings = previews.findings(cluster, preview_id)
     except Problem as problem:
         return _waiting_for([problem.detail])
-    return render_template("bindings/_preview.html", cluster=cluster, preview_id=preview_id, findings=findings, say=say)
+    return _render_findings("bindings/_preview.html", cluster, preview_id, findings)
+
+
+@bp.get("/previews/<int:preview_id>/sources")
+@allow(Role.ADMIN)
+def show_sources(cluster_id: int, preview_id: int) -> str:
+    cluster = clusters.get(cluster_id, user())
+    return _render_findings("bindings/_source_rows.html", cluster, preview_id, previews.findings(cluster, preview_id))
+
+
+def _render_findings(template: str, cluster: Cluster, preview_id: int, findings: Findings | None) -> str:
+    return render_template(
+        template,
+        cluster=cluster,
+        preview_id=preview_id,
+        findings=findings,
+        page=source_tree.page(findings.sources if findings else [], query(source_tree.Filter)),
+        rows_address=url_for(".show_sources", cluster_id=cluster.id, preview_id=preview_id),
+        in_dialog=True,
+        say=say,
+    )
+
+
+@bp.get("/previews/<int:preview_id>/candidates")
+@allow(Role.ADMIN)
+def show_candidates(cluster_id: int, preview_id: int) -> tuple[str, int]:
+    """The list of an earlier preview stays in place until this one has its own."""
+    cluster = clusters.get(cluster_id, user())
+    try:
+        candidates = previews.entry_candidates(cluster, preview_id)
+    except Problem:
+        candidates = []
+    if candidates is None:
+        return "", 204
+    return render_template("bindings/_candidates.html", cluster=cluster, candidates=candidates), STOP_POLLING
 
 
 def _waiting_for(sentences: list[str]) -> str:

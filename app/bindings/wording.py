@@ -11,6 +11,9 @@ WORDING = {
     **engine.WORDING,
     **repos.WORDING,
     **cluster.WORDING,
+    "lookup_interrupted": N_(
+        "Reading the repo did not finish. Load the page again; if it fails again, see the log of Yeke's workers."
+    ),
     "preview_interrupted": N_(
         "The preview did not finish. Refresh it; if it fails again, see the log of Yeke's workers."
     ),

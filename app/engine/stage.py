@@ -247,6 +247,10 @@ class Stage(ABC):
         """Returns where a source that failed declares the object, since a second declaration may be why it failed."""
         return ()
 
+    def deciding_files(self, workspace: Workspace, render: Render, declared: Declared) -> Iterable[str]:
+        """Returns the files that have a say in one rendered object, besides the one that it comes from."""
+        return ()
+
     def secret_spans(
         self, workspace: Workspace, source: Source, render: Render, path: str
     ) -> Iterable[tuple[int, int]]:

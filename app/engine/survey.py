@@ -112,6 +112,28 @@ class Survey:
         named = self.graph.by_name.get((identity.kind, identity.name), ())
         return [found for found in named if found.declared.identity.group == identity.group]
 
+    def deciding_files(self, found: Found) -> list[str]:
+        """Returns the files that have a say in an object: its own, then those of the declaration that deploys it."""
+        source, files = found.source, self._files_in_stages(found)
+        if source.declaration:
+            files.append(source.declaration.file)
+            values = (one for each in sorted(source.rests_on) if each.kind == "ConfigMap" for one in self.find(each))
+            for one in (*self.find(source.declaration.identity), *values):
+                files += self._files_in_stages(one) if one.source.entry == source.entry else ()
+        return [file for file in dict.fromkeys(files) if self.workspace.is_file(file)]
+
+    def _files_in_stages(self, found: Found) -> list[str]:
+        render, files = self.graph.result(found.source), list[str]()
+        identity, file = found.declared.identity, found.declared.file
+        for back, stage in enumerate(reversed(found.source.stages)):
+            own = render.back(back)
+            # A later stage may have renamed it.
+            kindred = [one for one in own.objects if one.file == file and one.identity.kind == identity.kind]
+            named = [one for one in kindred if one.identity == identity]
+            for declared in named or kindred[:1]:
+                files[:0] = stage.deciding_files(self.workspace, own, declared)
+        return [file, *files]
+
     def volatile(self, source: Source) -> Volatile:
         """Returns what differs between two renders of the source. May cost a render."""
         if source not in self._volatile:

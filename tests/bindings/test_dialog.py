@@ -82,7 +82,8 @@ def test_a_sources_error_is_shown_beside_its_field(dialog, field, typed):
 def test_the_row_tells_an_empty_list_from_not_narrowed(portal, admin, cluster, repo):
     admin.put(f"/clusters/{cluster}/binding", json={"repo": repo, "kinds": []})
     row = text(portal.pages("support").get("/clusters"))
-    assert "Namespaces Not narrowed Kinds Empty list An empty list means that nothing is in scope" in row
+    assert "Namespaces Not narrowed Kinds Empty list" in row
+    assert "An empty list means that nothing is in scope" in row
 
 
 def test_unbinding(portal, admin, cluster, repo):

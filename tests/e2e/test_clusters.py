@@ -3,6 +3,7 @@ import yaml
 from playwright.sync_api import expect
 
 from tests.support.clusters import config_map
+from tests.support.declarations import REMOTE, application
 from tests.support.demo import eventually
 
 EMPTY_LIST = "An empty list means that nothing is in scope"
@@ -128,3 +129,32 @@ def test_support_sees_the_binding_row_and_can_change_nothing(demo, page):
     for path in ("new", f"{demo.cluster_id}/edit", f"{demo.cluster_id}/binding"):
         assert page.goto(f"{demo.url}/clusters/{path}").status == 403
     assert demo.api("support").delete(f"/clusters/{demo.cluster_id}/binding").status_code == 403
+
+
+def test_a_cluster_is_bound_by_choosing_its_entry_and_support_reads_the_tree(demo, page, new_page, cluster, namespace):
+    apps = [application("apps/web", f"web-{n}", namespace=namespace if n == 6 else f"other-{n}") for n in range(7)]
+    files = {"clusters/prod/apps.yaml": "".join(apps), "clusters/test/apps.yaml": application("apps/web")}
+    repo = demo.register_repo(demo.gitea.create_repo(files | {"apps/web/a.yaml": yaml.safe_dump(config_map("a"))}), ".")
+    demo.api("admin").call("PATCH", f"/repos/{repo}", {"other_addresses": [REMOTE]})
+    demo.cluster.apply([config_map("a")], namespace)
+    row, dialog = open_dialog(demo, page, namespace)
+    dialog.get_by_label("Repo", exact=True).select_option(str(repo))
+    dialog.get_by_role("row", name="clusters/prod Best match").get_by_role("button").click()
+
+    dialog.get_by_label("Search the sources").fill("web-6")
+    page.keyboard.press("Enter")  # which must not save the form
+    expect(dialog.locator(".source-tree tbody tr")).to_have_count(1)
+    expect(dialog.locator(".source-tree")).to_contain_text("1 of 1")
+    dialog.get_by_label("Path", exact=True).fill("../up")
+    dialog.get_by_role("button", name="Save binding").click()
+    expect(dialog.get_by_label("Path", exact=True)).to_be_focused()
+    dialog.get_by_label("Path", exact=True).fill("")
+    dialog.get_by_role("button", name="Save binding").click()
+    expect(row.get_by_text("clusters/prod")).to_be_visible()
+
+    page.goto(f"{demo.url}/clusters/{cluster}/object?api_version=v1&kind=ConfigMap&namespace={namespace}&name=a")
+    expect(page.get_by_text("clusters/prod → Application web-6")).to_be_visible()
+    support = demo.log_in(new_page(), "support")
+    support.goto(f"{demo.url}/clusters")
+    support.get_by_role("region", name=namespace).get_by_role("link", name="Show the sources").click()
+    expect(support.locator(".source-tree tbody tr")).to_have_count(8)

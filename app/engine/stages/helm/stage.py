@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from app.engine.cache import TransientError
 from app.engine.places import InObject
 from app.engine.scope import HelmMajor, RemoteChart
-from app.engine.stage import Candidate, Render, Source, Stage, Task
+from app.engine.stage import Candidate, Declared, Render, Source, Stage, Task
 from app.engine.stages.helm import loading, secrets
 from app.engine.stages.helm.candidates import Attempt
 from app.engine.stages.helm.layers import FileLayer, InlineLayer, Layer, PackedLayer, Parameter, place_of
@@ -66,6 +66,10 @@ class Helm(Stage):
     def might_declare(self, workspace: Workspace, source: Source, identity: Identity) -> bool:
         """A chart can put an object into any namespace, whichever its release is in."""
         return True
+
+    def deciding_files(self, workspace: Workspace, render: Render, declared: Declared) -> Iterable[str]:
+        is_own = declared.handed_over_as == self.hands_over_as
+        return [layer.file for layer in self.layers if is_own and isinstance(layer, FileLayer)]
 
     def secret_spans(
         self, workspace: Workspace, source: Source, render: Render, path: str

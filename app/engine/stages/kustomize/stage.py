@@ -104,6 +104,12 @@ class Kustomize(Stage):
         wanted = identity._replace(name=without_hash(identity.name, identity.kind))
         return [t.declaration.spot.file for t in traces if t.declaration and is_meant(t.identity(namespace), wanted)]
 
+    def deciding_files(self, workspace: Workspace, render: Render, declared: Declared) -> Iterable[str]:
+        objects = [other.obj for other in render.objects]
+        paired = rendering.pair(self._prepared(workspace, render.back(1)), self.root, objects)
+        trace = paired.traces[objects.index(declared.obj)]
+        return [step.spot.file for step in trace.steps] if trace else ()
+
     def secret_spans(
         self, workspace: Workspace, source: Source, render: Render, path: str
     ) -> Iterable[tuple[int, int]]:
