@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from app.engine.placing import Affinity, affinity
+from app.engine.placing import Affinity, affinity, collecting_file
 from app.engine.scope import SourceSettings
 from app.engine.sources.discovered import start
 from app.engine.stage import Arrival, Source
@@ -12,7 +12,7 @@ from app.kube import Identity, Obj
 from app.messages import Failure
 
 _MAX_HOMES = 3
-_STRANGER = Affinity(namespace=False, name=0, app=False, kind=False)
+_STRANGER = Affinity(namespace=0, name=0, app=False, kind=False)
 
 
 def homes(survey: Survey, identity: Identity, manifest: Obj, taken: Set[str]) -> list[Source]:
@@ -45,7 +45,10 @@ def _ranked(survey: Survey, identity: Identity, manifest: Obj) -> list[Source]:
         if source.deploys
     }
     for source in (source for source in nearness if source.declaration and source.namespace == identity.namespace):
-        nearness[source] = nearness[source]._replace(namespace=True)
+        nearness[source] = nearness[source]._replace(namespace=2)
+    for source in nearness:
+        if collecting_file(Arrival(identity, manifest, survey.graph.renders[source].objects)):
+            nearness[source] = nearness[source]._replace(namespace=3)
     ranked = sorted(nearness, key=nearness.__getitem__, reverse=True)
     no_choice = len(ranked) == 1 or all(map(_is_loose, ranked)) or all(source.layout == "helm" for source in ranked)
     return [source for source in ranked if nearness[source].namespace] or (ranked if no_choice else [])

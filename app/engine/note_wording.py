@@ -60,6 +60,18 @@ WORDING = {
     "side_effect.new_annotations": N_("The build gives %(object)s the annotation %(key)s."),
     "inherited_by.excluded": N_("The excluded source %(source)s also reads %(file)s, and inherits the edit."),
     "inherited_by.link": N_("The link %(link)s, outside the scope, also leads to %(file)s and inherits the edit."),
+    "pins_value": N_(
+        "%(object)s gets an image of its own, and no longer follows the one in %(file)s. Revert this change once the "
+        "fix is released there."
+    ),
+    "pins_value.file": N_(
+        "%(source)s gets its own %(value)s, and no longer follows the one in %(file)s. Revert this change once the "
+        "fix is released there."
+    ),
+    "pins_value.chart": N_(
+        "%(source)s gets its own %(value)s, so a new version of the chart no longer moves the image. Revert this "
+        "change once the fix is released in the chart."
+    ),
     "autoscaled": N_("%(scaler)s in %(file)s governs this field of %(object)s and may undo the change. Change it too."),
     "implied_target_port": N_(
         "The repo states no targetPort for port %(port)s of %(object)s, so a reconcile may move it from %(target)s "

@@ -7,10 +7,11 @@ _STATES = {
     "not_declared": State.NO_COUNTERPART,
     "no_place": State.NO_COUNTERPART,
     "controller_owned": State.NOT_APPLICABLE,
+    "restart": State.NOT_APPLICABLE,
     "helm_new_object": State.NOT_APPLICABLE,
     "secret.create": State.NOT_APPLICABLE,
 }
-_NOTHING_TO_WRITE = ("controller_owned", "not_declared")  # these hold no other change back
+_NOTHING_TO_WRITE = ("controller_owned", "not_declared", "restart")  # these hold no other change back
 
 
 def decline(row: Row, reason: Message) -> None:

@@ -14,7 +14,7 @@ _APP_LABELS = ("app", "app.kubernetes.io/name", "app.kubernetes.io/instance")
 
 
 class Affinity(NamedTuple):
-    namespace: bool
+    namespace: int  # 2 for the same one; 1 where one of the two is that Namespace itself, or both are Namespaces
     name: int  # the length of the shorter name, where the longer one starts with it
     app: bool
     kind: bool
@@ -29,12 +29,23 @@ class Place(NamedTuple):
 def affinity(identity: Identity, obj: Obj, neighbour: Declared) -> Affinity:
     other = neighbour.identity
     short, long = sorted((identity.name, other.name), key=len)
+    namespaces = [identity.kind, other.kind].count("Namespace")
+    is_together = naming.namespace_of(other) == naming.namespace_of(identity)
     return Affinity(
-        naming.namespace_of(other) == naming.namespace_of(identity),
-        len(short) if f"{long}-".startswith(f"{short}-") else 0,
+        2 if is_together and other.kind != "Namespace" else int(is_together or namespaces == 2),
+        len(short) if f"{long}-".startswith(f"{short}-") and namespaces != 1 else 0,
         any((app := _label(obj, key)) and app == _label(neighbour.obj, key) for key in _APP_LABELS),
         other.kind == identity.kind,
     )
+
+
+def collecting_file(arrival: Arrival) -> str | None:
+    """Returns the file that holds several Namespaces and nothing else, for one more."""
+    kinds: dict[str, list[str]] = {}
+    for neighbour in arrival.neighbours if arrival.identity.kind == "Namespace" else ():
+        kinds.setdefault(neighbour.file, []).append(neighbour.identity.kind)
+    files = (file for file, held in kinds.items() if len(held) > 1 and set(held) == {"Namespace"})
+    return max((file for file in files if not file.endswith(".json")), key=lambda file: len(kinds[file]), default=None)
 
 
 def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, within: str = ".") -> Place:

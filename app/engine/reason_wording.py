@@ -11,6 +11,7 @@ WORDING = {
     "held_back": N_(
         "This could be written, but a plan is one commit and %(object)s cannot be. Mend that, or plan this alone."
     ),
+    "restart": N_("The change only restarts %(object)s. A restart is not kept in the repo."),
     "controller_owned": N_(
         "%(object)s is controlled by %(kind)s %(name)s, so there is nothing to look for in the repo."
     ),

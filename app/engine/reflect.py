@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from app.engine import cautions, diffs, outcomes, references, restoring, unread, unstated_values
 from app.engine.goal import Goal
@@ -13,10 +14,12 @@ from app.engine.targets import TargetResolver
 from app.engine.tools import Tools
 from app.engine.tree import Edits, Tree
 from app.engine.unexplained import History
-from app.kube import Change, Identity, controller_of, is_secret
+from app.kube import ABSENT, Change, FieldChange, Identity, applied, controller_of, is_secret, value_at
 from app.kube.identity import is_custom
 from app.kube.masking import wrapped_values
 from app.messages import Failure, Message, message
+
+_RESTARTED_AT = ("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
 
 
 def reflect(
@@ -36,7 +39,9 @@ def reflect(
     get further edits only where a change would not hold otherwise. If that fails, they are left out.
     """
     rows = [_row(change, scope) for change in changes]
-    open_rows = [(change, row) for change, row in zip(changes, rows, strict=True) if row.reason is None]
+    open_rows = [
+        (_without_restart(change), row) for change, row in zip(changes, rows, strict=True) if row.reason is None
+    ]
     reflection = Reflection(State.REFLECTED, rows=rows)
     try:
         if open_rows:
@@ -60,7 +65,20 @@ def _row(change: Change, scope: Scope) -> Row:
         )
     elif change.verb == "create" and (is_secret(change.obj) or wrapped_values(change.obj)):
         outcomes.decline(row, message("secret.create", object=identity))
+    elif change.verb == "update" and change.fields and not _without_restart(change).fields:
+        outcomes.decline(row, message("restart", object=identity))
     return row
+
+
+def _without_restart(change: Change) -> Change:
+    """Returns the change without the annotation of `kubectl rollout restart`, which is an event and not a setting."""
+    sides = [change.before, change.after]
+    if all(value_at(side, _RESTARTED_AT) is ABSENT for side in sides):
+        return change
+    before, after = (
+        side and applied(side, [FieldChange(_RESTARTED_AT, value_at(side, _RESTARTED_AT), ABSENT)]) for side in sides
+    )
+    return replace(change, before=before, after=after)
 
 
 def _work_out(

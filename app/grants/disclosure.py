@@ -19,7 +19,7 @@ _KEYS_BY_PARAMETERS = {
         input.no_delete_patch input.resources anchor tag encrypted secret.update last_object generated_file
         unstated_values advised_values conflicting_declaration.exists side_effect.reference side_effect.values
         render_mismatch.outside_scope render_mismatch.unwritable render_mismatch.bare_key overridden_above.needed
-        gap.name
+        gap.name pins_value
     """,
     "field": """
         render_mismatch.field render_mismatch.other conflicting_declaration.absent conflicting_declaration.restored
@@ -27,8 +27,11 @@ _KEYS_BY_PARAMETERS = {
     "field file": "placeholder overridden_above render_mismatch.undeclared_part",
     "field file version": "render_mismatch.version",
     "field value": "conflicting_declaration.value",
-    "field template value": "not_a_value not_a_value.no_switch render_mismatch.value",
-    "file source value": "input.value secret.value placeholder.value not_a_value.extra not_a_value.no_file",
+    "field template value": "not_a_value not_a_value.not_found not_a_value.no_switch render_mismatch.value",
+    "file source value": """
+        input.value secret.value placeholder.value not_a_value.extra not_a_value.no_file pins_value.file
+        pins_value.chart
+    """,
     "file folder path": "input.overlay overlay_referenced overlay_referenced.unwritable overlay_referenced.manifest",
     "file entry line": "uncertain_entry bot_marker",
     "file referrer": "dangling_reference",

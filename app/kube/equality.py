@@ -33,7 +33,7 @@ def same(a: Any, b: Any, schema: Schema = BUILT_IN, path: FieldPath = ()) -> boo
         return True
     if schema.yaml_texts and keys_of(path) in schema.yaml_texts:
         return isinstance(a, str) and isinstance(b, str) and _same_yaml(a, b)
-    return schema.is_quantity(path) and (amount := _quantity(a)) is not None and amount == _quantity(b)
+    return schema.is_quantity(path) and (amount := quantity(a)) is not None and amount == quantity(b)
 
 
 def is_nothing(value: Any, path: FieldPath) -> bool:
@@ -56,7 +56,8 @@ def _same_yaml(a: str, b: str) -> bool:
         return False
 
 
-def _quantity(value: Any) -> Fraction | None:
+def quantity(value: Any) -> Fraction | None:
+    """Returns the amount that a Kubernetes quantity stands for, or None if the value is none."""
     match = _QUANTITY.fullmatch(str(value)) if len(str(value)) < 100 else None
     return Fraction(match[1]) * _SCALES[match[2]] if match else None
 

@@ -31,7 +31,9 @@ def _within_string(text: str, place: NodePlace, value: str, style: Style) -> lis
         by_word = reworded(text, node, value) if node.style == ">" else None
         return by_word or blocks.rewritten(text, node, value, column(text, place.entry.start), style.indent)
     wrapped = BREAK.search(text, node.start, node.end)
-    if node.style == '"' or (wrapped and (node.style or can_be_plain(value.replace("\n", " "), place.in_flow))):
+    if (node.style == '"' and node.value) or (
+        wrapped and (node.style or can_be_plain(value.replace("\n", " "), place.in_flow))
+    ):
         return reworded(text, node, value)
     return None
 

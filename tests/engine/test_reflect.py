@@ -8,7 +8,8 @@ from app.engine.scope import Scope
 from app.engine.tree import Tree
 from app.engine.wording import WORDING, say
 from app.kube import patched
-from tests.support.engine import create, delete, fresh_tools, obj, outcome, run, tree_of, update
+from tests.engine.kustomize import repos as kustomize_repos
+from tests.support.engine import create, delete, fresh_tools, obj, outcome, rendered, run, tree_of, update, written
 from tests.support.manifests import config, manifest
 
 DARK = {"data": {"theme": "dark"}}
@@ -89,3 +90,14 @@ def test_a_wrapped_secrets_values_are_not_stored():
 def test_a_wrapped_secrets_values_are_not_written():
     assert outcome(run({"a.yaml": WRAPPER}, setting("stringData/word", "hunter3"))) == ("write_failed", "secret")
     assert outcome(run(FILES, create(obj(WRAPPER)))) == ("not_applicable", "secret")
+
+
+def test_a_restart_is_never_committed():
+    files = {"web.yaml": kustomize_repos.deployment()}
+    restart = {"template": {"metadata": {"annotations": {"kubectl.kubernetes.io/restartedAt": "2026-01-01T00:00:00Z"}}}}
+    live = rendered(files, "Deployment", "web")
+
+    alone, along = (run(files, update(live, {"spec": restart | more})) for more in ({}, {"replicas": 3}))
+
+    assert (outcome(alone), alone.edits) == (("not_applicable", "restart"), {})
+    assert written(along) == {"web.yaml": files["web.yaml"].replace("replicas: 2", "replicas: 3")}

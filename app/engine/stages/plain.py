@@ -60,8 +60,8 @@ class Plain(Stage):
         )
 
     def home(self, workspace: Workspace, source: Source, arrival: Arrival) -> Source:
-        """Returns a source of the one new file, unless the object is to join its namesake's file in this one."""
-        if isinstance(self.manifests, Directory) or _shared_file(arrival) in source.files:
+        """Returns a source of the one new file, unless the object is to join a file of this one."""
+        if isinstance(self.manifests, Directory) or _file_to_join(arrival) in source.files:
             return source
         place = placing.new_file(workspace, arrival, source.path)
         folder, files = folder_of(place.file), frozenset([place.file])
@@ -95,7 +95,7 @@ class Plain(Stage):
         arrival = Arrival(task.identity, task.wanted or {}, task.render.objects)
         if self.new_file:
             yield _created(task, self.new_file)
-        elif file := (_shared_file if isinstance(self.manifests, Directory) else _namesake_file)(arrival):
+        elif file := _file_to_join(arrival) or (not isinstance(self.manifests, Directory) and _namesake_file(arrival)):
             draft = Draft(task.workspace)
             draft.append_object(file, task.wanted)
             yield Candidate(draft.edits, [message("input.appended", file=file)])
@@ -147,8 +147,8 @@ def _namesake_file(arrival: Arrival) -> str | None:
     return next((n.file for n in namesakes if n.file.rpartition("/")[2] in names), None)
 
 
-def _shared_file(arrival: Arrival) -> str | None:
-    """Returns the namesake's file, where files in its folder hold several objects each."""
+def _file_to_join(arrival: Arrival) -> str | None:
+    """Returns the file that collects its kind, or the namesake's where files in that folder hold several objects."""
     file = _namesake_file(arrival)
     beside = (n for n in arrival.neighbours if file and folder_of(n.file) == folder_of(file))
-    return file if any(neighbour.detail[0] for neighbour in beside) else None
+    return placing.collecting_file(arrival) or (file if any(neighbour.detail[0] for neighbour in beside) else None)

@@ -19,7 +19,7 @@ from tests.engine.kustomize.repos import (
     swapped,
     with_edits,
 )
-from tests.support.engine import text
+from tests.support.engine import notes, run, text
 
 DIGEST = "sha256:" + "ab" * 32
 TWINS = {"web": deployment(image="shop/app:v1"), "api": deployment("api", "shop/app:v1")}
@@ -111,3 +111,33 @@ def test_a_plan_that_moves_the_users_apart_still_holds():
 def test_under_a_shared_renaming_entry_the_tag_changes_in_the_manifest():
     files = single("images:\n  - {name: shop/app, newName: mirror/app}\n", **TWINS)
     assert edits_for(files, in_container(image="mirror/app:v2")) == swapped(files, "web.yaml", "app:v1", "app:v2")
+
+
+@pytest.mark.parametrize(
+    ("entry", "image", "new_entry"),
+    [
+        (f"newTag: v4@{DIGEST}", f"shop/web:v5@{DIGEST[:-1]}c", f"newTag: v5@{DIGEST[:-1]}c"),
+        (f"newTag: v4@{DIGEST}", "shop/web:v5", "newTag: v5"),
+        ("newName: mirror/web:v4", "mirror/web:v5", "newName: mirror/web:v5"),
+    ],
+)
+def test_an_entry_keeps_its_spelling(entry, image, new_entry):
+    files = single(f"images:\n  - name: web\n    newName: shop/web\n    {entry}\n", web=deployment(image="web"))
+    files[K] = files[K].replace("    newName: shop/web\n", "") if "newName" in entry else files[K]
+    assert edits_for(files, in_container(image=image)) == swapped(files, K, entry, new_entry)
+
+
+@pytest.mark.parametrize(("own", "warned"), [("", True), ("images:\n  - name: shop/web\n    newTag: v3\n", False)])
+def test_a_new_override_of_a_shared_image_is_a_warning(own, warned):
+    files = overlay(own, single("images:\n  - name: shop/web\n    newTag: v2\n"))
+    reflection = run(files, changing(files, in_container(image="shop/web:v4"), scope=IN_PROD), scope=IN_PROD)
+    assert list(reflection.edits) == [PROD]
+    assert ["base/kustomization.yaml" in note for note in notes(reflection, "pins_value")] == [True] * warned
+
+
+def test_a_parents_entry_that_the_image_no_longer_meets_is_no_override():
+    entry = "images:\n  - name: web\n    newName: shop/web\n    newTag: {}\n"
+    files = {f"east/{path}": one for path, one in single(entry.format("v2"), web=deployment(image="web")).items()}
+    files[K] = "resources: [east]\n" + entry.format("v9")
+    written = edits_for(files, in_container(image="shop/web:v3"), scope=Scope("east"))
+    assert written == swapped(files, f"east/{K}", "v2", "v3")

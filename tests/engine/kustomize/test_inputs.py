@@ -23,8 +23,9 @@ from tests.engine.kustomize.repos import (
     setting,
     single,
     swapped,
+    with_edits,
 )
-from tests.support.engine import run, text
+from tests.support.engine import rendered, run, text
 
 LEVEL = in_container(env=[{"name": "LEVEL", "value": "debug"}])
 WARN = container_patch("web", "env:\n  - name: LEVEL\n    value: warn  # quiet\n")
@@ -185,12 +186,14 @@ def test_a_label_changes_where_it_is_stamped_if_nothing_else_gets_it():
     assert edits_for(files, removing("/metadata/labels")) == {K: "resources:\n  - web.yaml\n"}
 
 
-def test_a_label_that_other_objects_get_too_is_declined():
+def test_a_shared_annotation_changes_in_its_entry_only_for_all_objects():
     files = single("commonAnnotations:\n  team: a\n", web=config_map("web"), api=config_map("api"))
     changes = [
         changing(files, {"metadata": {"annotations": {"team": "b"}}}, name, "ConfigMap") for name in ("web", "api")
     ]
-    assert refusal(files, changes[0]) == "render_mismatch"
+    after = with_edits(files, edits(files, changes[0]))
+    teams = [rendered(after, "ConfigMap", name)["metadata"]["annotations"]["team"] for name in ("web", "api")]
+    assert teams == ["b", "a"]
     assert edits(files, *changes) == swapped(files, K, "team: a", "team: b")
 
 

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.engine.kustomize.repos import (
     CONTAINER,
     ENV,
@@ -108,3 +110,29 @@ def test_an_object_named_by_a_replacement_is_still_found():
     files = single(replacing("metadata.name"), web=WEB, params=local())
     assert edits_for(files, LEVEL, "warn") == swapped(files, "web.yaml", "info", "debug")
     assert K not in edits_for(files, {"spec": {"replicas": 3}}, "warn")
+
+
+@pytest.mark.parametrize(
+    ("index", "written", "new", "changed"),
+    [
+        (-1, "cart", "eu.shop.till", {"web.yaml": ("cart", "till")}),
+        (9, "cart", "till.eu.shop", {"web.yaml": ("cart", "till")}),
+        (1, "cart.HERE.net", "cart.eu.shop.org", {"web.yaml": ("HERE.net", "HERE.org")}),
+        (1, "cart.HERE.net", "cart.us.shop.net", {"site.yaml": ("eu.shop", "us.shop")}),
+        (1, "cart.HERE", "till.us", {"web.yaml": ("cart", "till"), "site.yaml": ("eu.shop", "us")}),
+    ],
+)
+def test_each_part_of_a_delimited_text_is_changed_where_it_comes_from(index, written, new, changed):
+    site = config_map("site", "zone: eu.shop")
+    site = site.replace("data:\n  zone", "  annotations: {config.kubernetes.io/local-config: 'true'}\ndata:\n  zone")
+    replacement = f"""
+        replacements:
+          - source: {{name: site, fieldPath: data.zone}}
+            targets:
+              - select: {{kind: Deployment}}
+                fieldPaths: [spec.template.spec.containers.0.workingDir]
+                options: {{delimiter: ., index: {index}}}
+        """
+    files = single(replacement, web=deployment(more=f"workingDir: {written}\n"), site=site)
+    expected = {file: swapped(files, file, *pair)[file] for file, pair in changed.items()}
+    assert edits_for(files, in_container(workingDir=new)) == expected

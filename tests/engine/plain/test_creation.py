@@ -118,3 +118,20 @@ def test_the_adviser_chooses_only_among_equally_near_files(answer, folder):
     assert reflection.files == [f"{folder}/flags.yaml"]
     assert asked == [("new_object", ("", "ConfigMap", "shop", "flags"), ["one/a.yaml", "two/b.yaml"])]
     assert ("model" in say(reflection.rows[0].inputs[0])) == (folder == "two")
+
+
+@pytest.mark.parametrize("kustomized", [False, True])
+def test_namespaces_are_kept_together_and_apart_from_what_is_in_them(kustomized):
+    namespaces = "---\n".join(yamltext.dump(obj(named(f"Namespace {name}"))) for name in ("shop", "blog"))
+    files = {"platform/namespaces.yaml": namespaces, "apps/web.yaml": named("Pod web")}
+    if kustomized:
+        files |= {
+            f"{path.partition('/')[0]}/kustomization.yaml": f"resources: [{path.partition('/')[2]}]\n" for path in files
+        }
+
+    inside, another = (
+        written(run(files, create(obj(named(new))))) for new in ("ConfigMap shop-texts", "Namespace wiki")
+    )
+
+    assert {path.partition("/")[0] for path in inside} == {"apps"}
+    assert another == {"platform/namespaces.yaml": f"{namespaces}---\n{yamltext.dump(obj(named('Namespace wiki')))}"}

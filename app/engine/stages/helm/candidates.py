@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from app.engine.cache import TransientError
 from app.engine.stage import Candidate, Declared, Task
@@ -12,10 +13,12 @@ from app.engine.stages.helm.guesses.ranking import ranked
 from app.engine.stages.helm.outline import outline, templates_of
 from app.engine.stages.helm.release import Release
 from app.engine.stages.helm.repeats import adds_repeated_key
+from app.engine.stages.helm.sketch.terms import NEW_ENTRY, NEW_KEY
 from app.engine.stages.helm.values import Setting
 from app.kube import differences, show_path, value_at
 from app.kube.placeholders import PLACEHOLDER
 from app.messages import Failure, Message, message
+from app.yamltext import Path
 
 MAX_GUESSES = 22  # each costs a render
 _MAX_LAYERS = 3  # that are tried for one guess
@@ -55,14 +58,17 @@ class Attempt:
         return task.workspace.tools.cache.get(key, self._ranked, len(key[-1]))
 
     def _ranked(self) -> list[Guess]:
+        clues = self._clues()
+        conditions = [] if self.task.wanted else list(self._conditions(clues.prefix))
+        return [*ranked(clues)[: MAX_GUESSES - len(conditions)], *conditions]
+
+    def _clues(self) -> Clues:
         release, task, template = self.release, self.task, self.declared.detail
         templates, prefix = templates_of(release), release.member_of(template).prefix
         known = (release.values, outline(release, template), templates.mentions, templates.read_from_variables, prefix)
-        guesses = ranked(Clues(*known, self.declared.obj, task.wanted, task.fields))
-        conditions = [] if task.wanted else list(self._conditions(prefix))
-        return [*guesses[: MAX_GUESSES - len(conditions)], *conditions]
+        return Clues(*known, self.declared.obj, task.wanted, task.fields)
 
-    def _conditions(self, prefix: tuple[str, ...]) -> Iterator[Guess]:
+    def _conditions(self, prefix: tuple[str | int, ...]) -> Iterator[Guess]:
         """A subchart's one object goes with the subchart."""
         for parent in (member for member in self.release.members if prefix and member.prefix == prefix[:-1]):
             for use in dependencies_in(parent.chart.metadata):
@@ -134,4 +140,14 @@ class Attempt:
         about = {"object": self.task.identity, "template": self.declared.file}
         if self.task.wanted is None:
             return message("not_a_value.no_switch", **about)
-        return message("not_a_value", field=show_path(self.task.fields[0].path), **about)
+        path = self.task.fields[0].path
+        clues = self._clues()
+        near = (slot for slot in clues.holes if slot.line and not slot.is_key and clues.misfit(slot.line, path) > -4)
+        printed = dict.fromkeys(_name(slot.path) for slot in near if slot.may_print(path))
+        if names := ", ".join(list(filter(None, printed))[:3]):
+            return message("not_a_value.not_found", field=show_path(path), value=names, **about)
+        return message("not_a_value", field=show_path(path), **about)
+
+
+def _name(path: Path) -> str:
+    return show_path(tuple(takewhile(lambda step: step not in (NEW_ENTRY, NEW_KEY), path)))

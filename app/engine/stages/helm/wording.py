@@ -20,8 +20,11 @@ WORDING = {
         "%(object)s would belong to the chart %(source)s, and templates are never edited. Add it to the chart by hand."
     ),
     "not_a_value": N_(
-        "No value was found that sets %(field)s of %(object)s as it was applied. The template %(template)s fixes it; "
-        "change it there."
+        "No value was found that sets %(field)s of %(object)s. Change the template %(template)s, or what it reads."
+    ),
+    "not_a_value.not_found": N_(
+        "%(template)s may take %(field)s of %(object)s from %(value)s, but no setting was found that renders it as it "
+        "was applied. Edit the values by hand."
     ),
     "not_a_value.no_switch": N_(
         "No value was found that switches off %(object)s. Remove it from %(template)s by hand."

@@ -1,7 +1,7 @@
 """Turns a guess into an edit of a release's values: which layer takes each setting, and the words for the card."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ from app.engine.draft import Draft
 from app.engine.places import InFile
 from app.engine.stage import Candidate
 from app.engine.stages.helm import secrets
-from app.engine.stages.helm.guesses.clues import Part
+from app.engine.stages.helm.guesses.clues import Part, words
 from app.engine.stages.helm.layers import FileLayer, InlineLayer, Layer, Parameter, place_of
 from app.engine.stages.helm.release import Release
 from app.engine.stages.helm.values import Setting, is_scalar, overlaps, overriding, text_of, with_settings
@@ -41,16 +41,17 @@ class Writer:
             at = self._layers_for(setting)[: choice + 1][-1]
             _check_no_secret(release, release.stage.layers[at], setting)
             by_layer.setdefault(at, []).append(setting)
-        layers, requests, inputs = list(release.stage.layers), [], []
+        layers, requests, inputs, notes = list(release.stage.layers), [], [], []
         hidden = secrets.to_hide(release, release.render())
         for at, settings in by_layer.items():
             inputs += [_words(release, layers[at], setting, hidden) for setting in settings]
+            notes += [note for setting in settings for note in _pins(release, layers[at], setting)]
             layers[at], needed = layers[at].write(release, draft, settings)
             requests += needed
         stage = replace(release.stage, layers=tuple(layers))
         alone = [partial(self._on, part, choice) for part in parts] if stage == release.stage else []
         edited = Release(release.workspace.edited(draft.edits), release.source, stage)
-        return Candidate(draft.edits, inputs, parts=alone, requests=requests), edited
+        return Candidate(draft.edits, inputs, notes, parts=alone, requests=requests), edited
 
     def _on(self, part: Part, choice: int, workspace: Workspace) -> Candidate:
         return replace(self, release=replace(self.release, workspace=workspace)).written([part], choice)[0]
@@ -129,6 +130,18 @@ def _check_no_secret(release: Release, layer: Layer, setting: Setting) -> None:
     is_copied = value_at(layer.own(release), written) is ABSENT
     if any(overlaps(written if is_copied else setting.path, path) for path in secrets.feeding_now(release)):
         raise Failure("secret.value", value=show_path(setting.path), file=layer)
+
+
+def _pins(release: Release, layer: Layer, setting: Setting) -> Iterator[Message]:
+    """Yields a warning where the layer starts to state an image's version, which releases move somewhere else."""
+    names = [words(str(step)) for step in setting.path]
+    is_version = bool(names[-1] & {"tag", "digest"}) or (
+        bool(names[-1] & {"image", "version"}) and "image" in names[-2:][0] | names[-1]
+    )
+    if is_version and is_scalar(setting.value) and setting.value and not value_at(layer.own(release), setting.path):
+        lower = [one for one in release.stage.layers if value_at(one.own(release), setting.path)]
+        about = {"value": show_path(setting.path), "source": release.source}
+        yield message("pins_value.file", **about, file=lower[-1]) if lower else message("pins_value.chart", **about)
 
 
 def _up_to_a_list(path: Path) -> Path:

@@ -11,7 +11,7 @@ from app.engine.stages.kustomize.selecting import Trace, names_one
 from app.engine.stages.kustomize.steps import Step
 from app.engine.stages.kustomize.tracing import Tracing
 from app.engine.workspace import Workspace
-from app.kube import ABSENT, Change, FieldChange, Obj, located, show_path
+from app.kube import ABSENT, Change, FieldChange, Obj, located, show_path, value_at
 from app.messages import Failure
 
 
@@ -45,9 +45,10 @@ def check_not_overridden(trace: Trace, obj: Obj, change: Change, steps: list[Ste
 
 
 def _setter(trace: Trace, obj: Obj, field: FieldChange, steps: list[Step]) -> Step | None:
-    if is_image(field):
+    if is_image(trace, field):
+        images = [Image.of(str(text)) for text in (field.new, value_at(obj, field.path))]
         for entry in (step for step in steps if step.kind == "images"):
-            if Image.of(field.new).meets(entry) or _gave(entry, Image.of(field.old)):
+            if any(image.meets(entry) for image in images):
                 return entry
     for part in (field, *paths.parts(field)):
         for one in Finder(trace, obj, part).among(steps):
@@ -68,10 +69,6 @@ def _loses_its_place(step: Step, obj: Obj, field: FieldChange) -> bool:
             if any(position.isdecimal() and int(position) >= first for position in positions):
                 return True
     return False
-
-
-def _gave(entry: Step, image: Image) -> bool:
-    return image.meets(entry) or entry.spot.field("newName").text == image.name
 
 
 def _changes_content(step: Step, trace: Trace) -> bool:

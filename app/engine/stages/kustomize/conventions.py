@@ -9,7 +9,7 @@ from app import yamltext
 from app.engine import naming, placing
 from app.engine.draft import Draft
 from app.engine.stages.kustomize.kustomization import Kustomization, relative
-from app.engine.stages.kustomize.spot import Spot
+from app.engine.stages.kustomize.spot import Spot, closed, ends_in_text
 from app.engine.stages.kustomize.steps import Layer, steps_in
 from app.engine.stages.kustomize.subject import Site
 from app.engine.workspace import folder_of, is_under, joined
@@ -59,7 +59,7 @@ class Convention:
     def add(self, draft: Draft, form: Form, identity: Identity, body: Any, target: dict[str, str]) -> str:
         """Returns the file that holds the new patch."""
         listed = self.host.spot.field(form.stage)
-        if form.is_file:
+        if form.is_file or (ends_in_text(yamltext.dump(body)) and not self.host.is_options):
             file = self._new_file(draft, form, identity, body)
             beside = [(entry.field("path") or entry).text for entry in listed if not entry.field("patch")]
             key, text = "path", self.host.kustomization.reference_to(file, beside)
@@ -73,7 +73,7 @@ class Convention:
         """Always more than one line, or kustomize would take it for a file's name."""
         like = draft.text(self.host.spot.file)
         text = yamltext.dump(body, "" if like.lstrip().startswith("{") else like)
-        return text.replace("\r\n", "\n").removeprefix("---\n").removesuffix("\n")
+        return closed(text.replace("\r\n", "\n").removeprefix("---\n").removesuffix("\n") + "\n").removesuffix("\n")
 
     def _new_file(self, draft: Draft, form: Form, identity: Identity, body: Any) -> str:
         files = [m for m in self.models if m.form.is_file and is_under(m.body.file, m.folder)]

@@ -58,6 +58,9 @@ def _added(site: Site, layer: Layer, wanted: Obj) -> Candidate:
     name = name_before(layer, identity.name, identity.kind) or identity.name
     neighbours = _neighbours(site, layer)
     arrival = Arrival(identity._replace(name=name), wanted, neighbours)
+    if (file := placing.collecting_file(arrival)) and site.is_own(file):
+        draft.append_object(file, wanted)
+        return Candidate(draft.edits, [message("input.appended", file=file)])
     file = (place := placing.new_file(site.workspace, arrival, layer.folder, within=layer.folder)).file
     metadata = wanted["metadata"] | {"name": name}
     if namespace_from(layer) and not any(neighbour.obj["metadata"].get("namespace") for neighbour in neighbours):

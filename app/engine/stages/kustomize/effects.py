@@ -18,7 +18,8 @@ def reaches(step: Step, trace: Trace) -> bool:
     if step.kind == "patch":
         return is_picked(trace, step.target) if step.target else _is_named_by(step.spot, trace)
     if step.kind == "replicas":
-        return trace.kind in SCALABLE and any(known.name == step.spot.field("name").text for known in trace.names)
+        is_scalable = trace.kind in SCALABLE or bool(step.paths_in(trace.kind))
+        return is_scalable and any(known.name == step.spot.field("name").text for known in trace.names)
     if step.kind == "replacement":
         return is_picked(trace, step.spot.field("source")) or bool(targets_for(step, trace))
     if step.kind == "var":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from app.engine.draft import Draft
 from app.engine.stages.kustomize.kustomization import Kustomization
-from app.engine.stages.kustomize.spelling import keeping_lines
+from app.engine.stages.kustomize.spelling import keeping_vars
 from app.engine.stages.kustomize.spot import Spot
 from app.engine.stages.kustomize.steps import Step
 from app.engine.workspace import folder_of, joined
@@ -139,7 +139,7 @@ def _with_line(line: str, text: str) -> str:
 
 def _write_file(step: Step, entry: Spot, file: str, draft: Draft, field: FieldChange) -> None:
     if field.new is not ABSENT:
-        draft.edit(file, lambda text: keeping_lines(text, field.old, field.new))
+        draft.edit(file, lambda text: keeping_vars(text, field.new, field))
         return
     _remove_entry(draft, entry)
     uses = (other for other in step.layer.steps if other.kind == "generator")

@@ -11,10 +11,11 @@ from app.engine.stage import Candidate
 from app.engine.stages.kustomize.inputs import Finder, Input
 from app.engine.stages.kustomize.overrides import Overrides
 from app.engine.stages.kustomize.paths import Path
+from app.engine.stages.kustomize.root import is_virtual
 from app.engine.stages.kustomize.selecting import Trace, fits
 from app.engine.stages.kustomize.steps import Layer, Step
 from app.engine.stages.kustomize.subject import Subject
-from app.kube import FieldChange, Key
+from app.kube import FieldChange, Key, keys_of
 from app.messages import Message, message
 
 _LISTS = ("containers", "initContainers")
@@ -37,19 +38,25 @@ class Image(NamedTuple):
     def under(self, entry: dict[str, Any]) -> "Image":
         said = {key.lower(): str(value) for key, value in entry.items() if value}
         name, tag, digest = said.get("newname", self.name), said.get("newtag", ""), said.get("digest", "")
-        return (
-            Image(name, tag, digest)
-            if tag or digest
-            else Image(name, self.tag + said.get("tagsuffix", ""), self.digest)
-        )
+        kept = Image(name, self.tag + said.get("tagsuffix", ""), self.digest)
+        return Image.of(str(Image(name, tag, digest) if tag or digest else kept))  # any key may hold more than its part
 
     def meets(self, entry: Step) -> bool:
         return fits(entry.spot.field("name").text, self.name) or entry.spot.field("name").text == str(self)
 
 
-def is_image(field: FieldChange) -> bool:
-    is_there = len(field.path) > 2 and field.path[-1] == "image" and field.path[-3] in _LISTS
+def is_image(trace: Trace, field: FieldChange) -> bool:
+    """Returns whether `images` entries reach the field: a container's image, or one that a field spec names."""
+    is_there = _is_of_a_container(field.path) or any(_reaches(step, trace, field.path) for step in trace.steps)
     return is_there and isinstance(field.old, str) and isinstance(field.new, str)
+
+
+def _is_of_a_container(path: Path) -> bool:
+    return len(path) > 2 and path[-1] == "image" and path[-3] in _LISTS
+
+
+def _reaches(step: Step, trace: Trace, path: Path) -> bool:
+    return step.kind == "images" and (_is_of_a_container(path) or keys_of(path) in step.paths_in(trace.kind))
 
 
 def through(image: Image, entries: Sequence[Step], after: int = -1) -> Image:
@@ -69,7 +76,8 @@ class Course:
     @classmethod
     def of(cls, finder: Finder, steps: list[Step]) -> "Course":
         origin = next(iter(finder.among(steps)), None)
-        entries = [step for step in steps if step.kind == "images" and (not origin or step.order > origin.step.order)]
+        later = (step for step in steps if not origin or step.order > origin.step.order)
+        entries = [step for step in later if _reaches(step, finder.trace, finder.field.path)]
         if origin and origin.step.kind != "replacement":
             return cls(origin, Image.of(str(origin.value)), entries)
         end = Image.of(finder.field.old)
@@ -97,11 +105,21 @@ class Images:
         if origin and origin.step.kind != "replacement" and self.subject.may_edit(origin.step, origin.spot.file):
             for field in (field for field in self._spellings if self._holds(field, origin.step.order)):
                 yield site.candidate(partial(origin.edit, field=field))
+        shadowed = met[-1].spot.file if met else origin and origin.spot.file
+        about = {"object": site.task.identity, "file": shadowed}
+        notes = [message("pins_value", **about)] if shadowed and not is_virtual(shadowed) else []
+        yield from (replace(override, notes=notes) for override in self._overrides())
+
+    def _overrides(self) -> Iterator[Candidate]:
         for host in self.subject.hosts:
             yield from self._new_entry(host)
         for field in self._spellings:
             yield from Overrides(self.subject, field, partial(self._holds, field))
-        yield from Overrides(self.subject, self.field, partial(self._holds, self.field)).last_resort() if met else ()
+        yield from (
+            Overrides(self.subject, self.field, partial(self._holds, self.field)).last_resort()
+            if self.course.met
+            else ()
+        )
 
     @property
     def _new(self) -> Image:
@@ -118,16 +136,25 @@ class Images:
         return is_late and through(Image.of(field.new), self.course.entries, order) == self._new
 
     def _entry(self, entry: dict[str, Any], order: int) -> dict[str, Any] | None:
-        """With as few keys changed as will give the new image, if any will."""
+        """Returns the entry with as few keys changed as give the new image, spelt as it is now. None if none do."""
         new, incoming = self._new, self.course.before(order)
         is_pinned = new[1:] != incoming[1:] or bool(entry.get("newTag") or entry.get("digest"))
-        values = {
+        usual = {
             "newName": new.name if new.name != incoming.name or "newName" in entry else "",
             "newTag": new.tag if is_pinned else "",
             "digest": new.digest if is_pinned else "",
         }
-        changed = {key: value for key, value in (entry | values).items() if value or entry.get(key) == value}
-        return changed if through(incoming.under(changed), self.course.entries, order) == new else None
+        spellings = [usual]
+        if "@" in str(entry.get("newTag")) and new.tag:
+            spellings.insert(0, usual | {"newTag": str(new._replace(name=""))[1:], "digest": ""})
+        if any(Image.of(str(entry.get("newName")))[1:]):
+            spellings.insert(0, {"newName": str(new)})
+            spellings.insert(1, {"newName": f"{new.name}@sha256", "newTag": new.digest.removeprefix("sha256:")})
+        for values in spellings:
+            changed = {key: value for key, value in (entry | values).items() if value or entry.get(key) == value}
+            if through(incoming.under(changed), self.course.entries, order) == new:
+                return changed
+        return None
 
     def _rewrite(self, step: Step, entry: dict[str, Any], draft: Draft) -> Message:
         step.spot.set(draft, entry)

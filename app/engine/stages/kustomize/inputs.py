@@ -12,7 +12,7 @@ from app.engine.stages.kustomize.removal import remove_all
 from app.engine.stages.kustomize.selecting import Trace
 from app.engine.stages.kustomize.spot import Spot
 from app.engine.stages.kustomize.steps import Step
-from app.kube import ABSENT, BUILT_IN, FieldChange, Key, Obj, value_at
+from app.kube import ABSENT, BUILT_IN, FieldChange, Key, Obj, keys_of, value_at
 from app.messages import Message, message
 
 _KUBERNETES_GROUPS = ("", "apps", "batch", "policy", "autoscaling", "extensions")
@@ -73,14 +73,25 @@ class Finder:
             yield from self._document(step)
         elif step.kind == "generator":
             yield from self._generator(step)
-        elif step.kind == "replicas" and path == ("spec", "replicas"):
+        elif step.kind == "replicas" and keys_of(path) in {("spec", "replicas"), *step.paths_in(self.trace.kind)}:
             yield _whole(step, step.spot.field("count"), goes=step.spot, hides=False)
-        elif step.kind in ("labels", "annotations") and path[-1] in step.spot.mapping and _is_stamped(step, path):
+        elif step.kind in ("labels", "annotations") and path[-1] in step.spot.mapping and self._is_stamped(step):
             pair = step.spot[str(path[-1])]
             is_all = len(step.spot.mapping) == 1 and step.stage != "transformers"
             yield _whole(step, pair, goes=step.entry if is_all else pair, hides=False)
         elif step.kind == "replacement":
             yield from self._replacement(step)
+
+    def _is_stamped(self, step: Step) -> bool:
+        """Returns whether a step's labels or annotations go into the map that holds the field."""
+        path = self.field.path
+        if keys_of(path[:-1]) in step.paths_in(self.trace.kind):
+            return True
+        if path[-3:-1] == ("metadata", step.kind):
+            reaches_templates = step.entry.field("includeTemplates") or step.entry.field("includeSelectors")
+            return len(path) == 3 or step.stage != "labels" or bool(reaches_templates)
+        is_selector = step.kind == "labels" and path[-2:-1] in (("matchLabels",), ("selector",))
+        return is_selector and (step.stage != "labels" or bool(step.entry.field("includeSelectors")))
 
     def _document(self, step: Step) -> Iterator[Input]:
         path = self.field.path
@@ -171,11 +182,3 @@ def _whole(step: Step, spot: Spot, goes: Spot, hides: bool) -> Input:
             writing.write_within(spot, (), draft, field)
 
     return Input(step, spot, spot.value, write, hides)
-
-
-def _is_stamped(step: Step, path: paths.Path) -> bool:
-    if path[-3:-1] == ("metadata", step.kind):
-        reaches_templates = step.entry.field("includeTemplates") or step.entry.field("includeSelectors")
-        return len(path) == 3 or step.stage != "labels" or bool(reaches_templates)
-    is_selector = step.kind == "labels" and path[-2:-1] in (("matchLabels",), ("selector",))
-    return is_selector and (step.stage != "labels" or bool(step.entry.field("includeSelectors")))

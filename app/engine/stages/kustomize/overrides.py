@@ -32,7 +32,7 @@ class Overrides:
                 yield self.subject.site.candidate(write)
 
     def last_resort(self) -> Iterator[Candidate]:
-        """Only a patch under `transformers` comes after `images`."""
+        """Yields a patch under `transformers`, the only one that comes after `images`, labels and annotations."""
         for host in self.subject.hosts:
             if self._counts(host.ends["transformers"]) and not host.is_options:
                 yield self.subject.site.candidate(partial(self._transformer, host))

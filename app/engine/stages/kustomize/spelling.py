@@ -1,11 +1,15 @@
 """What the build rewrites is written as the repo spells it: a reference without prefix and hash, a var unexpanded."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from app.engine.expressions import Expressions
 from app.engine.stages.kustomize.selecting import Trace
 from app.kube import FieldChange, Key, Obj
+
+_VAR = re.compile(r"\$\([\w.-]+\)")
 
 
 def declared_names(rendered: Mapping[Trace, Obj]) -> dict[str, str]:
@@ -31,8 +35,9 @@ def field_as_declared(field: FieldChange, names: Mapping[str, str]) -> FieldChan
     return replace(field, path=path, old=old, new=new, followers=followers)
 
 
-def keeping_lines(written: str, old: str, new: str) -> str:
-    """Lines of a text that the build rewrites, as it does for `vars`, stay as they are written."""
-    lines, rendered = written.splitlines(keepends=True), str(old).splitlines(keepends=True)
-    spelling = dict(zip(rendered, lines, strict=True)) if len(lines) == len(rendered) > 1 else {}
-    return "".join(spelling.get(line, line) for line in new.splitlines(keepends=True))
+def keeping_vars(written: Any, edited: Any, field: FieldChange) -> Any:
+    """Returns the edited value with each `$(VAR)` of the written one whose own part did not change."""
+    try:
+        return Expressions(_VAR, [field]).kept(written, edited)
+    except LookupError:  # the cluster has another text than the repo renders, and the new one replaces it whole
+        return edited

@@ -105,7 +105,20 @@ class Spot:
             return
 
         def in_string(text: str) -> str:
-            changed = change(value_at(yamltext.load_all(text), string.path))
+            written = value_at(yamltext.load_all(text), string.path)
+            lines = written if written.endswith("\n") or ends_in_text(written) else written + "\n"
+            changed = change(lines) if ends_in_text(written) else closed(change(lines))
+            changed = changed if lines == written else changed.removesuffix("\n")
             return yamltext.set_value(text, string.path[0], string.path[1:], changed)
 
         string._edit(draft, in_string)
+
+
+def ends_in_text(patch: str) -> bool:
+    """Returns whether the last value is a text that would lose its final newline, since kustomize trims the patch."""
+    return repr(yamltext.load_all(patch.strip())) != repr(yamltext.load_all(patch.rstrip(" ") + "\n"))
+
+
+def closed(patch: str) -> str:
+    """Returns an inline patch, with YAML's end marker where it needs one to keep its last value whole."""
+    return patch + "...\n" if ends_in_text(patch) else patch

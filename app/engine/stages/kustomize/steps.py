@@ -1,6 +1,7 @@
 """What a kustomization does to its objects, as steps in the order in which kustomize takes them."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -28,6 +29,12 @@ _PLUGIN_SETTINGS: dict[str, Kind] = {
     "prefix": "prefix", "suffix": "suffix", "labels": "labels", "annotations": "annotations", "replica": "replicas",
     "imageTag": "images",
 }  # fmt: skip
+_CONFIGURED_AS = {
+    "images": "images",
+    "replicas": "replicas",
+    "labels": "commonLabels",
+    "annotations": "commonAnnotations",
+}
 
 
 @dataclass(eq=False)
@@ -71,6 +78,13 @@ class Step:
     layer: Layer
     stage: str
     order: int
+    field_specs: Sequence[Spot] = ()  # where it writes besides the usual places, by `configurations` or its own list
+
+    def paths_in(self, kind: str) -> set[tuple[str, ...]]:
+        """Returns the keys to each place that its field specs name in that kind of object."""
+        texts = (spec.field("path").text for spec in self.field_specs if spec.field("kind").text in ("", kind))
+        steps = (re.findall(r"(?:\\/|[^/])+", text) for text in texts)
+        return {tuple(step.removesuffix("[]").replace("\\/", "/") for step in path) for path in steps}
 
     @cached_property
     def target(self) -> Spot:
@@ -84,6 +98,14 @@ class Step:
     @property
     def is_json_patch(self) -> bool:
         return self.kind == "patch" and isinstance(self.spot.value, list)
+
+
+def field_specs(kind: Kind, entry: Spot, configurations: Sequence[Spot]) -> list[Spot]:
+    """Returns those that a step follows besides kustomize's own."""
+    if kind not in _CONFIGURED_AS:
+        return []
+    configured = (spec for document in configurations for spec in document.field(_CONFIGURED_AS[kind]))
+    return [*entry.field("fieldSpecs"), *entry.field("fields"), *configured]
 
 
 def generators(kustomization: Kustomization) -> Iterator[tuple[str, Spot]]:

@@ -13,7 +13,7 @@ from app.engine.stages.kustomize.kustomization import Kustomization, is_remote, 
 from app.engine.stages.kustomize.root import Root, is_replaced
 from app.engine.stages.kustomize.selecting import Name, Trace
 from app.engine.stages.kustomize.spot import Address, Spot
-from app.engine.stages.kustomize.steps import STAGES, Kind, Layer, Step, generators, steps_in
+from app.engine.stages.kustomize.steps import STAGES, Kind, Layer, Step, field_specs, generators, steps_in
 from app.engine.workspace import Workspace
 from app.kube import Obj
 from app.kube.name_hash import without_hash
@@ -28,6 +28,7 @@ class Tracing:
     traces: list[Trace] = field(default_factory=list)
     dropped: list[Trace] = field(default_factory=list)  # by a delete patch, which is their last step
     layers: list[Layer] = field(default_factory=list)
+    _configurations: list[Spot] = field(default_factory=list)  # a base's count for the kustomizations above it too
     _orders: Iterator[int] = field(default_factory=itertools.count)
 
     def __post_init__(self) -> None:
@@ -57,6 +58,8 @@ class Tracing:
         for entry in kustomization.resources:
             if not layer.is_above or kustomization.real(entry.text) in (included or ()):
                 traces += self._resource(layer, entry)
+        for entry in kustomization.spot.field("configurations"):
+            self._configurations += kustomization.text_at(entry, entry)
         for kind, entry in generators(kustomization):
             traces += self._generated(layer, kind, entry, traces)
         for one in (layer, *around):
@@ -111,7 +114,8 @@ class Tracing:
         return traces
 
     def _step(self, kind: Kind, spot: Spot, entry: Spot, layer: Layer, stage: str) -> Step:
-        layer.steps.append(step := Step(kind, spot, entry, layer, stage, next(self._orders)))
+        specs = field_specs(kind, entry, self._configurations)
+        layer.steps.append(step := Step(kind, spot, entry, layer, stage, next(self._orders), specs))
         return step
 
 

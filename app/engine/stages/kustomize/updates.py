@@ -48,7 +48,7 @@ def _as_spelt(subject: Subject, field: FieldChange) -> Iterator[Candidate]:
     finder = Finder(subject.trace, subject.obj, field)
     inputs = finder.among(subject.steps)
     is_replaced = bool(inputs) and inputs[0].step.kind == "replacement"
-    if is_image(field) and ((course := Course.of(finder, subject.steps)).met or not is_replaced):
+    if is_image(subject.trace, field) and ((course := Course.of(finder, subject.steps)).met or not is_replaced):
         yield from Images(subject, field, course)
     elif is_replaced:
         yield from _replaced(subject, field, inputs[0])
@@ -100,22 +100,32 @@ def _by_position(subject: Subject, field: FieldChange, inputs: list[Input]) -> I
 def _overrides(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
     if not any(isinstance(step, int) for step in field.path):
         deciding = inputs[0].step.order if inputs else -1
-        yield from Overrides(subject, field, lambda order: order >= deciding)
+        yield from (overrides := Overrides(subject, field, lambda order: order >= deciding))
+        yield from overrides.last_resort() if inputs and inputs[0].step.kind in ("labels", "annotations") else ()
 
 
 def _replaced(subject: Subject, field: FieldChange, replacement: Input) -> Iterator[Candidate]:
     """The source comes last where an edit is bound to reach further: its rejection then tells the operator why."""
     overrides = _overrides(subject, field, [replacement])
-    if found := replacements.before(subject, replacement, field):
-        yield from _as_spelt(*found)
-    if (found := replacements.at_source(subject, replacement, field)) is None:
+    rest, part = replacements.split(subject, replacement, field)
+    if rest and part.old == part.new:
+        yield from _as_spelt(*rest)
+    if (found := replacements.at_source(subject, replacement, part)) is None or part.old == part.new:
         yield from overrides
         return
     source, changed = found
     site = subject.site
     reached = {trace for trace in site.served_by(replacement.step) if trace in site.paired.rendered} - {subject.trace}
     at_source = _said_to_be_a_source(_as_spelt(source, changed))
+    if rest:
+        at_source = (one.then(other) for one in at_source for other in _after(one, *rest))
     yield from itertools.chain(*((at_source, overrides) if reached <= site.planned else (overrides, at_source)))
+
+
+def _after(first: Candidate, subject: Subject, field: FieldChange) -> Iterator[Candidate]:
+    """Yields the best candidate for the field, on top of another's edits."""
+    later = replace(subject.after(first, subject.obj), until=subject.until)
+    return itertools.islice(_as_spelt(later, field), 1)
 
 
 def _said_to_be_a_source(at_source: Iterator[Candidate]) -> Iterator[Candidate]:

@@ -4,18 +4,17 @@ from dataclasses import replace
 
 from app.engine.draft import Draft
 from app.engine.stages.kustomize import paths
-from app.engine.stages.kustomize.spelling import keeping_lines
+from app.engine.stages.kustomize.spelling import keeping_vars
 from app.engine.stages.kustomize.spot import Spot
-from app.kube import ABSENT, FieldChange, applied, value_at
+from app.kube import ABSENT, FieldChange, applied
 
 
 def write_within(spot: Spot, rest: paths.Path, draft: Draft, field: FieldChange) -> None:
-    if isinstance(written := value_at(spot.value, rest), str) and isinstance(field.new, str):
-        spot.reach(rest)[0].set(draft, keeping_lines(written, field.old, field.new))
-    elif any(isinstance(step, int) for step in rest):
-        spot.reach(rest)[0].set(draft, field.new)
+    if any(isinstance(step, int) for step in rest):
+        target, new = spot.reach(rest)[0], field.new
     else:
-        spot.set(draft, applied({"": spot.value}, [replace(field, path=("", *rest))]).get("", {}))
+        target, new = spot, applied({"": spot.value}, [replace(field, path=("", *rest))]).get("", {})
+    target.set(draft, keeping_vars(target.value, new, field))
 
 
 def replace_or_remove(operation: Spot, draft: Draft, field: FieldChange) -> None:

@@ -1,18 +1,23 @@
 """A map or a list of values that is printed whole, or entry by entry in a loop."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from app import yamltext
+from app.engine.expressions import inserted
 from app.engine.stages.helm.guesses.clues import Clues, Guess, Slot, leads_to, words
-from app.engine.stages.helm.guesses.scalars import printed_part
+from app.engine.stages.helm.guesses.scalars import nearness, printed_part, typed
+from app.engine.stages.helm.sketch.syntax import ACTION
 from app.engine.stages.helm.sketch.terms import NEW_ENTRY, NEW_KEY
 from app.engine.stages.helm.values import Setting, is_scalar, settings_between, with_settings
-from app.kube import ABSENT, FieldChange, FieldPath, Key, applied, keys_of, value_at
+from app.kube import ABSENT, FieldChange, FieldPath, Key, applied, keys_of, nodes, value_at
 from app.yamltext import Path
 
 ANY_ITEM = Key(())  # stands for an item of a list without keys
+_MASK = re.compile(r"yeke_action_(\d+)_|#yeke_line_(\d+)_")
+_SEPARATORS = ",; \n"
 
 
 def blocks(clues: Clues, field: FieldChange) -> Iterator[Guess]:
@@ -21,10 +26,12 @@ def blocks(clues: Clues, field: FieldChange) -> Iterator[Guess]:
             top, rest = field.path[:depth], field.path[depth:]
             if ANY_ITEM in rest or not (rest or isinstance(field.new or field.old, dict | list)):
                 continue
-            score += _agreement(slot.value, value_at(clues.declared, top), rest, field)
+            score += _agreement(_as_data(slot.value), value_at(clues.declared, top), rest, field)
             fellows = [other for other in clues.fields if other.path[:depth] == top and field in clues.fields]
             for bonus, fields in ((0.5, fellows), (0, [field])) if len(fellows) > 1 else ((0, [field]),):
                 new = _changed(slot.value, [replace(one, path=one.path[depth:]) for one in fields])
+                if slot.value == "" and isinstance(new, dict | list):
+                    yield clues.guess(score + bonus + 0.1, slot, field, [Setting(slot.path, yamltext.dump(new))])
                 yield clues.guess(score + bonus, slot, field, settings_between(slot.path, slot.value, new))
             if not slot.value and value_at(clues.declared, top) and (whole := value_at(clues.wanted, top)):
                 # The value may take the place of the template's own default.
@@ -34,16 +41,53 @@ def blocks(clues: Clues, field: FieldChange) -> Iterator[Guess]:
 def entries(clues: Clues, field: FieldChange) -> Iterator[Guess]:
     """A new entry for a loop, with the keys that the loop's body reads."""
     keys = keys_of(field.path)
-    loops: dict[Path, list[Slot]] = {}
-    for slot in clues.holes if field.old is ABSENT else ():
-        if slot.is_new_entry:
-            loops.setdefault(slot.path[: _entry_at(slot.path)], []).append(slot)
-    for path, slots in loops.items():
+    for path, slots in _loops(clues).items() if field.old is ABSENT else ():
         inside = [slot for slot in slots if slot.line and leads_to(keys, slot.line.place)]
         collection = value_at(clues.values, path)
         for step, entry in _new_entries(collection, inside, field) if path else ():
             score = 9 if len(inside) * 2 > len(slots) else 3
+            score -= 2 * (len(_leaves(entry)) + isinstance(step, str) < len(_leaves(field.new)))  # it leaves a part out
             yield clues.guess(score, replace(inside[0], path=path), field, [Setting((*path, step), entry)])
+
+
+def entries_in_text(clues: Clues, field: FieldChange) -> Iterator[Guess]:
+    """Yields new entries for a loop that prints into one string, as in `--gates=Alpha=true,Beta=false`."""
+    added = inserted(field.old, field.new) if isinstance(field.old, str) and isinstance(field.new, str) else ""
+    for path, slots in _loops(clues).items() if added.strip(_SEPARATORS) else ():
+        slot, collection = max(slots, key=lambda one: nearness(one, field)), value_at(clues.values, path)
+        is_map = isinstance(collection, dict) or (not collection and any(NEW_KEY in one.path for one in slots))
+        lead = re.split(r"[^-]", slots[0].before[::-1])[0]  # the dashes that the loop puts before each entry
+        separators = [sign for sign in _SEPARATORS if sign in added]
+        for separator in separators if path and nearness(slot, field) > 5 and not is_scalar(collection) else ():
+            texts = [text.strip().removeprefix(lead) for text in added.split(separator) if text.strip(_SEPARATORS)]
+            if is_map:
+                pairs = (re.split(r" ?= ?|: ?| |$", text, maxsplit=1) for text in texts)
+                settings = [Setting((*path, key), typed(text, 0)[0]) for key, text in pairs]
+            else:
+                settings = [Setting((*path, at), text) for at, text in enumerate(texts, len(collection or ()))]
+            yield clues.guess(nearness(slot, field) + 2, replace(slot, path=path), field, settings)
+
+
+def entries_by_name(clues: Clues, field: FieldChange) -> Iterator[Guess]:
+    """Yields a named item whole, for a map of names whose entry may be a plain value or the rest of the item."""
+    at, key = next(((at, s) for at, s in reversed(list(enumerate(field.path))) if isinstance(s, Key)), (0, ANY_ITEM))
+    item = _without_name(value_at(clues.wanted, field.path[: at + 1]))
+    for slot in clues.holes if isinstance(item, dict) and key != ANY_ITEM else ():
+        if slot.path[-1] == key.stated.get("name") and nearness(slot, field) > 5:
+            yield clues.guess(6, slot, field, [Setting(slot.path, item["value"] if list(item) == ["value"] else item)])
+
+
+def _loops(clues: Clues) -> dict[Path, list[Slot]]:
+    """Returns the holes that a new entry would fill, for each collection that the template loops over."""
+    loops: dict[Path, list[Slot]] = {}
+    for slot in clues.holes:
+        if slot.is_new_entry:
+            loops.setdefault(slot.path[: _entry_at(slot.path)], []).append(slot)
+    return loops
+
+
+def _leaves(value: Any) -> list[Any]:
+    return [leaf for _, leaf in nodes([value]) if is_scalar(leaf)]
 
 
 def _verbatim_loops(clues: Clues) -> Iterator[Slot]:
@@ -94,11 +138,33 @@ def _changed(value: Any, fields: Sequence[FieldChange]) -> Any:
 
 def _changed_text(value: str, fields: Sequence[FieldChange]) -> str:
     """Some charts take YAML as text, to pass it through `tpl`."""
+    data, (text, actions) = _as_data(value), _masked(value)
     try:
-        data = next(iter(yamltext.load_all(value)), None)
-        return yamltext.set_value(value, 0, (), _changed(data, fields)) if isinstance(data, dict | list) else value
-    except (yamltext.Unreadable, yamltext.EditRefused):
+        text = yamltext.set_value(text, 0, (), _changed(data, fields)) if data is not value else text
+    except yamltext.EditRefused:
         return value
+    return _MASK.sub(lambda mask: actions[int(mask[1] or mask[2])], text)
+
+
+def _as_data(value: Any) -> Any:
+    """Returns the map or list that a text holds, or else the value itself."""
+    try:
+        data = next(iter(yamltext.load_all(_masked(value)[0])), None) if isinstance(value, str) else None
+    except yamltext.Unreadable:
+        return value
+    return data if isinstance(data, dict | list) else value
+
+
+def _masked(text: str) -> tuple[str, list[str]]:
+    """Returns a template as valid YAML, and its actions. One on a line of its own becomes a comment."""
+    actions: list[str] = []
+
+    def mask(action: re.Match[str]) -> str:
+        around = text[: action.start()].rpartition("\n")[2] + text[action.end() :].partition("\n")[0]
+        actions.append(action[0])
+        return f"yeke_action_{len(actions) - 1}_" if around.strip() else f"#yeke_line_{len(actions) - 1}_"
+
+    return ACTION.sub(mask, text), actions
 
 
 def _by_name(field: FieldChange) -> Setting | None:

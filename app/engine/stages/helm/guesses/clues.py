@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from app.engine.stages.helm.sketch.lines import HOLE, Line, Thing
 from app.engine.stages.helm.sketch.terms import NEW_ENTRY, NEW_KEY, Flip, Guard, Piece, Turn
-from app.engine.stages.helm.values import Setting, overlaps, text_of
+from app.engine.stages.helm.values import Setting, is_scalar, overlaps, text_of
 from app.kube import FieldChange, FieldPath, Key, Obj, keys_of, nodes, value_at
 from app.yamltext import Path
 
@@ -38,6 +38,12 @@ class Slot:
     @property
     def is_new_entry(self) -> bool:
         return NEW_ENTRY in self.path or NEW_KEY in self.path
+
+    def may_print(self, path: FieldPath) -> bool:
+        """Returns whether its hole is the field, a part of it, or a block that holds it."""
+        keys, line = keys_of(path), self.line
+        is_block = line is not None and not self.before and (not line.key or not is_scalar(self.value))
+        return line is not None and (leads_to(keys, line.place) or (is_block and leads_to(line.place, keys)))
 
 
 @dataclass(frozen=True)
@@ -152,7 +158,10 @@ def _names_of(path: FieldPath, kind: str, name: str) -> tuple[frozenset[str], li
 def _literals(pieces: list[Piece], hole: Piece) -> Iterator[str]:
     """Up to the next hole, without what is only printed in another branch."""
     for piece in pieces:
-        if all(guard.holds or guard in hole.guards for guard in piece.guards):
+        is_otherwise = any(
+            a.flips is b.flips and a.holds != b.holds for a in piece.guards for b in hole.guards if b.flips
+        )
+        if not is_otherwise and all(guard.holds or guard in hole.guards for guard in piece.guards):
             if piece.paths or piece.text is None:
                 return
             yield piece.text

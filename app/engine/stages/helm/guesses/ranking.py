@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -10,17 +11,28 @@ from typing import Any
 
 from app import yamltext
 from app.engine.copies import copies
+from app.engine.expressions import Expressions
 from app.engine.stages.helm.guesses import blocks, images, scalars, switches, unnamed
 from app.engine.stages.helm.guesses.blocks import ANY_ITEM
 from app.engine.stages.helm.guesses.clues import Clues, Guess
-from app.engine.stages.helm.values import overlaps, settings_between
-from app.kube import ABSENT, FieldChange, Identity, Key, differences, value_at
+from app.engine.stages.helm.values import Setting, overlaps, settings_between, text_of
+from app.kube import ABSENT, FieldChange, Identity, Key, differences, keys_of, value_at
 from app.kube.pairing import paired
 from app.yamltext.data import differing_runs, same
 
 _MAX_FIELDS = 12  # that are looked at together; the others get their turn once these are settled
 _MAX_DEPTH = 3
-_WAYS = (scalars.replacements, scalars.fillings, blocks.blocks, blocks.entries, unnamed.beside_their_like)
+_MAX_SPARING = 2  # of the best guesses are also tried in a way that spares the fields that share their value
+_WAYS = (
+    scalars.replacements,
+    scalars.fillings,
+    blocks.blocks,
+    blocks.entries,
+    blocks.entries_in_text,
+    blocks.entries_by_name,
+    unnamed.beside_their_like,
+)
+_EXPRESSION = re.compile(r"(?:\s*\{\{-\s|\{\{).*?(?:\s-\}\}\s*|\}\})", re.DOTALL)  # with the space that it trims
 
 
 def ranked(clues: Clues) -> list[Guess]:
@@ -32,10 +44,40 @@ def ranked(clues: Clues) -> list[Guess]:
     fields = fields[:_MAX_FIELDS] if clues.wanted else [FieldChange((), clues.declared, ABSENT)]
     each = [guesser.at(field) for field in (*fields, *_renamed_keys(fields))]
     alike: dict[str, list[Guess]] = {}
-    for guess in chain(*each, _behind_one_switch(each)):
+    for guess in _keeping_expressions(clues, chain(*each, _behind_one_switch(each))):
         alike.setdefault(_key(guess), []).append(guess)
     best = (max(same_one, key=_score)._replace(score=_summed(same_one)) for same_one in alike.values())
-    return sorted(best, key=_score, reverse=True)
+    guesses = sorted(best, key=_score, reverse=True)
+    return sorted([*guesses, *_sparing_followers(clues, guesses[:_MAX_SPARING])], key=_score, reverse=True)
+
+
+def _keeping_expressions(clues: Clues, guesses: Iterable[Guess]) -> Iterator[Guess]:
+    """Yields the guesses with the templates that their values hold for `tpl`, and none that would lose one."""
+    expressions = Expressions(_EXPRESSION, clues.fields)
+
+    def kept(setting: Setting) -> Setting:
+        return setting._replace(value=expressions.kept(value_at(clues.values, setting.path), setting.value))
+
+    for guess in guesses:
+        with suppress(LookupError):
+            yield guess._replace(parts=tuple(tuple(map(kept, part)) for part in guess.parts))
+
+
+def _sparing_followers(clues: Clues, guesses: Iterable[Guess]) -> Iterator[Guess]:
+    """Yields guesses again, with the old value stated for each other field that only falls back to the changed one."""
+    for guess in guesses:
+        changed = {setting.path for part in guess.parts for setting in part}
+        stated = {
+            piece.paths[0]: value_at(clues.values, fallback)
+            for line in clues.lines
+            if not any(keys_of(f.path) == line.place and clues.misfit(line, f.path) > -4 for f in clues.fields)
+            for piece in line.value
+            for fallback in changed.intersection(piece.paths[1:])
+            if piece.is_printed and piece.text == text_of(value_at(clues.values, fallback)) != ""
+            if not value_at(clues.values, piece.paths[0])
+        }
+        if stated:
+            yield Guess(guess.score - 2, (*guess.parts, *((Setting(*pair),) for pair in stated.items())))
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from app.engine.stages.helm.guesses.clues import Clues, Guess, Slot, leads_to, share, words, words_in
+from app.engine.stages.helm.sketch.syntax import ACTION
 from app.engine.stages.helm.values import Setting, is_scalar, text_of
 from app.kube import ABSENT, FieldChange, applied, keys_of
+from app.kube.equality import quantity
 
 _SMALL_NUMBER = re.compile(r"-?(0|[1-9]\d{0,5})(\.\d*[1-9])?")  # Helm prints a larger one as 1e+06
 
@@ -20,7 +22,7 @@ def replacements(clues: Clues, field: FieldChange) -> Iterator[Guess]:
     for slot in clues.slots:
         for text in dict.fromkeys(filter(None, (slot.text, text_of(slot.value)))):
             for cut in _cuts(slot, text, old, new) if text.lower() in old.lower() else ():
-                score = nearness(slot, field) + _context(slot, field)
+                score = nearness(slot, field) + _context(slot, field) - 8 * _is_stuffed(slot, text, cut)
                 score += (len(text) == len(old)) + 0.5 * (text == text_of(slot.value))
                 is_count = not is_scalar(slot.value) and cut.isdigit() and _SMALL_NUMBER.fullmatch(cut)
                 yield from settings_of(
@@ -44,7 +46,7 @@ def fillings(clues: Clues, field: FieldChange) -> Iterator[Guess]:
 
 
 def settings_of(clues: Clues, score: float, slot: Slot, field: FieldChange, new: Any) -> Iterator[Guess]:
-    for rank, value in enumerate(_typed(new, slot.value)):
+    for rank, value in enumerate(typed(new, slot.value)):
         yield clues.guess(score - 4 * rank, slot, field, [Setting(slot.path, value)])
 
 
@@ -73,6 +75,11 @@ def _context(slot: Slot, field: FieldChange) -> float:
     return 3 * (share(own, words_in([list(keys_of(field.path)), field.old, field.new])) - 1) if own else 0
 
 
+def _is_stuffed(slot: Slot, text: str, cut: str) -> bool:
+    """Returns whether a switch or a number would become a text that goes on with further entries."""
+    return not isinstance(slot.value, str | list) and bool(re.search(r"[,;\s]", cut)) and text in cut
+
+
 def _cuts(slot: Slot, text: str, old: str, new: str) -> Iterator[str]:
     """What `text` became, in one of its places or in all."""
     starts = [found.start() for found in re.finditer(_as_word(text), old, re.IGNORECASE)][:50]
@@ -95,7 +102,7 @@ def _as_word(text: str) -> str:
     return f"(?<!{edge(text[0])}){re.escape(text)}(?!{edge(text[-1])})"
 
 
-def _typed(new: Any, current: Any) -> list[Any]:
+def typed(new: Any, current: Any) -> list[Any]:
     """The value keeps its type if it can. The other one helps where a template drops a zero, or fails to quote."""
     text = text_of(new)
     if isinstance(current, list):
@@ -113,21 +120,32 @@ def _typed(new: Any, current: Any) -> list[Any]:
 
 
 def _derived(slot: Slot, field: FieldChange) -> Iterator[Any]:
-    """A number that the template calculates with, or a text that it prints among other lines."""
+    """Yields a number that the template calculates with or gives a unit, or a text that it prints among other lines."""
     old, new, value = field.old, field.new, slot.value
     if slot.line and slot.text is None and all(type(number) is int and number for number in (old, new, value)):
         yield value + new - old
         yield from [] if value * new % old else [value * new // old]
+    elif slot.after and (unit := quantity(f"1{slot.after}")) and (amount := quantity(new)):
+        yield from [int(amount / unit)] if amount % unit == 0 and not str(new).endswith(slot.after) else []
     elif isinstance(old, str) and isinstance(new, str) and "\n" in old + new and isinstance(value or "", str):
         is_lines = "\n" in value or slot.text == old.rstrip() if value else slot.line and not slot.line.key
         yield from _with_changed_lines(value or "", old.splitlines(), new.splitlines()) if is_lines else ()
 
 
 def _with_changed_lines(value: str, old: list[str], new: list[str]) -> Iterator[str]:
-    lines = value.splitlines()
+    lines = [_as_rendered(line, old) for line in value.splitlines()]
     margins = (found[: -len(line)] for line in filter(None, lines) for found in old if found.endswith(line))
     margin = next((margin for margin in margins if not margin.strip()), None)
     if margin is not None or not lines:
         old, new = ([line.removeprefix(margin or "") for line in side] for side in (old, new))
         text = "\n".join(applied({"lines": lines}, [FieldChange(("lines",), old, new)])["lines"])
         yield (text if lines else textwrap.dedent(text)) + "\n" * (value.endswith("\n") or not lines)
+
+
+def _as_rendered(line: str, rendered: list[str]) -> str:
+    """Returns the rendered line that a line with expressions gave, or else the line itself."""
+    literals = ACTION.sub("\0", line).split("\0")
+    if len(literals) == 1 or not "".join(literals).strip():
+        return line
+    pattern = re.compile(".*".join(map(re.escape, literals)) + "$")
+    return next((found[0] for other in rendered if (found := pattern.search(other))), line)

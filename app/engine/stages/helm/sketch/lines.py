@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from app.engine.stages.helm.sketch.terms import Guard, Piece
 
 HOLE = "\0"
 _START = re.compile(r"""( *)((?:- +|-$)*)(?:("[^"]*"|'[^']*'|[^\s"'{\[][^\s]*?):(?= |$))?""")
+_FLOW_ENTRY = re.compile(r"""\}|"?(?P<key>[\w./-]+)"?: *(?:\{|(?P<value>"[^"]*"|[^,{}]+))""")
 
 
 @dataclass(eq=False)
@@ -45,7 +46,22 @@ class _Level:
 
 def lines_of(pieces: Iterable[Piece]) -> list[Line]:
     reader = _Reader()
-    return [line for row in _rows(pieces) if (line := reader.read(row))]
+    lines = (line for row in _rows(pieces) if (line := reader.read(row)))
+    return [inner for line in lines for inner in _flow_entries(line) or [line]]
+
+
+def _flow_entries(line: Line) -> list[Line]:
+    """Returns a line for each scalar of a map in flow style, such as `{name: web, port: 80}`."""
+    text, outer, found = "".join(map(_shape, line.value)), list[str](), []
+    for entry in _FLOW_ENTRY.finditer(text) if HOLE in text and text.lstrip().startswith("{") else ():
+        if entry["key"] is None:
+            del outer[-1:]
+        elif entry["value"] is None:
+            outer.append(entry["key"])
+        else:
+            key, value = (_between(line.value, *entry.span(part)) for part in ("key", "value"))
+            found.append(replace(line, place=(*line.place, *outer, entry["key"]), key=key, value=value))
+    return found
 
 
 class _Reader:
