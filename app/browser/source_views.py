@@ -8,7 +8,7 @@ from app.bindings import lookups, source_tree
 from app.bindings.findings import Origins, SourceTree
 from app.bindings.wording import WORDING, say
 from app.browser import service, sources
-from app.browser.forms import Address
+from app.browser.forms import ObjectAddress
 from app.clusters import service as clusters
 from app.clusters.models import Cluster
 from app.grants.viewers import Viewers
@@ -59,7 +59,7 @@ def _render_tree(template: str, cluster: Cluster, lookup_id: int, tree: SourceTr
 @bp.get("/object/source")
 @allow(Role.OPERATOR)
 def of_object(cluster_id: int) -> str | tuple[str, int]:
-    cluster, address = clusters.get(cluster_id, user()), query(Address)
+    cluster, address = clusters.get(cluster_id, user()), query(ObjectAddress)
     identity = service.show(user(), cluster, address).identity
     binding = cluster.binding
     if not (binding and gitops_licensed() and binding.covers(identity)):
