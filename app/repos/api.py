@@ -28,6 +28,7 @@ class ConnectionTestReply(Reply):
     key_accepted: bool | None
     writable: bool | None
     file_count: int | None
+    pull_requests: bool | None
     problems: list[ProblemReply]
 
     @field_validator("problems", mode="before")
@@ -60,6 +61,12 @@ class RepoReply(Reply):
     signing_public_key: str | None
     provider: Provider | None
     web_url: str | None
+    api_url: str | None
+    has_api_token: bool
+    github_app_id: str | None
+    reviewers: list[str]
+    labels: list[str]
+    merge_when_checks_pass: bool
     public_key: str
     next_public_key: str | None
     host_fingerprint: str | None
@@ -105,7 +112,7 @@ def show_repo(repo_id: int) -> RepoReply:
 @allow(Role.ADMIN)
 @json_route()
 def update_repo(repo_id: int, body: RepoChange) -> RepoReply:
-    """Any change makes the repo untested again. Another host or port clears the pin and the token."""
+    """Any change makes the repo untested again. Another host or port clears the pin and the tokens."""
     repo = service.get(repo_id)
     service.update(user(), repo, body.model_dump(exclude_unset=True))
     return RepoReply.model_validate(repo)

@@ -21,7 +21,7 @@ from app.messages import Message
 from app.platform.audit import Event
 from app.platform.db import engine, session
 from app.platform.settings import settings
-from app.repos import providers
+from app.repos import forges, providers
 from app.repos.models import HostPin, Repo
 
 T = TypeVar("T")
@@ -77,7 +77,10 @@ def learn_default_branch(repo: Repo) -> None:
 def access(repo: Repo) -> Access:
     """A first connection takes over the server's earlier pin, or else pins the key that the server offers."""
     if not repo.address.is_ssh:
-        return Access(repo.remote, token=repo.token, username=repo.token_username, ca=repo.ca_certificate)
+        renewed = None if repo.token else forges.app_token(repo)
+        return Access(
+            repo.remote, token=repo.token, renewed_token=renewed, username=repo.token_username, ca=repo.ca_certificate
+        )
     return Access(repo.remote, private_key=repo.private_key, host_key=repo.host_key or _pin(repo))
 
 

@@ -1,4 +1,4 @@
-"""The three findings: the host, the key, and the files under the scope."""
+"""The findings: the host, the key, the files under the scope, and the credential for pull requests."""
 
 import secrets
 from dataclasses import replace
@@ -8,13 +8,14 @@ from sqlalchemy import select, update
 
 from app.accounts.models import User
 from app.adapters import ssh
+from app.adapters.forge import ForgeError
 from app.adapters.git import GitError
 from app.adapters.git.probe import Probe, probing
 from app.messages import message
 from app.platform import audit, leases
 from app.platform.db import now, session
 from app.platform.queue import enqueue, enqueue_now
-from app.repos import connection
+from app.repos import connection, forges
 from app.repos.models import ConnectionTest, Repo
 
 
@@ -51,9 +52,11 @@ def _lease_name(repo_id: int, test_run: int) -> str:
 def _run(repo: Repo) -> None:
     test = ConnectionTest(status="running")
     try:
-        _examine(repo, test)
-    except GitError as error:
-        _place(error, test)
+        try:
+            _examine(repo, test)
+        except GitError as error:
+            _place(error, test)
+        _examine_api(repo, test)
     except BaseException:
         test.problems["test"] = message("test_interrupted")
         raise
@@ -71,6 +74,19 @@ def _examine(repo: Repo, test: ConnectionTest) -> None:
         session.commit()
         probe.check_write_access()
         test.writable = True
+
+
+def _examine_api(repo: Repo, test: ConnectionTest) -> None:
+    if "host" in test.problems:
+        return
+    if forge := forges.forge(repo):
+        try:
+            forge.check()
+            test.pull_requests = True
+        except ForgeError as error:
+            test.pull_requests, test.problems["pull_requests"] = None if error.is_transient else False, error.message
+    elif repo.has_api_credential:
+        test.problems["pull_requests"] = message("forge.unknown_provider")
 
 
 def _count_files(probe: Probe, repo: Repo, test: ConnectionTest) -> None:
@@ -105,11 +121,13 @@ def _place(error: GitError, test: ConnectionTest) -> None:
 
 
 def _finish(repo: Repo, test: ConnectionTest) -> None:
-    test.status = "passed" if test.writable and test.file_count is not None else "failed"
+    git_works = test.writable and test.file_count is not None
+    api_fails = test.pull_requests is False and repo.has_api_credential  # a remote's token need not serve for both
+    test.status = "passed" if git_works and not api_fails else "failed"
     has_changed = "host" in test.problems and test.problems["host"].code == "host_key_changed"
     if repo.host_key and (has_changed or test.reachable):
         connection.note_host_key(repo.id, repo.host_key, changed=has_changed)
-    new_key = repo.next_public_key if test.status == "passed" and repo.address.is_ssh else None
+    new_key = repo.next_public_key if git_works and repo.address.is_ssh else None
     changes = _rotated(repo) if new_key else {}
     if new_key or not repo.is_rotating:  # these findings are of the key that serves
         changes["key_problem"] = None

@@ -1,14 +1,18 @@
+import base64
 import re
 from pathlib import PurePosixPath
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_der_private_key
 from flask_babel import gettext as _
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from app.accounts.forms import Email
+from app.adapters.charts.access import is_unencrypted
 from app.adapters.git.address import Address, is_branch_name
 from app.adapters.ssh import KeyType
 from app.messages import Failure
@@ -74,6 +78,42 @@ def _web_url(text: str) -> str:
     return text.rstrip("/")
 
 
+def _api_url(text: str) -> str:
+    if is_unencrypted(_web_url(text)):
+        raise ValueError(_("Plain http would send the token unencrypted. Use the https address."))
+    return _web_url(text)
+
+
+def _app_id(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9.]{1,40}", text):
+        raise ValueError(_("Enter the App ID or the Client ID from the App's settings."))
+    return text
+
+
+def _app_key(text: str) -> str:
+    """Return the key as PEM, also if its line breaks were lost, as in a password field."""
+    try:
+        der = base64.b64decode("".join(re.sub(r"-----[A-Z ]+-----", "", text).split()), validate=True)
+        key = load_der_private_key(der, password=None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, RSAPrivateKey):
+        raise ValueError(_("Paste the whole .pem file that GitHub made for the App."))
+    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
+
+
+def _comma_separated(typed: object) -> object:
+    if isinstance(typed, str):
+        return list(dict.fromkeys(filter(None, map(str.strip, typed.split(",")))))
+    return [] if typed is None else typed
+
+
+def _reviewers(names: list[str]) -> list[str]:
+    if not all(re.fullmatch(r"@?\w[\w.-]*(/\w[\w.-]*)?", name) for name in names):
+        raise ValueError(_("Give user names at the provider, or teams as organisation/team, separated by commas."))
+    return [name.removeprefix("@") for name in names]
+
+
 def _certificates(text: str) -> str:
     """Only the certificates are kept, in case their private key was pasted along."""
     try:
@@ -111,6 +151,9 @@ OtherAddresses = Annotated[
     list[Annotated[Line, AfterValidator(_other_address)]], Field(max_length=20), BeforeValidator(_other_addresses)
 ]
 RepoPath = Annotated[Line, AfterValidator(_repo_path)]  # "." is the repo's top
+Token = Annotated[str, Field(max_length=4000), AfterValidator(_token)]
+AppKey = Annotated[str, Field(max_length=20_000), AfterValidator(_app_key)]
+Names = Annotated[list[Name], Field(max_length=20), BeforeValidator(_comma_separated)]
 Certificates = Annotated[str, Field(max_length=500_000), AfterValidator(_certificates)]
 
 
@@ -130,9 +173,16 @@ class RepoChange(Input):
     sign_commits: bool = False
     provider: Provider | None = None
     web_url: Annotated[Line, AfterValidator(_web_url)] | None = None
-    token: Annotated[str, Field(max_length=4000), AfterValidator(_token)] | None = Field(default=None, repr=False)
+    token: Token | None = Field(default=None, repr=False)
     token_username: Name | None = None
     ca_certificate: Certificates | None = None
+    api_url: Annotated[Line, AfterValidator(_api_url)] | None = None
+    api_token: Token | None = Field(default=None, repr=False)
+    github_app_id: Annotated[str, AfterValidator(_app_id)] | None = None
+    github_app_key: AppKey | None = Field(default=None, repr=False)
+    reviewers: Annotated[Names, AfterValidator(_reviewers)] = Field(default_factory=list)
+    labels: Names = Field(default_factory=list)
+    merge_when_checks_pass: bool = False
 
 
 class NewKey(Input):

@@ -3,7 +3,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import BaseModel
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.adapters import ssh
@@ -36,7 +36,8 @@ class ConnectionTest(BaseModel):
     key_accepted: bool | None = None
     writable: bool | None = None
     file_count: int | None = None
-    problems: dict[Literal["host", "key", "files", "test"], Message] = {}
+    pull_requests: bool | None = None  # whether the API credential may open them
+    problems: dict[Literal["host", "key", "files", "pull_requests", "test"], Message] = {}
 
 
 class ChartLogin(Base):
@@ -84,6 +85,14 @@ class Repo(Base):
     provider: Mapped[Provider | None] = mapped_column(one_of(Provider))  # None: told from the remote's host
     web_url: Mapped[str | None]  # the provider's front page; None: https:// and the remote's host
 
+    api_url: Mapped[str | None]  # None: at the front page
+    api_token: Mapped[str | None] = mapped_column(Encrypted)
+    github_app_id: Mapped[str | None]
+    github_app_key: Mapped[str | None] = mapped_column(Encrypted)
+    reviewers: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    labels: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    merge_when_checks_pass: Mapped[bool] = mapped_column(default=False, server_default=false())
+
     private_key: Mapped[str] = mapped_column(Encrypted)
     public_key: Mapped[str]
     next_private_key: Mapped[str | None] = mapped_column(Encrypted)  # takes over once it passes the test
@@ -125,6 +134,15 @@ class Repo(Base):
     @property
     def has_token(self) -> bool:
         return bool(self.token)
+
+    @property
+    def has_api_token(self) -> bool:
+        return bool(self.api_token)
+
+    @property
+    def has_api_credential(self) -> bool:
+        """Whether an admin gave one for pull requests, as opposed to the remote's token serving for them."""
+        return bool(self.api_token or self.github_app_key)
 
     @property
     def test(self) -> ConnectionTest:

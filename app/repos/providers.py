@@ -56,6 +56,7 @@ WEB_PATHS = {  # where a repo's page is not at its remote's path
     Provider.BITBUCKET_DATA_CENTER: (r"(?:scm/)?([^/]+)/([^/]+)$", r"projects/\1/repos/\2"),
     Provider.AZURE_DEVOPS: (r"^v3/(.+)/([^/]+)$", r"\1/_git/\2"),
 }
+API_ROOTS = {"/api/v1": Provider.GITEA, "/api/v3": Provider.GITHUB, "/api/v4": Provider.GITLAB}
 HINTS = {  # below the repo's page, in the link to a pull request that a server sends after a push
     Provider.GITEA: "compare/|pulls/",
     Provider.GITHUB: "pull/new/",
@@ -74,7 +75,7 @@ def hinted_at(repo: Repo, said: str) -> tuple[Provider, str] | None:
 
 def provider_of(repo: Repo) -> Provider | None:
     detected = (provider for provider, site in SITES.items() if re.search(site.server, repo.address.server))
-    return repo.provider or next(detected, None)
+    return repo.provider or next(detected, None) or API_ROOTS.get((repo.api_url or "")[-len("/api/v1") :])
 
 
 def page_url(repo: Repo, page: str, **values: str) -> str | None:
@@ -83,17 +84,26 @@ def page_url(repo: Repo, page: str, **values: str) -> str | None:
     if provider is None or (pattern := getattr(SITES[provider], page)) is None:
         return None
     below = pattern.format(**{name: quote(value) for name, value in values.items()})
-    return f"{_repo_url(repo, provider)}/{below}"
+    return "/".join([*locate(repo), below])
 
 
-def _repo_url(repo: Repo, provider: Provider) -> str:
-    path = re.sub(*WEB_PATHS[provider], repo.address.path) if provider in WEB_PATHS else repo.address.path
-    site = (repo.web_url or _front_page(repo.address)).removesuffix(f"/{path}")  # the repo's own page will do too
+def locate(repo: Repo) -> tuple[str, str]:
+    """Return the provider's front page, and the path of the repo's page below it."""
+    provider, path = provider_of(repo), repo.address.path
+    if provider in WEB_PATHS:
+        path = re.sub(*WEB_PATHS[provider], path)
+    site = repo.web_url or (site_of_api(repo.api_url) if repo.api_url else front_page(repo.address))
+    site = site.removesuffix(f"/{path}")  # the repo's own page will do too
     if not repo.address.is_ssh:  # such a remote already holds the sub-path that the provider is served under
-        path = f"/{path}".removeprefix(urlsplit(site).path + "/")
-    return f"{site}/{path}"
+        path = f"/{path}".removeprefix(urlsplit(site).path + "/").lstrip("/")
+    return site, path
 
 
-def _front_page(address: Address) -> str:
+def site_of_api(url: str) -> str:
+    """Return the front page that belongs to an API's root. A front page stays as it is."""
+    return re.sub(r"/api/v[134]$|(?<=^https://)api\.(?=(github|[\w-]+\.ghe)\.com$)", "", url)
+
+
+def front_page(address: Address) -> str:
     port = "" if address.is_ssh or address.port == 443 else f":{address.port}"
     return f"https://{WEB_HOSTS.get(address.host, address.url_host)}{port}"

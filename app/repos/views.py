@@ -1,5 +1,7 @@
 """Administration → GitOps repos."""
 
+from typing import Any
+
 from flask import Blueprint, Response, flash, make_response, render_template, request, url_for
 from flask_babel import gettext as _
 
@@ -7,7 +9,7 @@ from app.accounts.models import Role
 from app.adapters import ssh
 from app.adapters.charts.access import is_unencrypted
 from app.clusters import grants
-from app.repos import chart_logins, connection_test, keys, providers, service
+from app.repos import chart_logins, connection_test, forges, keys, providers, service
 from app.repos.forms import HostKey, NewChartLogin, NewKey, NewRepo, RepoChange
 from app.repos.models import Repo
 from app.repos.wording import say
@@ -25,7 +27,13 @@ def _only_read_without_licence() -> None:
 
 @bp.context_processor
 def _for_templates() -> dict[str, object]:
-    return {"providers": providers, "fingerprint": ssh.fingerprint, "say": say, "is_unencrypted": is_unencrypted}
+    return {
+        "providers": providers,
+        "forges": forges,
+        "fingerprint": ssh.fingerprint,
+        "say": say,
+        "is_unencrypted": is_unencrypted,
+    }
 
 
 @bp.get("")
@@ -39,7 +47,7 @@ def index() -> str:
 @bp.route("/new", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def new() -> Response:
-    form = Form(RepoChange().model_dump() | {"scope": ""})
+    form = Form(_as_typed(RepoChange().model_dump()) | {"scope": ""})
     if form.may_save:
         with form:
             return _go_to_page(service.create(user(), form.parse(NewRepo)))
@@ -56,11 +64,13 @@ def show(repo_id: int) -> Response:
 @allow(Role.ADMIN)
 def edit(repo_id: int) -> Response:
     repo = service.get(repo_id)
-    stored = {name: getattr(repo, name) for name in RepoChange.model_fields if name != "token"}
-    form = Form(**stored | {"other_addresses": "\n".join(repo.other_addresses)})
+    stored = {name: getattr(repo, name) for name in RepoChange.model_fields if name not in service.SECRETS}
+    form = Form(**_as_typed(stored))
     if form.may_save:
         with form:
-            service.update(user(), repo, form.parse(NewRepo).model_dump(exclude={"key_type"}))
+            values = form.parse(NewRepo).model_dump(exclude={"key_type"})
+            kept = [name for name in service.API_SECRETS if not values[name] and f"forget_{name}" not in form.values]
+            service.update(user(), repo, {name: value for name, value in values.items() if name not in kept})
             flash(_("%(name)s is saved.", name=repo.name))
             return _go_to_page(repo)
     return form.render("repos/form.html", repo=repo)
@@ -147,6 +157,11 @@ def remove_chart_login(repo_id: int, login_id: int) -> Response:
     chart_logins.remove(user(), repo, login_id)
     flash(_("The chart login is removed. It stays valid until revoked at the registry."))
     return _go_to_page(repo)
+
+
+def _as_typed(values: dict[str, Any]) -> dict[str, Any]:
+    separators = {"other_addresses": "\n", "reviewers": ", ", "labels": ", "}
+    return values | {name: separator.join(values[name]) for name, separator in separators.items()}
 
 
 def _render(repo: Repo, form: Form, template: str = "repos/show.html") -> Response:

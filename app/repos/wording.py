@@ -55,6 +55,10 @@ WORDING: Wording = {
     "key_refused.forbidden": N_(
         "The token may not read this repo. Give it read and write access at the provider, which said: “%(words)s”"
     ),
+    "key_refused.app": N_(
+        "GitHub gave the App no token. Check its ID and private key, and that it is installed on this repo. "
+        "GitHub said: “%(words)s”"
+    ),
     "key_read_only": N_("The key can read the repo but not write to it. At the provider, give it write access."),
     "key_read_only.token": N_(
         "The token can read the repo but not write to it. Enter one with write access in the repo's settings."
@@ -87,6 +91,31 @@ WORDING: Wording = {
         "“%(path)s” cannot be written, because a link, a submodule, a folder or a file stands in its way. "
         "Make this change in the repo by hand."
     ),
+    "forge.unreachable": N_("The provider's API did not answer. Check that it is running, and its address."),
+    "forge.rate_limited": N_("The provider is limiting the rate of Yeke's requests."),
+    "forge.not_ready": N_("The provider is not ready for that yet, or no checks are running."),
+    "forge.certificate": N_(
+        "The certificate of the provider's API is not trusted. If a private authority issued it, add that authority's "
+        "certificate to the repo's settings."
+    ),
+    "forge.token": N_(
+        "The provider's API did not accept the credential: it is wrong, expired or revoked. "
+        "An admin can enter a new one in the repo's settings."
+    ),
+    "forge.forbidden": N_("The credential lacks the permission for this. The provider said: “%(words)s”"),
+    "forge.not_found": N_(
+        "The provider's API does not find that. Check the provider and the API address in the repo's settings, and "
+        "that the credential has access to this repo. It said: “%(words)s”"
+    ),
+    "forge.redirect": N_(
+        "The provider's API redirects, and Yeke does not take its token along. Check the API address, and whether "
+        "the repo was renamed."
+    ),
+    "forge.not_api": N_("The answer is not that of the provider's API. Check the provider and the API address."),
+    "forge.refused": N_("The provider refused: “%(words)s”"),
+    "forge.unknown_label": N_("The repo has no label “%(labels)s”. Create it at the provider."),
+    "forge.unknown_reviewer": N_("The provider has no such user."),
+    "forge.unknown_provider": N_("Yeke cannot tell the provider from the remote. Choose it in the repo's settings."),
     "scope_is_file": N_("The scope “%(scope)s” is a file or a link. Set it to the folder that holds the manifests."),
     "scope_is_empty": N_(
         "There are no files under “%(scope)s” on “%(branch)s”. Check the scope's spelling and letter case."

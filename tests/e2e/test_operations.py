@@ -46,7 +46,7 @@ def test_a_newcomer_goes_from_registering_a_repo_to_a_commit_that_survives_a_rec
     page.get_by_role("button", name="Add repo").click()
     own.repo.add_deploy_key(page.get_by_label("Public key").input_value())
     page.get_by_role("button", name="Test the connection").click()
-    expect(page.locator("#test .state")).to_have_text(["Reached, pinned", "Accepted, can write", "2 files"])
+    expect(page.locator("#test .state")).to_have_text(["Reached, pinned", "Accepted, can write", "2 files", "By link"])
 
     page.get_by_role("link", name="Clusters").first.click()
     page.locator("a[href$='/clusters/new']").first.click()

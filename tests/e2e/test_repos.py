@@ -24,12 +24,12 @@ def public_key(demo, page, remote):
 
 def expect_findings(page, host, key, files):
     page.get_by_role("button", name="Test the connection").click()
-    expect(page.locator("#test .state")).to_have_text([host, key, files])
+    expect(page.locator("#test .state")).to_have_text([host, key, files, "By link"])
     expect(page.locator("#test")).not_to_have_attribute("hx-trigger", re.compile("every"))
 
 
 def test_a_read_only_key_is_told_from_a_pinned_host(page, public_key, remote, gitea):
-    expect(page.locator("#test .state")).to_have_text(["Not tested"] * 3)
+    expect(page.locator("#test .state")).to_have_text(["Not tested"] * 3 + ["By link"])
     key_id = remote.add_deploy_key(public_key, read_only=True)
     expect_findings(page, "Reached, pinned", "Read-only", "1 file")
     expect(page.locator("#test-key")).to_contain_text("give it write access")

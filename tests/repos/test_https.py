@@ -1,5 +1,6 @@
 import pytest
 
+from app.adapters.git import Access, GitError, Mirror
 from app.adapters.git.command import Repository
 from app.repos import connection
 from tests.support.sandbox import ThriftyGitea
@@ -26,6 +27,21 @@ def test_a_token_and_a_private_authority_reach_the_repo(record, server, monkeypa
     mirror.push(mirror.commit(mirror.fetch("main"), {"apps/web.yaml": b"a: 2\n"}, "Edit", yeke, yeke), "main")
     assert server.repo.changed_lines() == ["-a: 1", "+a: 2"]
     assert server.token not in str(commands)
+
+
+def test_the_remotes_token_serves_for_pull_requests_too(record):
+    record.edit(provider="gitea")
+    assert record.test()["pull_requests"] is True
+
+
+def test_git_asks_for_a_renewed_token_each_time(server, tmp_path):
+    tokens = ["0" * 40, server.token]
+    mirror = Mirror(
+        tmp_path / "m", Access(server.repo.http_remote, renewed_token=tokens.pop, ca=server.ca_file.read_text())
+    )
+    assert "main" in mirror.remote_heads()
+    with pytest.raises(GitError, match=r"key_refused\.token"):
+        mirror.remote_heads()
 
 
 def test_an_unknown_authority_is_named_as_the_cause(record):

@@ -14,7 +14,8 @@ def endpoint(respond):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-            seen.append(request := SimpleNamespace(path=self.path, headers=dict(self.headers), body=body))
+            request = SimpleNamespace(method=self.command, path=self.path, headers=dict(self.headers), body=body)
+            seen.append(request)
             status, content, *headers = respond(request)
             self.send_response(status)
             for header in headers:
@@ -22,7 +23,7 @@ def endpoint(respond):
             self.end_headers()
             self.wfile.write(content if isinstance(content, bytes) else content.encode())
 
-        do_HEAD = do_POST = do_GET
+        do_HEAD = do_PATCH = do_PUT = do_POST = do_GET
 
         def log_message(self, *_):
             pass

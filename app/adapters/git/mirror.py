@@ -19,6 +19,7 @@ from app.adapters.git import commits
 from app.adapters.git.address import full_ref, object_id
 from app.adapters.git.command import Repository
 from app.adapters.git.commits import Person
+from app.adapters.git.conflicts import conflicting_files
 from app.adapters.git.errors import GitError, LocalFault
 from app.adapters.git.history import commits_between, recent_commits
 from app.adapters.git.objects import BlobReader, TreeListing, read_listing
@@ -137,6 +138,10 @@ class Mirror:
             self._tidy_now_and_then(sha)
         return said
 
+    def delete(self, branch: str, sha: str) -> None:
+        """Remove a branch at the remote. Raises LostRace if it is no longer at `sha`."""
+        self._healing(lambda: self._remote.delete(branch, sha))
+
     def find_trailer(self, head: str, since: str | None, key: str, value: str) -> str | None:
         """Return the oldest commit after `since` with that trailer. An unknown `since` means all of history."""
         if not re.fullmatch(r"[\w-]+", key):
@@ -157,6 +162,13 @@ class Mirror:
         self._local("cat-file", "-e", object_id(one))
         self._local("cat-file", "-e", object_id(other))
         return self._git.attempt("merge-base", one, other).out.decode().strip() or None
+
+    def conflicts(self, ours: str, theirs: str) -> list[str]:
+        """Return the files that would conflict in a merge of the two commits."""
+        base = self.merge_base(ours, theirs)
+        if base is None or base in (ours, theirs):
+            return []
+        return conflicting_files(self._git, self.tree(base), self.tree(ours), self.tree(theirs))
 
     def parent_of(self, sha: str) -> str | None:
         """Return a commit's first parent, or None if it has none or the mirror lacks it."""

@@ -46,13 +46,14 @@ Watcher = Callable[[GitError | None], None]  # hears of each failure at the remo
 class Access:
     """The credentials for one remote.
 
-    An SSH remote needs `private_key` and `host_key`; an HTTPS remote needs `token`.
+    An SSH remote needs `private_key` and `host_key`; an HTTPS remote needs `token` or `renewed_token`.
     """
 
     remote: str
     private_key: str | None = field(default=None, repr=False)
     host_key: str | None = None  # the pin, as "type base64"
     token: str | None = field(default=None, repr=False)
+    renewed_token: Callable[[], str] | None = None  # for tokens that expire; may raise GitError
     username: str | None = None
     ca: str | None = None  # PEM: the private authority that issued the server's certificate
 
@@ -97,6 +98,11 @@ class Transport:
             self._watch(None)
         return said
 
+    def delete(self, branch: str, sha: str) -> None:
+        """Remove a branch. The lease makes the server refuse if it has moved on from `sha`."""
+        lease = f"--force-with-lease={full_ref(branch)}:{object_id(sha)}"
+        self._run("push", ["--porcelain", lease], [f":{full_ref(branch)}"], branch)
+
     def check_write_access(self) -> None:
         """Raise GitError unless the credentials may push.
 
@@ -122,14 +128,15 @@ class Transport:
 
     def _run_once(self, verb: str, flags: list[str], refs: list[str], branch: str) -> str:
         params = {"server": self._address.server, "branch": branch}
-        with self._ssh() if self._address.is_ssh else self._https() as options:
+        token = self._access.renewed_token() if self._access.renewed_token else self._access.token or ""
+        with self._ssh() if self._address.is_ssh else self._https(token) as options:
             try:
                 args = (verb, *flags, "--", self._access.remote, *refs)
                 result = self._repository.attempt(*args, patience=PATIENCE[verb], **options)
             except TimeoutError:
                 raise GitError("unreachable.timeout", **params) from None
         if result.status:
-            secrets = [self._basic_credentials(), self._access.token] if self._access.token else []
+            secrets = [self._basic_credentials(token), token] if token else []
             error = classify((result.err + result.out).decode(errors="replace"), secrets, **params)
             # Over HTTPS, providers refuse a push by a reader in words that could also be about a key, or about reading.
             is_reader = verb == "push" and error.message.key in ("key_refused.forbidden", "key_read_only")
@@ -149,8 +156,8 @@ class Transport:
             yield {"env": {"GIT_SSH_COMMAND": shlex.join(command), "GIT_SSH_VARIANT": "ssh"}}
 
     @contextmanager
-    def _https(self) -> Iterator[dict[str, Any]]:
-        settings = {"http.extraHeader": f"Authorization: Basic {self._basic_credentials()}"}
+    def _https(self, token: str) -> Iterator[dict[str, Any]]:
+        settings = {"http.extraHeader": f"Authorization: Basic {self._basic_credentials(token)}"}
         with ExitStack() as files:
             if self._access.ca:
                 settings["http.sslCAInfo"] = files.enter_context(scratch.secret_file(self._access.ca))
@@ -158,9 +165,9 @@ class Transport:
                 settings["http.sslCAInfo"] = trusted
             yield {"settings": settings}
 
-    def _basic_credentials(self) -> str:
-        username = self._access.username or self._address.token_user(self._access.token or "")
-        return base64.b64encode(f"{username}:{self._access.token or ''}".encode()).decode()
+    def _basic_credentials(self, token: str) -> str:
+        username = self._access.username or self._address.token_user(token)
+        return base64.b64encode(f"{username}:{token}".encode()).decode()
 
     def _socket(self) -> Path:
         """Return the path of the shared SSH connection's socket.

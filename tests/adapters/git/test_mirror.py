@@ -165,9 +165,11 @@ def test_a_mirror_is_packed_now_and_then(mirror, branch):
     edits = {"a": next(sampled), "b": next(sampled)}
     made = (commit(mirror, base, edits, f"Try {number}") for number in itertools.count())
     tidying = next(sha for sha in made if sha < "08")
-    assert list(mirror.folder.glob("objects/17/*"))
+    # Not the whole folder, since one of the commits that were only tried may lie there, and git leaves those loose.
+    loose = [mirror.folder / "objects/17" / blob.id[2:] for blob in Tree.of(edits).blobs.values()]
+    assert all(file.exists() for file in loose)
     mirror.push(tidying, branch)
-    eventually(lambda: not list(mirror.folder.glob("objects/17/*")))
+    eventually(lambda: not any(file.exists() for file in loose))
 
 
 def test_a_merge_commit_joins_two_branches_and_history_follows_the_first_parent(mirror):
@@ -178,3 +180,25 @@ def test_a_merge_commit_joins_two_branches_and_history_follows_the_first_parent(
     assert git(mirror, "log", "-1", "--format=%P", merge).split() == [left, right]
     assert (mirror.merge_base(left, right), mirror.parent_of(merge), mirror.parent_of("0" * 40)) == (start, left, None)
     assert mirror.commits_since(start, head, {"a", "b"}) == [left, merge]
+
+
+def test_a_branch_is_deleted_only_where_it_was_last_seen(mirror, remote, branch):
+    head, yeke = mirror.fetch("main"), Person("Yeke", "yeke@localhost")
+    tip = mirror.commit(head, {"new": b"1"}, "Add", yeke, yeke)
+    mirror.push(tip, branch)
+    with pytest.raises(LostRace):
+        mirror.delete(branch, head)
+    mirror.delete(branch, tip)
+    assert branch not in remote.branches()
+
+
+def test_only_changes_that_git_cannot_merge_conflict(mirror):
+    yeke, lines = Person("Yeke", "yeke@localhost"), b"1\n2\n3\n4\n"
+
+    def commit(parent, **files):
+        return mirror.commit(parent, files, "Edit", yeke, yeke)
+
+    base = commit(mirror.fetch("main"), apart=lines, same=lines, line=lines, removed=lines, one_side=lines)
+    ours = commit(base, apart=b"0" + lines, same=b"x", line=b"a" + lines, removed=None, one_side=b"x", added=b"a")
+    theirs = commit(base, apart=lines + b"5\n", same=b"x", line=b"b" + lines, removed=b"x", added=b"b")
+    assert mirror.conflicts(ours, theirs) == ["added", "line", "removed"]
