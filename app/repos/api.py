@@ -15,7 +15,7 @@ from app.web.api import Listing, Reply, api_blueprint, json_route
 bp = api_blueprint("repos")
 
 
-class ProblemReply(Reply):
+class FindingReply(Reply):
     row: str
     code: str
     message: str
@@ -29,12 +29,12 @@ class ConnectionTestReply(Reply):
     writable: bool | None
     file_count: int | None
     pull_requests: bool | None
-    problems: list[ProblemReply]
+    problems: list[FindingReply]
 
     @field_validator("problems", mode="before")
     @classmethod
-    def _worded(cls, problems: dict[str, Message]) -> list[ProblemReply]:
-        return [ProblemReply(row=row, code=it.code, message=say(it)) for row, it in problems.items()]
+    def _worded(cls, problems: dict[str, Message]) -> list[FindingReply]:
+        return [FindingReply(row=row, code=it.code, message=say(it)) for row, it in problems.items()]
 
 
 class ChartLoginReply(Reply):

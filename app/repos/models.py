@@ -3,7 +3,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import BaseModel
-from sqlalchemy import ForeignKey, false
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.adapters import ssh
@@ -91,7 +91,7 @@ class Repo(Base):
     github_app_key: Mapped[str | None] = mapped_column(Encrypted)
     reviewers: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
     labels: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
-    merge_when_checks_pass: Mapped[bool] = mapped_column(default=False, server_default=false())
+    merge_when_checks_pass: Mapped[bool] = mapped_column(default=False)
 
     private_key: Mapped[str] = mapped_column(Encrypted)
     public_key: Mapped[str]
