@@ -15,6 +15,7 @@ from app.engine.survey import Survey, likely_entries, survey
 from app.engine.tools import Tools
 from app.engine.tree import Tree
 from app.kube import Identity, Obj
+from app.kube.identity import is_a_reconcilers
 from app.messages import Failure
 
 MAX_CANDIDATES = 200
@@ -62,7 +63,7 @@ def _counted(repo: Survey, live: LiveObjects) -> Iterator[_Counted]:
     for destination in destinations if len(destinations) > 1 else [""]:
         sources = {s for s in repo.sources if destination in ("", s.destination or IN_CLUSTER_NAME)}
         objects = [found.declared for found in repo.objects if found.source in sources]
-        objects = [each for each in objects if not _is_a_reconcilers(each.identity)]
+        objects = [each for each in objects if not is_a_reconcilers(*each.identity[:2])]
         one = _Counted(_candidate(repo.workspace.scope.entries[0], destination))
         one.candidate.sources, one.candidate.not_followed = len(sources), len(sources & repo.failures.keys())
         one.candidate.declared = len({each.identity for each in objects if live.binding.covers(each.identity)})
@@ -90,9 +91,3 @@ def _count_differing(counted: list[_Counted], live: LiveObjects) -> None:
         running, schema = live.kube.get(kind, identity.namespace, identity.name), live.kube.schema(kind)
         for candidate, obj in rivals:
             candidate.differing += not covers(running, obj, schema, ())
-
-
-def _is_a_reconcilers(identity: Identity) -> bool:
-    """Yeke does not read Argo CD's or Flux's objects in the cluster to learn what it deploys."""
-    is_argocd = identity.group == "argoproj.io" and identity.kind in ("Application", "ApplicationSet", "AppProject")
-    return is_argocd or identity.group.endswith(".toolkit.fluxcd.io")

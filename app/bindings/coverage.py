@@ -8,6 +8,7 @@ from app.bindings.models import Binding, lies_within
 from app.engine.stage import Source
 from app.engine.survey import Survey
 from app.kube import Identity
+from app.kube.identity import SYSTEM_NAMESPACES
 
 EXAMPLES = 3
 # Counted even where the repo declares none, or a scope that declares nothing would have nothing to miss.
@@ -15,7 +16,6 @@ _USUALLY_DECLARED = {
     ("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonSet"), ("batch", "CronJob"), ("", "Service"),
     ("networking.k8s.io", "Ingress"), ("", "ConfigMap"),
 }  # fmt: skip
-_OWN_NAMESPACES = {"kube-system", "kube-public", "kube-node-lease"}
 _OWN_OBJECTS = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default"), ("Service", "kubernetes")}
 
 
@@ -66,5 +66,5 @@ def _is_the_clusters_own(identity: Identity, binding: Binding) -> bool:
     if (identity.kind, identity.name) in _OWN_OBJECTS or identity.name.startswith("system:"):
         return True
     if identity.kind == "Namespace":
-        return identity.name in {*_OWN_NAMESPACES, "default"}
-    return identity.namespace in _OWN_NAMESPACES and binding.namespaces is None
+        return identity.name in {*SYSTEM_NAMESPACES, "default"}
+    return identity.namespace in SYSTEM_NAMESPACES and binding.namespaces is None

@@ -94,7 +94,7 @@ class Values(Input):
         return self
 
 
-class Chart(Input):
+class ChartInput(Input):
     """`username`, `password` and `ca` go to the repo's chart logins. Left out they stay, and "" clears them."""
 
     repository: ChartRepository
@@ -111,7 +111,7 @@ class Chart(Input):
         return {part: value for part, value in given.items() if value is not None}
 
 
-class Source(Input):
+class SourceInput(Input):
     path: Path
     exclude: bool = False
     namespace: Namespace | None = None
@@ -119,10 +119,10 @@ class Source(Input):
     release: Release | None = None
     values: list[Values] = Field(default_factory=list, max_length=50)
     extra_values: Annotated[dict[str, Any], BeforeValidator(_mapping)] = Field(default_factory=dict, repr=False)
-    chart: Chart | None = None
+    chart: ChartInput | None = None
 
 
-class Entry(Input):
+class EntryInput(Input):
     """A folder that the reconciler was pointed at."""
 
     path: Path
@@ -145,9 +145,9 @@ class NewBinding(Input):
     namespaces: Namespaces | None = None
     kinds: Words | None = None
     delivery: Delivery | None = None
-    entries: list[Entry] | None = Field(default=None, max_length=100)
+    entries: list[EntryInput] | None = Field(default=None, max_length=100)
     helm: Annotated[HelmMajor, BeforeValidator(_helm_major)] | None = None
-    sources: list[Source] | None = Field(default=None, max_length=1000)
+    sources: list[SourceInput] | None = Field(default=None, max_length=1000)
 
 
 class ChosenRepo(Input):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from app.adapters.cluster import Kind, Kube, Refused
 from app.bindings.models import Binding
 from app.kube import Identity, Obj, controller_of
+from app.kube.identity import is_a_reconcilers
 
 
 @dataclass
@@ -22,6 +23,7 @@ class LiveObjects:
     def kinds(self, names: Set[tuple[str, str]] | None) -> list[Kind]:
         """Return the binding's kinds that can be listed: all, or those with one of these groups and names."""
         named = (kind for kind in self.kube.kinds() if names is None or (kind.group, kind.kind) in names)
+        named = (kind for kind in named if not is_a_reconcilers(kind.group, kind.kind))
         return [kind for kind in named if "list" in kind.verbs and self.binding.covers_kind(kind.group, kind.kind)]
 
     def of_kind(self, kind: Kind) -> list[Identity]:

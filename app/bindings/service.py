@@ -6,7 +6,7 @@ from flask_babel import gettext as _
 
 from app.accounts.models import User
 from app.adapters.cluster import UnknownKind
-from app.bindings.forms import Entry, NewBinding, Source
+from app.bindings.forms import EntryInput, NewBinding, SourceInput
 from app.bindings.models import Binding, Delivery, lies_within
 from app.bindings.wording import say
 from app.clusters.connection import connect, explained
@@ -103,7 +103,7 @@ def _kind_name(cluster: Cluster, typed: str) -> str:
     return kind.full_name if "." in typed else kind.kind
 
 
-def _entries(repo: Repo, entries: list[Entry]) -> list[dict[str, Any]]:
+def _entries(repo: Repo, entries: list[EntryInput]) -> list[dict[str, Any]]:
     """Return the entries as they are stored. They may lie outside the scope, since that limits only what is written."""
     stored: list[dict[str, Any]] = []
     for number, entry in enumerate(entries):
@@ -115,7 +115,7 @@ def _entries(repo: Repo, entries: list[Entry]) -> list[dict[str, Any]]:
     return stored
 
 
-def _require_distinct(sources: list[Source]) -> None:
+def _require_distinct(sources: list[SourceInput]) -> None:
     seen = set()
     for number, source in enumerate(sources):
         key = source.path, source.release, source.namespace if source.release else None
@@ -125,7 +125,7 @@ def _require_distinct(sources: list[Source]) -> None:
         seen.add(key)
 
 
-def _require_tls_for_logins(sources: list[Source]) -> None:
+def _require_tls_for_logins(sources: list[SourceInput]) -> None:
     for number, chart in enumerate(source.chart for source in sources):
         if chart:
             chart_logins.require_tls(f"sources.{number}.chart.repository", chart.repository, chart.credential())

@@ -5,7 +5,7 @@ from app.accounts.models import Role
 from app.clusters import service as clusters
 from app.drift import reports, service
 from app.drift.forms import Acknowledging, Adoption
-from app.drift.items import Field, Item
+from app.drift.items import DifferingField, Item
 from app.drift.wording import say
 from app.operations import api as operations
 from app.web.access import allow, user
@@ -106,7 +106,7 @@ def _item(item: Item) -> ItemReply:
     )
 
 
-def _value(field: Field) -> ValueReply:
+def _value(field: DifferingField) -> ValueReply:
     return ValueReply(
         field=field.name, repo=field.declared, live=field.live, manager=field.manager, changed_at=field.changed_at
     )

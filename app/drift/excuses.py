@@ -1,14 +1,18 @@
 """Differences that are real, and yet no drift, because they are a controller's or a reconciler's job."""
 
+import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from app.kube import ABSENT, FieldChange, FieldPath, Obj, controller_of, located, value_at
 from app.kube.managers import SHARED_MARKS, Manager, Ownership, is_mark, metadata_key
 
 _CONTROLLERS_OWN = {("metadata", "finalizers"), ("metadata", "ownerReferences")}
 _HOOKS = ("helm.sh/hook", "argocd.argoproj.io/hook", "config.kubernetes.io/local-config")
+# Flux puts a commit, a digest or a generation behind a chart's version. A label has "_" for "+", and may be cut short.
+_CHART_BUILD = re.compile(r"(\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?)[+_][0-9a-f]{1,12}(?:\.\d+)?(?![0-9A-Za-z])")
 _MAKE_OBJECTS = {"kubectl-create", "kubectl-run", "kubectl-expose", "kubectl-autoscale", "kubectl-client-side-apply"}
 
 
@@ -18,6 +22,7 @@ class Excuses:
     live: Obj
     is_autoscaled: Callable[[], bool]
     random_paths: Callable[[], Set[FieldPath]]
+    is_of_flux_release: bool
 
     @cached_property
     def ownership(self) -> Ownership:
@@ -28,7 +33,8 @@ class Excuses:
         is_added = len(located(self.declared, path)) < len(path) or value_at(self.declared, path) in (None, [])
         if is_added and not any(_adds_drift(author, path) for author in self.ownership.authors(path)):
             return True
-        if isinstance(field.old, str) and field.new == f"{field.old}\n":  # kubectl ends a file's last line
+        ends_its_line = isinstance(field.old, str) and field.new == f"{field.old}\n"  # as kubectl does to a file
+        if ends_its_line or (self.is_of_flux_release and _without_build(field.old) == _without_build(field.new)):
             return not any(_edits(author) for author in self.ownership.authors(path))
         return self._is_injected(path) or self._is_marking(path) or self._is_scaled(path) or self._is_random(path)
 
@@ -52,6 +58,14 @@ class Excuses:
     def _is_random(self, path: FieldPath) -> bool:
         spellings = (path, ("stringData", *path[1:])) if path[0] == "data" else (path,)
         return any(a[: len(b)] == b[: len(a)] for a in spellings for b in self.random_paths())
+
+
+def _without_build(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_build(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_build(item) for item in value]
+    return _CHART_BUILD.sub(r"\1", value) if isinstance(value, str) else value
 
 
 def _adds_drift(author: Manager, path: FieldPath) -> bool:

@@ -14,7 +14,7 @@ from app.operations.models import PlannedChange
 
 
 @dataclass(frozen=True)
-class Field:
+class DifferingField:
     path: FieldPath  # empty for the whole object
     declared: Any  # None where that side has none
     live: Any
@@ -50,7 +50,7 @@ class Item:
         return masked_pair(self.change.before if _is_declared(self.change) else None, self.change.expected)
 
     @cached_property
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[DifferingField]:
         if self.change and self.change.verb == "update":
             paths = [field.path for field in self.change.for_engine().fields]
         else:
@@ -66,12 +66,14 @@ class Item:
     def _live_values(self) -> dict[str, Any]:
         return {field.name: field.live for field in self.fields}
 
-    def _field(self, path: FieldPath) -> Field:
+    def _field(self, path: FieldPath) -> DifferingField:
         declared, live = (_value(side, path) for side in self.sides)
         author = self._author(path)
         if author is None:
-            return Field(path, declared, live)
-        return Field(path, declared, live, author.name, datetime.fromisoformat(author.time) if author.time else None)
+            return DifferingField(path, declared, live)
+        return DifferingField(
+            path, declared, live, author.name, datetime.fromisoformat(author.time) if author.time else None
+        )
 
     def applied_value(self, path: FieldPath) -> Any:
         """What the operation set. Once it is undone, neither side holds that."""

@@ -19,7 +19,7 @@ from app.engine.stage import Found
 from app.engine.survey import Survey
 from app.kube import Change, FieldPath, Identity, Obj, controller_of, is_secret, masked_pair
 from app.kube.paths import path_to_json
-from app.messages import Failure, Message
+from app.messages import Failure, Message, message
 from app.operations import live as positions
 from app.operations.commit.handover import Leftovers
 from app.operations.models import PlannedChange
@@ -29,7 +29,7 @@ WHOLE: FieldPath = ()
 
 
 @dataclass
-class Findings:
+class ReadResult:
     differences: dict[Identity, Difference] = field(default_factory=dict)
     gaps: list[tuple[str | None, Message]] = field(default_factory=list)  # each with the namespace that it concerns
     seen: set[Identity] = field(default_factory=set)
@@ -46,7 +46,7 @@ class Judge:
     scan: Scan
     unreflected: dict[Identity, list[PlannedChange]]
     autoscalers: Autoscalers
-    findings: Findings
+    findings: ReadResult
     leftovers: Leftovers
     _appliers: Counter[str] = field(default_factory=Counter)  # the kubectl commands that made declared objects
 
@@ -69,6 +69,7 @@ class Judge:
 
     def judge_strays(self) -> None:
         """Where kubectl is what deploys the repo, an object that it made may well come from another."""
+        self.scan.find_other_strays()
         usual = {name for name, count in self._appliers.items() if 2 * count >= len(self.findings.seen)}
         for identity, live in self.scan.strays:
             if makers_by_hand(live) - usual and not self.repo.find(identity) and self._is_undeclared(identity, live):
@@ -111,9 +112,9 @@ class Judge:
             return []
         sent, schema = as_sent(declared, live), self.kube.schema(pair.kind)
         trial = Trial.of_update(self.kube, pair.kind, live)
-        excuses = Excuses(
-            sent, live, lambda: self.autoscalers.govern(identity), cache(lambda: self._random_paths(found))
-        )
+        declaration, random_paths = found.source.declaration, cache(lambda: self._random_paths(found))
+        is_release = declaration is not None and declaration.identity.kind == "HelmRelease"
+        excuses = Excuses(sent, live, lambda: self.autoscalers.govern(identity), random_paths, is_release)
         suspects = [each for each in comparing.unequal(sent, trial.obj, schema) if not excuses.covers(each)]
         try:
             real = comparing.confirmed(sent, suspects, trial, schema) if suspects else []
@@ -121,7 +122,13 @@ class Judge:
             real = comparing.beyond_doubt(suspects, schema)
             if real != suspects:
                 self.findings.add_gap(identity.namespace, _unchecked(error.message, identity))
-        return [each.path for each in real if not excuses.covers(each)]
+        paths = [each.path for each in real if not excuses.covers(each)]
+        if doubt := _doubt_about(found, identity):  # only what a person wrote is then known to be drift
+            by_hand = [path for path in paths if any(one.is_person for one in excuses.ownership.authors(path)[:1])]
+            if by_hand != paths:
+                self.findings.add_gap(identity.namespace, doubt)
+            return by_hand
+        return paths
 
     def _missing(self, pair: Pair, declared: Obj, found: Found) -> list[FieldPath]:
         identity = pair.target.identity
@@ -129,7 +136,11 @@ class Judge:
             raise Failure("gap.name", object=identity, file=found.declared.file)
         if pair.namesake_in:
             raise Failure("gap.namespace", object=identity, namespace=pair.namesake_in, source=found.source)
-        return [] if is_passing(declared) or self.repo.is_volatile(found) else [WHOLE]
+        if is_passing(declared) or self.repo.is_volatile(found):
+            return []
+        if doubt := _doubt_about(found, identity):
+            raise Failure.of(doubt)
+        return [WHOLE]
 
     def _is_undeclared(self, identity: Identity, live: Obj | None) -> bool:
         """False also where a source that might declare it could not be read, which is a gap of its own."""
@@ -162,6 +173,15 @@ class Judge:
 def _comparable(declared: Obj | None, live: Obj | None) -> Obj | None:
     """A Secret's keys move to where the cluster has them, before they are masked."""
     return as_sent(declared, live) if declared and live and is_secret(declared) else declared
+
+
+def _doubt_about(found: Found, identity: Identity) -> Message | None:
+    """Return why the reconciler may render the object otherwise than Yeke does."""
+    if found.source.pinned:
+        return message("gap.pinned", object=identity, source=found.source)
+    if any(why.code == "unknown_input" for why in found.source.unknown):
+        return message("gap.unknown_input", object=identity, source=found.source)
+    return None
 
 
 def _unchecked(cause: Message, identity: Identity) -> Message:

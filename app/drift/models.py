@@ -30,6 +30,12 @@ class DriftRead(Base):
     compared: Mapped[int] = mapped_column(default=0)
     gaps: Mapped[list[Any]] = mapped_column(default=list)  # what it could not read
 
+    def read_under(self, basis: dict[str, Any]) -> datetime | None:
+        """Return when the last good read started, unless that was under another binding, repo or credential."""
+        stored = self.basis or {}
+        is_same = all(stored.get(part) == version for part, version in basis.items() if part != "licence")
+        return self.read_at if is_same else None
+
 
 class AboutAnObject:
     id: Mapped[int] = mapped_column(primary_key=True)

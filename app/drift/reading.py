@@ -14,7 +14,7 @@ from app.clusters.connection import connect
 from app.clusters.models import Cluster
 from app.drift import notices, settling
 from app.drift.autoscalers import Autoscalers
-from app.drift.judging import Findings, Judge
+from app.drift.judging import Judge, ReadResult
 from app.drift.models import Acknowledgement, Difference, DriftRead
 from app.drift.scanning import Scan
 from app.engine.survey import survey
@@ -28,6 +28,7 @@ from app.platform.db import session
 from app.repos.connection import learn_default_branch, mirror
 
 PROGRESS_SECONDS = 0.5
+_UNREAD = ("unreadable_file", "render_failed")
 
 log = structlog.get_logger()
 
@@ -42,18 +43,33 @@ def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: date
     commit = remote.fetch(binding.repo.branch)
     _report(record, Message("step.rendering"))
     repo = survey(remote.tree(commit), scope, tools_for(binding))
-    findings = Findings(gaps=[(None, note) for note in repo.notes if note.code in ("unreadable_file", "render_failed")])
+    findings = ReadResult(gaps=[(None, note) for note in repo.notes if note.code in _UNREAD])
     scan = Scan(kube, binding, findings.add_gap)
     total = scan.aim_at(repo, {identity: changes[0].api_version for identity, changes in unreflected.items()})
     judge = Judge(kube, repo, scan, unreflected, Autoscalers(kube, repo), findings, Leftovers(kube, cluster))
     _compare(judge, record, total)
     judge.judge_unpruned(history.recently_created_or_deleted(cluster.id, binding.repo_id, before=started_at))
-    with notices.of_what_is_new(cluster):
-        _store(cluster, findings, unreflected, started_at)
-        record.read_at, record.basis, record.commit, record.compared = started_at, rests_on, commit, len(findings.seen)
     record.gaps = [{"namespace": namespace, "why": asdict(why)} for namespace, why in findings.gaps]
-    if findings.gaps and not findings.seen:
+    last_read_at, compared_nothing = record.read_under(rests_on), findings.gaps and not findings.seen
+    if not (compared_nothing and last_read_at):
+        with notices.of_what_is_new(cluster):
+            _store(cluster, findings, unreflected, started_at, _still_standing(cluster, scan, findings, last_read_at))
+            record.read_at, record.basis, record.commit = started_at, rests_on, commit
+            record.compared = len(findings.seen)
+    if compared_nothing:
         raise Failure("nothing_compared")
+
+
+def _still_standing(cluster: Cluster, scan: Scan, findings: ReadResult, last_read_at: datetime | None) -> list[int]:
+    """Return the ids of the last read's differences that this one could not list, and that no operation has met."""
+    if last_read_at is None or not scan.unlisted:
+        return []
+    since = Operation.finished_at.is_(None) | (Operation.finished_at >= last_read_at)
+    applied = select(PlannedChange).where(PlannedChange.result.is_not(None)).join(Operation)
+    met = {change.identity for change in session.scalars(applied.filter_by(cluster_id=cluster.id).where(since))}
+    earlier = session.scalars(select(Difference).filter_by(cluster_id=cluster.id))
+    unlisted = (each for each in earlier if not scan.was_listed(each.identity))
+    return [each.id for each in unlisted if each.identity not in findings.seen and each.identity not in met]
 
 
 def _unreflected(cluster: Cluster) -> dict[Identity, list[PlannedChange]]:
@@ -87,7 +103,11 @@ def _report(record: DriftRead, step: Message) -> None:
 
 
 def _store(
-    cluster: Cluster, findings: Findings, unreflected: dict[Identity, list[PlannedChange]], started_at: datetime
+    cluster: Cluster,
+    findings: ReadResult,
+    unreflected: dict[Identity, list[PlannedChange]],
+    started_at: datetime,
+    kept: list[int],
 ) -> None:
     older = select(Acknowledgement).filter_by(cluster_id=cluster.id).where(Acknowledgement.at < started_at)
     for each in session.scalars(older).all():
@@ -100,7 +120,7 @@ def _store(
         audit.record(
             None, "drift.found_in_repo", cluster.name, operation=change.operation_id, object=str(change.identity)
         )
-    session.execute(delete(Difference).filter_by(cluster_id=cluster.id))
+    session.execute(delete(Difference).filter_by(cluster_id=cluster.id).where(Difference.id.not_in(kept)))
     for difference in findings.differences.values():
         difference.cluster_id = cluster.id
         session.add(difference)

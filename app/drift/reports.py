@@ -62,13 +62,19 @@ class Report:
         return self.record.compared if self.record and self.read_at and self.viewer.namespaces is None else None
 
     @property
+    def is_partial(self) -> bool:
+        """Whether the binding covers namespaces that the viewer may not read, be there drift in them or not."""
+        bound = self.cluster.binding.namespaces if self.cluster.binding else []
+        return self.viewer.namespaces is not None if bound is None else not all(map(self.viewer.may_read, bound))
+
+    @property
     def _waiting_since(self) -> datetime | None:
         return (self.record.started_at or self.record.asked_at) if self.record else None
 
     @cached_property
     def read_at(self) -> datetime | None:
         """A read made under another binding says nothing about this one."""
-        return self.record.read_at if self.record and self.record.basis == basis.of(self.cluster) else None
+        return self.record.read_under(basis.of(self.cluster)) if self.record else None
 
     @cached_property
     def gaps(self) -> list[tuple[str | None, Message]]:

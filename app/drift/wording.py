@@ -21,6 +21,17 @@ WORDING = {
     "gap.twice": N_(
         "%(object)s is declared more than once (%(places)s), and matches none. Exclude all but one source."
     ),
+    "gap.unsearched": N_(
+        "Objects that were made by hand were not sought among these kinds: %(kinds)s. "
+        "Let the cluster's credential list them, or narrow the binding's kinds."
+    ),
+    "gap.pinned": N_(
+        "%(object)s is not as the tracked branch has it, but %(source)s deploys another revision, which Yeke "
+        "does not read."
+    ),
+    "gap.unknown_input": N_(
+        "%(object)s is not as the repo has it, but %(source)s also takes values that only the cluster knows."
+    ),
     "gap.name": N_("%(object)s in %(file)s was not compared, since a placeholder or encryption hides its name."),
     "gap.namespace": N_(
         "%(object)s is declared without a namespace, and %(namespace)s has one of that name. "

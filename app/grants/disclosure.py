@@ -42,8 +42,9 @@ _KEYS_BY_PARAMETERS = {
     """,
     "port target": "implied_target_port",
     "places": "ambiguous conflicting_declaration.twice gap.twice",
-    "source": "helm_new_object no_place.not_produced no_place.excluded",
+    "source": "helm_new_object no_place.not_produced no_place.excluded gap.pinned gap.unknown_input",
     "kind name": "controller_owned gap.kind gap.list",
+    "kinds": "gap.unsearched",
     "program limit": """
         render_failed.program limit.time limit.memory limit.output limit.bytes limit.files unreadable_file.too_large
     """,

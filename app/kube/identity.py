@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 Obj = dict[str, Any]
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+SYSTEM_NAMESPACES = {"kube-system", "kube-public", "kube-node-lease"}
 _SERVER_ANNOTATIONS = {LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
 _SERVER_METADATA = {
     "uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink",
@@ -69,6 +70,12 @@ def controller_of(obj: Obj) -> Obj | None:
     owners = obj.get("metadata", {}).get("ownerReferences")
     listed = owners if isinstance(owners, list) else []
     return next((owner for owner in listed if isinstance(owner, dict) and owner.get("controller") is True), None)
+
+
+def is_a_reconcilers(group: str, kind: str) -> bool:
+    """Return whether the kind is Argo CD's or Flux's own. Yeke does not read those in the cluster to learn anything."""
+    is_argocd = group == "argoproj.io" and kind in ("Application", "ApplicationSet", "AppProject")
+    return is_argocd or group.endswith(".toolkit.fluxcd.io")
 
 
 def is_hook(obj: Obj) -> bool:

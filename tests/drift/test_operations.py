@@ -21,7 +21,7 @@ def test_it_shows_before_any_read_and_once_after_one(drift, bound):
 
 
 def test_it_shows_even_under_an_autoscaler_and_says_when_a_reconciler_undid_it(drift, bound, kubectl):
-    kubectl("autoscale", "deployment/web", "--max=5")
+    bound.deploy(kubectl("autoscale", "deployment/web", "--max=5", "--dry-run=client", "-o", "yaml"))
     operation = bound.run(bound.scale(3), reflect=False)
     assert [item["undone"] for item in drift.read()["items"]] == [False]
     bound.deploy(WEB)

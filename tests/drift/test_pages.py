@@ -17,6 +17,9 @@ def test_never_none_some_and_could_not_read_all_look_different(drift, bound):
     assert summary(pages, "/").startswith("Never read")
     drift.read()
     assert summary(pages, "/clusters").startswith("No drift Last read")
+    bound.portal.configure(gitops_licensed=False)
+    assert drift.get()["status"] == "done"
+    bound.portal.configure(gitops_licensed=True)
     bound.repo.commit({"apps/torn.yaml": "a: ["})
     bound.patch_by_hand({"data": {"colour": "<b>red</b>"}}, "ConfigMap", "settings")
     drift.read()
@@ -38,6 +41,8 @@ def test_an_operator_sees_and_acts_only_within_their_namespaces(drift, bound, po
     assert narrow.get(drift.path).status_code == 403
     grant(portal, bound.cluster, "narrow", namespaces=["elsewhere"])
     assert drift.get(narrow)["items"] == []
+    said = text(portal.pages("narrow").get(drift.path))
+    assert ("No drift in your namespaces" in said, "matches its repo" in said) == (True, False)
     assert narrow.post(f"{drift.path}/adopt", json=choosing(items)).status_code == 403
     assert drift.acknowledge(*items, api=narrow).status_code == 403
     grant(portal, bound.cluster, "narrow", namespaces=[bound.namespace])

@@ -48,6 +48,35 @@ def test_an_object_made_with_kubectl_is_drift_but_one_that_another_reconciler_de
     assert [(item["name"], item["situation"]) for item in drift.read()["items"]] == [("by-hand", "undeclared")]
 
 
+def test_an_object_made_with_kubectl_is_found_where_the_repo_declares_none_of_its_kind(drift, bound, kubectl):
+    kubectl("create", "cronjob", "report", "--image=report", "--schedule=0 * * * *")
+    kubectl("create", "rolebinding", "guest", "--clusterrole=view", "--user=guest")
+    kubectl("create", "ingress", "door", "--rule=shop.example/=web:80")
+    assert set(listed(drift.read())) == {"CronJob report", "RoleBinding guest", "Ingress door"}
+    bound.bind(kinds=["Deployment", "Ingress"])
+    assert set(listed(drift.read())) == {"Ingress door"}
+
+
+def test_an_outage_of_the_cluster_keeps_the_findings_that_it_hides(drift, bound, monkeypatch):
+    bound.patch_by_hand({"spec": {"replicas": 3}})
+    bound.patch_by_hand({"data": {"colour": "red"}}, "ConfigMap", "settings")
+    first, down, send = drift.read(), [""], transport.ApiTransport._exchange
+
+    def exchange(self, request, headers):
+        response = send(self, request, headers)
+        response.status = 503 if down[0] in request.path else response.status
+        return response
+
+    monkeypatch.setattr(transport.ApiTransport, "_exchange", exchange)
+    for down[0] in ("/", "/namespaces/"):  # the whole server, then only its storage
+        report = drift.read()
+        assert (report["status"], report["items"], report["read_at"]) == ("failed", first["items"], first["read_at"])
+    down[0] = "/deployments"
+    bound.patch_by_hand({"data": {"colour": "blue"}}, "ConfigMap", "settings")
+    report = drift.read()
+    assert (report["status"], listed(report), len(gaps(report))) == ("done", {"Deployment web": {"spec.replicas"}}, 1)
+
+
 def test_objects_are_listed_in_pages_and_only_those_that_differ_are_dry_run(drift, bound, kubectl, monkeypatch):
     copies = "---\n".join(
         WEB.replace("name: web\nspec", f"name: web-{n}\nspec").replace(": 2", ": 0") for n in range(5)
@@ -76,7 +105,7 @@ def test_a_part_that_cannot_be_read_is_named_and_the_rest_is_still_compared(drif
     created(bound.admin.patch(f"/clusters/{bound.cluster}", json={"kubeconfig": kubeconfig}))
     report = drift.read()
     assert (report["status"], listed(report)) == ("done", {"Deployment web": {"spec.replicas"}})
-    for part in ("Widget", "apps/broken", "apps/torn.yaml", "ConfigMap could not be listed"):
+    for part in ("RoleBinding", "Widget", "apps/broken", "apps/torn.yaml", "ConfigMap could not be listed"):
         assert sum(part in gap for gap in gaps(report)) == 1, part
 
 
