@@ -1,8 +1,9 @@
-"""Whether an address and a revision in a declaration mean this repo and its tracked branch."""
+"""Whether an address and a revision in a declaration mean a bound repo and its tracked branch."""
 
 import re
+from collections.abc import Iterable
 
-from app.engine.scope import Scope
+from app.engine.scope import RepoScope, Scope
 
 IN_CLUSTER_NAME, IN_CLUSTER_SERVER = "in-cluster", "https://kubernetes.default.svc"
 _ADDRESS = re.compile(r"(?:\w[\w+]*://(?:[^/]*@)?([^/]*?)(?::\d+)?/|(?:[^/:]*@)?([^/:]*)[:/])(.*)")
@@ -14,14 +15,20 @@ _SPELLINGS = (
 )
 
 
-def is_this_repo(scope: Scope, address: str) -> bool:
-    return _normalised(address) in map(_normalised, scope.addresses)
+def repo_at(scope: Scope, address: str, revision: str = "") -> RepoScope | None:
+    """Returns the bound repo that has the address. Of two branches of one remote, the one that the revision means."""
+    found = [repo for repo in scope.repos if has_address(repo.addresses, address)]
+    return max(found, key=lambda repo: is_tracked(repo, revision), default=None)
 
 
-def is_tracked(scope: Scope, revision: str) -> bool:
+def has_address(known: Iterable[str], address: str) -> bool:
+    return normalised(address) in map(normalised, known)
+
+
+def is_tracked(repo: RepoScope, revision: str) -> bool:
     """Returns whether a commit to the tracked branch moves the revision."""
     branch = revision.removeprefix("refs/heads/")
-    return scope.branch == ((scope.default_branch or scope.branch) if branch in ("", "HEAD") else branch)
+    return repo.branch == ((repo.default_branch or repo.branch) if branch in ("", "HEAD") else branch)
 
 
 def shown(address: str) -> str:
@@ -29,7 +36,7 @@ def shown(address: str) -> str:
     return re.sub(r"(?<=://)[^/]*@", "", address.partition("?")[0])
 
 
-def _normalised(address: str) -> str:
+def normalised(address: str) -> str:
     """Returns host and path, without protocol, user, port or ".git"."""
     found = _ADDRESS.fullmatch(address.strip().lower())
     text = f"{found[1] or found[2]}/{found[3].strip('/').removesuffix('.git')}" if found else address

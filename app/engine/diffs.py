@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from app.engine import hiding
+from app.engine import hiding, mounts
 from app.engine.sources.graph import Graph
 from app.messages import Failure
 from app.yamltext.data import common_ends
@@ -32,15 +32,16 @@ def hunks(old: list[str], new: list[str]) -> Iterator[list[Opcode]]:
 
 def _file_diff(before: Graph, after: Graph, path: str) -> Iterator[str]:
     existed, exists = (path in graph.workspace.tree.blobs for graph in (before, after))
-    yield f"diff --git a/{path} b/{path}\n"
+    name = mounts.inside(path)
+    yield f"diff --git a/{name} b/{name}\n"
     if existed != exists:
         yield f"{'new' if exists else 'deleted'} file mode 100644\n"
     try:
         (old, old_shown), (new, new_shown) = (_lines(graph, path) for graph in (before, after))
     except Failure:
-        yield f"Binary files a/{path} and b/{path} differ\n"
+        yield f"Binary files a/{name} and b/{name} differ\n"
         return
-    yield f"--- {f'a/{path}' if existed else '/dev/null'}\n+++ {f'b/{path}' if exists else '/dev/null'}\n"
+    yield f"--- {f'a/{name}' if existed else '/dev/null'}\n+++ {f'b/{name}' if exists else '/dev/null'}\n"
     for hunk in hunks(old, new):
         yield f"@@ -{_range(hunk[0][1], hunk[-1][2])} +{_range(hunk[0][3], hunk[-1][4])} @@\n"
         for tag, i, j, k, m in hunk:

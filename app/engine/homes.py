@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 
+from app.engine import mounts
 from app.engine.placing import Affinity, affinity, collecting_file
 from app.engine.scope import SourceSettings
 from app.engine.sources.discovered import start
@@ -37,7 +38,7 @@ def _is_loose(source: Source) -> bool:
 def _ranked(survey: Survey, identity: Identity, manifest: Obj) -> list[Source]:
     """Those that serve the namespace, by their nearest relative. If none does, there must be nothing to choose."""
     if not survey.sources:
-        top = survey.workspace.top
+        top = survey.workspace.top_of(mounts.FIRST)
         return [start(survey.workspace, top, [Plain(frozenset())], SourceSettings(top))]
     nearness = {
         source: max((affinity(identity, manifest, declared) for declared in render.objects), default=_STRANGER)
@@ -51,4 +52,5 @@ def _ranked(survey: Survey, identity: Identity, manifest: Obj) -> list[Source]:
             nearness[source] = nearness[source]._replace(namespace=3)
     ranked = sorted(nearness, key=nearness.__getitem__, reverse=True)
     no_choice = len(ranked) == 1 or all(map(_is_loose, ranked)) or all(source.layout == "helm" for source in ranked)
+    no_choice &= len({mounts.of(source.path) for source in ranked}) == 1
     return [source for source in ranked if nearness[source].namespace] or (ranked if no_choice else [])

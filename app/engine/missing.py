@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from app.engine import obstacles
+from app.engine import mounts, obstacles
 from app.engine.sources.declaration import may_point_at_folders
 from app.engine.stage import Found, Source
 from app.engine.survey import Survey
@@ -40,7 +40,8 @@ def check_last_word(survey: Survey, found: Found, change: Change) -> None:
         for back, stage in enumerate(reversed(source.stages)):
             if len((own := render.back(back)).objects) == len(render.objects):
                 stage.check(workspace, source, own, own.objects[at], change)
-    if workspace.top != "." and not workspace.scope.entries and workspace.folders_with(*KUSTOMIZATION_NAMES):
+    is_narrowed = workspace.top_of(source.path) != mounts.of(source.path)
+    if is_narrowed and not workspace.scope.entries and workspace.folders_with(*KUSTOMIZATION_NAMES):
         from app.engine.stages.kustomize.above import check_builders
 
         check_builders(workspace, source, found.declared, change)
@@ -55,7 +56,8 @@ def in_failed_sources(survey: Survey, identity: Identity) -> list[str]:
 def in_another_repo(survey: Survey, identity: Identity) -> Message | None:
     """Returns the reason that names a source for the object's namespace whose files are in another repo."""
     for source, why in survey.failures.items():
-        if why.key == "not_declared.other_repo" and source.deploys and source.namespace in (None, identity.namespace):
+        is_elsewhere = why.key in ("not_declared.other_repo", "not_declared.artifact")
+        if is_elsewhere and source.deploys and source.namespace in (None, identity.namespace):
             return why.leading_to("not_declared.source", object=identity, source=source)
     return None
 
@@ -82,8 +84,11 @@ def _might_take(survey: Survey, source: Source, identity: Identity) -> bool:
         return False
     names = [name for name in (identity.namespace, identity.name) if name]
     is_named = any(mentions(survey.workspace, file, name) for file in source.files for name in names)
-    is_served = any(declared.identity.namespace == identity.namespace for _, declared in survey.objects)
-    return is_named or source.namespace == identity.namespace or not is_served
+    return is_named or source.namespace == identity.namespace or not _is_served(survey, identity)
+
+
+def _is_served(survey: Survey, identity: Identity) -> bool:
+    return any(declared.identity.namespace == identity.namespace for _, declared in survey.objects)
 
 
 def in_unused_file(survey: Survey, identity: Identity) -> str | None:
@@ -120,6 +125,9 @@ def _under_other_hashes(survey: Survey, identity: Identity) -> Iterator[Found]:
 
 
 def _check_all_was_read(survey: Survey, identity: Identity, change: Change) -> None:
+    scope = survey.workspace.scope
+    if (fault := scope.why_unreachable(scope.unreachable)) and (change.before or not _is_served(survey, identity)):
+        raise Failure.of(fault)
     for source, why in survey.unread.items():
         is_possible = might_declare(survey, source, identity, change.obj)
         if is_possible and (change.before or _might_take(survey, source, identity)):

@@ -48,7 +48,7 @@ def collecting_file(arrival: Arrival) -> str | None:
     return max((file for file in files if not file.endswith(".json")), key=lambda file: len(kinds[file]), default=None)
 
 
-def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, within: str = ".") -> Place:
+def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, within: str = "") -> Place:
     """The neighbours must be objects from manifests in scope, in folders that the new file may join.
 
     The folder may be new, where the repo has one for each namespace, kind or app. It lies in `within`.
@@ -113,7 +113,8 @@ def _folder(workspace: Workspace, arrival: Arrival, nearest: Declared) -> str:
     parts = sorted(
         (part for part in own if part != "name" or not (related.name or related.app)), key="namespace".__ne__
     )
-    for depth in range(0 if workspace.top == "." else workspace.top.count("/") + 1, len(steps)):
+    top = workspace.top_of(nearest.file)
+    for depth in range(0 if top == "." else top.count("/") + 1, len(steps)):
         fitting = (part for part in parts if steps[depth] in own[part] and _is_habit(arrival.neighbours, depth, part))
         if (part := next(fitting, None)) and steps[depth] not in new[part]:
             steps[depth] = new[part][0]

@@ -20,9 +20,19 @@ WORDING = {
         "Nothing in the repo declares %(object)s. %(file)s has a namesake without a namespace, which counts as being "
         "in %(namespace)s. If that is this object, set the default namespace of the source %(source)s."
     ),
+    "several_repos": N_(
+        "The edit for %(object)s belongs in the repo %(repo)s, and other edits of this plan in another. "
+        "A plan is one commit, so split it."
+    ),
+    "several_repos.object": N_(
+        "The edits for %(object)s belong in several repos (%(repo)s). A plan is one commit, so change its fields "
+        "in separate plans."
+    ),
+    "unreachable.repo": N_("So Yeke could not look in the repo %(repo)s."),
+    "not_declared.artifact": N_("Its files are at %(address)s, which is not a git repo."),
     "not_declared.source": N_("Nothing in this repo declares %(object)s. It may come from %(source)s."),
     "not_declared.other_repo": N_(
-        "Its files are at %(address)s. If that is this repo, add the address to the repo's record."
+        "Its files are at %(address)s. Add that repo to the binding, or this address to a bound repo's record."
     ),
     "not_declared.circle": N_("It is one of the declarations that lead to it, and is followed only once."),
     "not_tracked.source": N_("A commit would not reach %(source)s."),
@@ -68,7 +78,7 @@ WORDING = {
     "render_failed.argocd_plugin": N_("An Argo CD plugin renders it, and plugins are never run."),
     "render_failed.jsonnet": N_("%(file)s is Jsonnet, which Yeke does not evaluate."),
     "render_failed.values_elsewhere": N_(
-        "Some of its values are at %(address)s. If that is this repo, add the address to the repo's record."
+        "Some of its values are at %(address)s. Add that repo to the binding, or this address to a bound repo's record."
     ),
     "render_failed.no_source_object": N_(
         "The repo does not declare the %(kind)s %(name)s that it refers to. State its chart in the binding."
@@ -86,7 +96,7 @@ WORDING = {
         "deploys as sources."
     ),
     "render_failed.set_repo": N_(
-        "Its git generator reads %(address)s. If that is this repo, add the address to the repo's record."
+        "Its git generator reads %(address)s. Add that repo to the binding, or this address to a bound repo's record."
     ),
     "render_failed.set_revision": N_("Its git generator reads the revision %(revision)s, and not the tracked branch."),
     "render_failed.set_labels": N_(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from app.engine import cautions, diffs, outcomes, references, restoring, unread, unstated_values
+from app.engine import cautions, diffs, mounts, outcomes, references, restoring, several_repos, unread, unstated_values
 from app.engine.goal import Goal
 from app.engine.reflection import Reflection, Row, State
 from app.engine.scope import Scope
@@ -108,6 +108,8 @@ def _work_out(
             outcomes.decline(row, failure.message)
     search = Search(repo, {goal: goal.sources[0] for goal in goals}, remove_overlay)
     _pursue(search, goals, restore)
+    several_repos.check(search, goals)
+    reflection.mount = several_repos.repo_of(search)
     deleted = [row.identity for change, row in open_rows if change.verb == "delete"]
     reflection.notes = [*resolver.notes, *references.dangling(repo, deleted, goals), *cautions.of_goals(repo, goals)]
     reflection.notes += [note for steps in search.accepted.values() for step in steps for note in step.notes]
@@ -152,7 +154,8 @@ def _offer(reflection: Reflection, search: Search) -> None:
     reflection.notes += [*search.state.side_effects, *cautions.of_edits(repo, edits)]
     for source in dict.fromkeys(one for home in search.homes.values() for one in home.lineage) if edits else ():
         reflection.notes += (note for stage in source.stages for note in stage.remarks(before, source, edits.keys()))
-    reflection.files, reflection.edits = list(edits), edits
+    reflection.edits = {mounts.inside(path): content for path, content in edits.items()}
+    reflection.files = list(reflection.edits)
 
 
 def _distinct(messages: list[Message]) -> list[Message]:

@@ -43,5 +43,6 @@ class Reflection:
     notes: list[Message] = field(default_factory=list)  # a note about a file has its path as the parameter `file`
     diff: str = ""  # unified, git's way, with Secret values masked
     files: list[str] = field(default_factory=list)
+    mount: str = "."  # of the repo from whose top `diff`, `files` and `edits` name their paths
     # Unmasked, so never stored or shown. None removes a file.
     edits: dict[str, bytes | None] = field(default_factory=dict, repr=False)

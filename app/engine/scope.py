@@ -1,8 +1,11 @@
 """Where the engine may look and write, and what an admin has stated about the sources there."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+
+from app.engine import mounts
+from app.messages import Message
 
 HelmMajor = Literal[3, 4]
 
@@ -57,6 +60,21 @@ class Capabilities:
 
 
 @dataclass(frozen=True)
+class RepoScope:
+    """One of a scope's repos."""
+
+    path: str  # its part of the scope, in the one tree (see `mounts`)
+    name: str
+    addresses: tuple[str, ...]
+    branch: str = "main"
+    default_branch: str | None = None
+
+    @property
+    def mount(self) -> str:
+        return mounts.of(self.path)
+
+
+@dataclass(frozen=True)
 class Scope:
     path: str = "."
     namespace: str = "default"  # for declarations without one, unless their source's settings say otherwise
@@ -70,3 +88,24 @@ class Scope:
     default_branch: str | None = None  # what the revision HEAD means; None: the tracked one
     helm: HelmMajor | None = None  # None: 3 for Argo CD's Applications, else the program called helm
     assumes_own_values: bool = False  # a chart without stated values uses its own, unless the cluster shows otherwise
+    name: str = ""  # of the first repo, which the fields above describe
+    further_repos: tuple[RepoScope, ...] = ()
+    offline: tuple[str, ...] = ()  # the mounts whose sources may not use the network, whatever `allow_network` says
+    # Why a repo could not be fetched, by its mount. The tree then holds an old copy of it, or nothing.
+    unreachable: Mapping[str, Message] = field(default_factory=dict)
+
+    @property
+    def repos(self) -> tuple[RepoScope, ...]:
+        return RepoScope(self.path, self.name, self.addresses, self.branch, self.default_branch), *self.further_repos
+
+    def widened(self) -> "Scope":
+        """Returns the scope of the whole of each repo."""
+        return replace(self, path=".", further_repos=tuple(replace(one, path=one.mount) for one in self.further_repos))
+
+    def why_unreachable(self, mounted: Iterable[str]) -> Message | None:
+        """Returns the fault of the first of these repos that could not be fetched, with a sentence that names it."""
+        wanted = self.unreachable.keys() & mounted if self.unreachable else ()
+        for repo in (repo for repo in self.repos if repo.mount in wanted):
+            cause = self.unreachable[repo.mount]
+            return Message(f"{cause.key}/unreachable.repo", cause.params | {"repo": repo.name})
+        return None

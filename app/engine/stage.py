@@ -27,6 +27,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from app.engine import mounts
 from app.engine.places import InObject, Request
 from app.engine.scope import Entry
 from app.engine.tree import Edits
@@ -82,7 +83,7 @@ class Source:
     unknown: tuple[Message, ...] = ()  # its inputs that only the cluster knows
     destination: str = ""  # the cluster that Argo CD deploys it to
     deploys: bool = True  # False where its objects are not for the bound cluster to hold
-    watches: str | None = None  # the folder in which a new file may join it
+    watches: str | None = None  # the folder in which a new file may join it; "" is any
     values_beside: tuple[str, ...] = ()  # files that its chart may be deployed with, where nobody has said which
 
     def __eq__(self, other: object) -> bool:
@@ -103,6 +104,11 @@ class Source:
     def lineage(self) -> list["Source"]:
         """Returns the sources that lead to this one, from the first down to itself."""
         return [*(self.parent.lineage if self.parent else ()), self]
+
+    @property
+    def mounts(self) -> set[str]:
+        """Returns the repos that its own files and its declaration lie in."""
+        return set(map(mounts.of, (self.path, *self.files, *([self.declaration.file] if self.declaration else []))))
 
     @property
     def has_folder(self) -> bool:

@@ -94,6 +94,11 @@ class Survey:
             o for o in active if file not in o.incidental and not (is_start and o.parent == source and source.entry)
         ]
 
+    def why_outdated(self, source: Source) -> Message | None:
+        """Returns the fault of a repo that the source's own files lie in, and of which there is only an old copy."""
+        scope = self.workspace.scope
+        return scope.why_unreachable(source.mounts) if scope.unreachable else None
+
     def render_of(self, source: Source) -> Render:
         """Returns nothing for a source that does not render."""
         try:
@@ -162,9 +167,8 @@ def survey(tree: Tree, scope: Scope, tools: Tools) -> Survey:
 
 def likely_entries(tree: Tree, scope: Scope, tools: Tools) -> list[Entry]:
     """Returns the folders, anywhere in the repo, that a reconciler may have been pointed at."""
-    return whole_repo.entries(
-        _whole_repo(Workspace(tree, Scope(addresses=scope.addresses, branch=scope.branch), tools))
-    )
+    bare = Scope(addresses=scope.addresses, branch=scope.branch, further_repos=scope.further_repos)
+    return whole_repo.entries(_whole_repo(Workspace(tree, bare.widened(), tools)))
 
 
 def failure_note(source: Source, why: Message) -> Message:

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from app import yamltext
-from app.engine.scope import Scope, SourceSettings
+from app.engine import addresses, mounts
+from app.engine.scope import RepoScope, Scope, SourceSettings
 from app.engine.tools import Renderer, Tools
 from app.engine.tree import Edits, Tree
 from app.messages import Failure
@@ -24,11 +25,17 @@ def folder_of(path: str) -> str:
 
 def joined(folder: str, path: str) -> str:
     """Normalised, so the repo's top is "." and a way out of the repo starts with ".." or "/"."""
-    return posixpath.normpath(posixpath.join(folder, path))
+    if (mount := mounts.of(folder)) == mounts.FIRST:
+        return posixpath.normpath(posixpath.join(folder, path))
+    own = posixpath.normpath(posixpath.join(mounts.inside(folder), path))
+    return own if own.partition("/")[0] in ("", "..") else mounts.outside(mount, own)
 
 
 def is_under(path: str, folder: str) -> bool:
-    return folder in (".", path) or path.startswith(folder + "/")
+    """Every path lies under "", but only the first repo's under "."."""
+    if folder == ".":
+        return mounts.of(path) == mounts.FIRST
+    return folder in ("", path) or path.startswith(folder + "/")
 
 
 @dataclass
@@ -65,12 +72,24 @@ class Workspace:
         return self._unedited or self
 
     @cached_property
-    def top(self) -> str:
-        """The scope's real folder."""
-        return self.resolve(self.scope.path) or joined(".", self.scope.path)
+    def tops(self) -> dict[str, str]:
+        """The scope's real folder in each repo, by its mount."""
+        return {repo.mount: self.resolve(repo.path) or joined(".", repo.path) for repo in self.scope.repos}
+
+    def top_of(self, path: str) -> str:
+        """Returns the scope's real folder in the repo that the path lies in."""
+        return self.tops.get(mounts.of(path)) or self.tops[mounts.FIRST]
 
     def in_scope(self, real_path: str) -> bool:
-        return is_under(real_path, self.top)
+        return is_under(real_path, self.top_of(real_path))
+
+    def repo_at(self, address: str, revision: str) -> RepoScope:
+        """Returns the bound repo that a declaration names. Raises `Failure` if there is none, or no copy of it."""
+        if (repo := addresses.repo_at(self.scope, address, revision)) is None:
+            raise Failure("not_declared.other_repo", address=addresses.shown(address))
+        if (why := self.scope.why_unreachable([repo.mount])) and not self.files_under(repo.mount):
+            raise Failure.of(why)
+        return repo
 
     def settings(self, folder: str) -> list[SourceSettings]:
         """Those stated for exactly this folder, or else the defaults."""
@@ -99,7 +118,7 @@ class Workspace:
         steps, links = path.split("/")[::-1], 0
         while steps and not path.startswith("/") and links <= _MAX_LINKS:
             if (step := steps.pop()) == "..":
-                if not real:
+                if not real or real == [mounts.of(real[0])]:
                     return None
                 real.pop()
             elif step not in ("", "."):
@@ -115,7 +134,7 @@ class Workspace:
 
     def is_folder(self, path: str) -> bool:
         real = self.resolve(path)
-        return real == "." or bool(real and self.tree.paths_from(real + "/"))
+        return real in self.tops or bool(real and self.tree.paths_from(real + "/"))
 
     def mentions(self, real_path: str, pattern: re.Pattern[bytes]) -> bool:
         """Returns whether the file's content matches, without parsing it."""
@@ -136,6 +155,8 @@ class Workspace:
         found: dict[str, str] = {}
         seen_prefix, prefix = ("" if name == "." else name + "/" for name in (folder, real))
         for path in self.tree.paths_from(prefix):
+            if not is_under(path, real):
+                continue
             seen = seen_prefix + path[len(prefix) :]
             target = self.resolve(path) if self.tree.blobs[path].is_link else path
             if target is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from app.engine import addresses, globs
+from app.engine import addresses, globs, mounts
 from app.engine.places import Field
 from app.engine.scope import Entry, HelmMajor, RemoteChart
 from app.engine.sources import pipelines
@@ -30,7 +30,7 @@ def application_set(declaration: Declaration) -> Iterator[Source]:
     """Its Applications are made by a controller, so they are followed but are nobody's counterpart."""
     stage = ApplicationSet(declaration.spec, declaration.parent.entry or Entry("."))
     namespace = declaration.identity.namespace
-    yield declaration.source([stage], None, namespace=namespace, deploys=False, watches=".")
+    yield declaration.source([stage], None, namespace=namespace, deploys=False, watches="")
 
 
 def application(declaration: Declaration) -> Iterator[Source]:
@@ -85,8 +85,7 @@ class _SourceReader:
         if address.startswith("oci://"):
             repository, _, chart = address.rpartition("/")
             return None, [self._helm(RemoteChart(repository, chart, revision))]
-        self._check_is_here(source)
-        self.folder = folder = self.declaration.folder(source["path"].text)
+        self.folder = folder = self.declaration.folder(source["path"].text, self._mount_of(source))
         names = (".argocd-source.yaml", f".argocd-source-{self.declaration.identity.name}.yaml")
         self.layers += (self.declaration.read(joined(folder, name)) for name in names)
         if any("plugin" in layer.mapping for layer in self.layers):
@@ -111,12 +110,13 @@ class _SourceReader:
             found = [layer[step] for layer in found]
         return found
 
-    def _check_is_here(self, source: Field) -> None:
-        scope, address = self.declaration.workspace.scope, source["repoURL"].text
-        if not addresses.is_this_repo(scope, address):
-            raise Failure("not_declared.other_repo", address=addresses.shown(address))
-        if not addresses.is_tracked(scope, revision := source["targetRevision"].text):
-            self.pins.append(message("not_tracked", revision=revision or "HEAD", branch=scope.branch))
+    def _mount_of(self, source: Field) -> str:
+        """Returns the top of the bound repo that a source names, and notes if it is pinned."""
+        revision = source["targetRevision"].text
+        repo = self.declaration.workspace.repo_at(source["repoURL"].text, revision)
+        if not addresses.is_tracked(repo, revision):
+            self.pins.append(message("not_tracked", revision=revision or "HEAD", branch=repo.branch))
+        return repo.mount
 
     def _expanded(self, text: str) -> str:
         """Returns the text with Argo CD's build environment filled in. The revision stays a placeholder."""
@@ -188,13 +188,13 @@ class _SourceReader:
         """Returns the path from the repo's top, or None for a file inside a chart that is kept elsewhere."""
         first, _, rest = name.partition("/")
         if first.startswith("$") and (source := self.references.get(first[1:])):
-            try:
-                self._check_is_here(source)
-            except Failure as failure:
-                raise Failure("render_failed.values_elsewhere", **failure.message.params) from None
-            return joined(".", self._expanded(rest))
+            if not addresses.repo_at(self.declaration.workspace.scope, address := source["repoURL"].text):
+                raise Failure("render_failed.values_elsewhere", address=addresses.shown(address))
+            return joined(self._mount_of(source), self._expanded(rest))
+        if not isinstance(chart, str):
+            return None
         name = self._expanded(name)
-        return joined("." if name.startswith("/") else chart, name.lstrip("/")) if isinstance(chart, str) else None
+        return joined(mounts.of(chart) if name.startswith("/") else chart, name.lstrip("/"))
 
     def _parameter(self, parameter: Field) -> Parameter:
         value = parameter["value"]

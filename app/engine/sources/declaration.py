@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from app.engine import mounts
 from app.engine.places import Field, InFile, InObject
 from app.engine.stage import Found, Source, Stage
 from app.engine.workspace import Workspace
@@ -55,9 +56,10 @@ class Declaration:
         documents = self.workspace.documents(real) if self.workspace.is_file(real) else []
         return Field(next(iter(documents), None), InFile(real))
 
-    def folder(self, path: str) -> str:
-        """Returns the real folder at a path from the repo's top. Raises `Failure` if there is none."""
-        real = self.workspace.resolve(path.strip().lstrip("/") or ".")
+    def folder(self, path: str, mount: str = mounts.FIRST) -> str:
+        """Returns the real folder at a path from a repo's top. Raises `Failure` if there is none."""
+        path = mounts.outside(mount, path.strip().lstrip("/") or ".")
+        real = self.workspace.resolve(path)
         if real is None or not self.workspace.is_folder(real):
             raise Failure("render_failed.no_folder", folder=path)
         return real

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from app.engine import addresses
+from app.engine import addresses, mounts
 from app.engine.places import Field, InObject
 from app.engine.scope import RemoteChart
 from app.engine.sources import pipelines
@@ -25,8 +25,9 @@ _LONGEST_RELEASE_NAME = 53
 
 
 class _Checkout(NamedTuple):
-    """What a reference to a source object gives of this repo."""
+    """What a reference to a source object gives of a bound repo."""
 
+    mount: str
     pinned: Message | None = None
     ignore: str = ""
     copies: tuple[tuple[str, str], ...] = ((".", "."),)  # a folder of the artifact, and the repo's that it is a copy of
@@ -35,7 +36,7 @@ class _Checkout(NamedTuple):
         inside = joined(".", inside.strip().lstrip("/") or ".")
         for to, origin in sorted(self.copies, key=lambda copy: -len(copy[0])):
             if is_under(inside, to):
-                return joined(origin, inside if to == "." else inside[len(to) + 1 :] or ".")
+                return joined(mounts.outside(self.mount, origin), inside if to == "." else inside[len(to) + 1 :] or ".")
         raise Failure("render_failed.no_folder", folder=inside)
 
 
@@ -100,25 +101,26 @@ def _referred(declaration: Declaration, reference: Field, namespace: str) -> Fie
 
 
 def _checkout(declaration: Declaration, reference: Field, namespace: str) -> _Checkout:
-    """A GitRepository that the repo does not declare is the one that Flux was installed with: this repo."""
-    scope, kind = declaration.workspace.scope, reference["kind"].text
+    """A GitRepository that the repo does not declare is the one that Flux was installed with: the entry's repo."""
+    kind = reference["kind"].text
     if kind == "ExternalArtifact":
         return _generated_artifact(declaration, reference["name"].text, reference["namespace"].text or namespace)
     spec = _referred(declaration, reference, namespace)
     if not kind:
         raise Failure("render_failed.declaration", field="sourceRef")
-    if kind != "GitRepository" or (spec and not addresses.is_this_repo(scope, spec["url"].text)):
+    if kind != "GitRepository" or (spec and not spec["url"].text):
         address = spec["url"].text if spec else ""
-        raise Failure("not_declared.other_repo", address=addresses.shown(address) or f"{kind} {reference['name'].text}")
+        raise Failure("not_declared.artifact", address=addresses.shown(address) or f"{kind} {reference['name'].text}")
     if spec is None:
-        return _Checkout()
+        return _Checkout(mounts.of(declaration.parent.lineage[0].path))
     ref = spec["ref"]
     named = (ref["commit"] or ref["name"] or ref["semver"] or ref["tag"]).text
     is_fixed = bool(named) and not named.startswith("refs/heads/")
     revision = named or ref["branch"].text or "master"
-    is_tracked = not is_fixed and addresses.is_tracked(scope, revision)
-    pinned = None if is_tracked else message("not_tracked", revision=revision, branch=scope.branch)
-    return _Checkout(pinned, spec["ignore"].text)
+    repo = declaration.workspace.repo_at(spec["url"].text, revision)
+    is_tracked = not is_fixed and addresses.is_tracked(repo, revision)
+    pinned = None if is_tracked else message("not_tracked", revision=revision, branch=repo.branch)
+    return _Checkout(repo.mount, pinned, spec["ignore"].text)
 
 
 def _generated_artifact(declaration: Declaration, name: str, namespace: str) -> _Checkout:

@@ -28,7 +28,7 @@ def _folders(workspace: Workspace, claimed: Set[str]) -> list[tuple[SourceSettin
     """A file that links lead to counts once, unless the links' folders have other settings than its own."""
     settings = cache(workspace.folder_settings)
     counted: dict[tuple[str, str | None, bool], str] = {}
-    for seen, real in workspace.files_under(workspace.top).items():
+    for seen, real in (file for top in workspace.tops.values() for file in workspace.files_under(top).items()):
         if real not in claimed and seen not in claimed and seen.lower().endswith(SUFFIXES):
             folder = folder_of(seen)
             key = real, settings(folder).namespace, settings(folder).exclude

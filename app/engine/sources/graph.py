@@ -287,7 +287,9 @@ class Graph:
         self._nodes |= {source.id: (source, node) for source, node in nodes}
 
     def _render(self, source: Source, node: _Node) -> None:
-        workspace = replace(self.workspace, uses=node.uses)
+        workspace, scope = replace(self.workspace, uses=node.uses), self.workspace.scope
+        if scope.offline and not source.mounts.isdisjoint(scope.offline):
+            workspace = replace(workspace, scope=replace(scope, allow_network=False))
         try:
             node.result = Failure.of(source.problem) if source.problem else source.render(workspace)
         except Failure as failure:
@@ -330,7 +332,8 @@ def _may_be_referred_to(identity: Identity) -> bool:
 
 def _is_affected(source: Source, changed: Set[str], moved: Set[str]) -> bool:
     watched = source.watches
-    return not changed.isdisjoint(source.files) or bool(watched and any(is_under(path, watched) for path in moved))
+    has_news = watched is not None and any(is_under(path, watched) for path in moved)
+    return has_news or not changed.isdisjoint(source.files)
 
 
 def _is_declared_by(source: Source, declared: Declared) -> bool:

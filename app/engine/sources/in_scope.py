@@ -37,7 +37,7 @@ def graph_of(workspace: Workspace, earlier: Graph | None, declared: Sequence[Sou
 
 def _discover(workspace: Workspace) -> Discovered:
     """Charts claim their files first, then kustomizations. What is left are plain manifests."""
-    if (count := sum(is_under(path, workspace.top) for path in workspace.tree.blobs)) > MAX_FILES:
+    if (count := sum(map(workspace.in_scope, workspace.tree.blobs))) > MAX_FILES:
         raise Failure("limit.files", count=count, limit=MAX_FILES)
     has_charts = workspace.folders_with("Chart.yaml") or any(settings.chart for settings in workspace.scope.sources)
     modules = (
@@ -71,7 +71,7 @@ def _admit(workspace: Workspace, source: Source) -> list[Source]:
         return [source]
     if source.layout == "helm":
         return [source] if source.declaration.in_scope or _reads_the_scope(workspace, source) else []
-    narrowed = _narrowed(workspace, source) if is_under(workspace.top, source.path) else ()
+    narrowed = _narrowed(workspace, source) if is_under(workspace.top_of(source.path), source.path) else ()
     return [one for one in (one.with_files(workspace) for one in narrowed) if _reads_the_scope(workspace, one)]
 
 
@@ -81,16 +81,16 @@ def _reads_the_scope(workspace: Workspace, source: Source) -> bool:
 
 def _narrowed(workspace: Workspace, source: Source) -> Iterator[Source]:
     """Yields what a deployment of a folder above the scope makes of the scope. A kustomization there is not built."""
-    first, *later = source.stages or [None]
+    (first, *later), top = source.stages or [None], workspace.top_of(source.path)
     bare = replace(source, files=frozenset(), incidental=frozenset())
     if isinstance(first, Plain) and isinstance(first.manifests, Directory):
-        yield replace(bare, stages=(Plain(replace(first.manifests, within=workspace.top)), *later))
+        yield replace(bare, stages=(Plain(replace(first.manifests, within=top)), *later))
     elif source.layout == "kustomize":
         from app.engine.sources import roots
         from app.engine.stages.kustomize.stage import Kustomize
 
         if isinstance(first, Kustomize) and first.listing:
-            yield replace(bare, stages=(replace(first, listing=replace(first.listing, within=workspace.top)), *later))
+            yield replace(bare, stages=(replace(first, listing=replace(first.listing, within=top)), *later))
         elif isinstance(first, Kustomize):
             for root in (root for root in roots.in_scope(workspace) if root.top == source.path):
                 stages = (replace(first, root=root), *later)

@@ -36,7 +36,7 @@ def in_scope(workspace: Workspace, claimed: Set[str] = frozenset()) -> Iterator[
 
 
 def source_of(workspace: Workspace, root: Root, load_anywhere: bool = False) -> Source:
-    folder = root.folder or workspace.top
+    folder = root.folder or workspace.top_of(root.top)
     settings = workspace.settings(folder)[0]
     listed_by = "" if root.folder else root.parents[0].folder
     try:
@@ -72,7 +72,7 @@ def _depth(folder: str) -> int:
 def _governed(workspace: Workspace, graph: Graph) -> Iterator[str]:
     """What lies under a kustomization is deployed only if that lists it, so it is no plain manifest."""
     for folder in graph.reads:
-        if workspace.in_scope(folder) and (folder == workspace.top or folder_of(folder) not in graph.reads):
+        if workspace.in_scope(folder) and (folder == workspace.top_of(folder) or folder_of(folder) not in graph.reads):
             yield from workspace.files_under(folder)
 
 

@@ -81,9 +81,7 @@ def _starts(workspace: Workspace) -> list[Source]:
         )
         pointing = {path for path in manifests if workspace.mentions(path, POINTS_AT_FOLDERS)}
         found = (
-            list(_pointing_sources(replace(workspace, scope=replace(workspace.scope, path=".")), pointing))
-            if pointing
-            else []
+            list(_pointing_sources(replace(workspace, scope=workspace.scope.widened()), pointing)) if pointing else []
         )
         return [source for source in found if not workspace.folder_settings(source.path).exclude]
 

@@ -25,7 +25,7 @@ class Directory:
     recurse: bool = False
     include: str = ""
     exclude: str = ""
-    within: str = "."  # only the files in this folder count
+    within: str = ""  # only the files in this folder count
 
     def listed(self, workspace: Workspace, suffixes: tuple[str, ...] = SUFFIXES) -> list[str]:
         start = 0 if self.folder == "." else len(self.folder) + 1

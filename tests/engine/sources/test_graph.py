@@ -159,4 +159,4 @@ def test_the_likely_entries_are_those_that_nothing_declares():
     ],
 )
 def test_an_address_means_this_repo_whatever_its_protocol_port_and_user(known, other, is_same):
-    assert addresses.is_this_repo(Scope(addresses=(known,)), other) is is_same
+    assert addresses.has_address([known], other) is is_same

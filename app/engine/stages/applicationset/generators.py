@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from app.engine import addresses, globs
+from app.engine import addresses, globs, mounts
 from app.engine.places import Field, InFile
 from app.engine.scope import Entry
 from app.engine.stages.applicationset.templates import Parameters, Templating, flattened, normalised
@@ -53,17 +53,19 @@ class Generators:
         return found + [Generated(self._in_style(one.mapping)) for one in replace(settings, value=computed)]
 
     def _git(self, settings: Field, _outer: Parameters) -> list[Generated]:
-        scope, address = self.workspace.scope, settings["repoURL"].text
-        if not addresses.is_this_repo(scope, address):
+        address, revision = settings["repoURL"].text, settings["revision"].text
+        if not addresses.repo_at(self.workspace.scope, address):
             raise Failure("render_failed.set_repo", address=addresses.shown(address))
-        if not addresses.is_tracked(scope, settings["revision"].text):
-            raise Failure("render_failed.set_revision", revision=settings["revision"].text)
+        if not addresses.is_tracked(repo := self.workspace.repo_at(address, revision), revision):
+            raise Failure("render_failed.set_revision", revision=revision)
         prefix = settings["pathParamPrefix"].text
         if settings["directories"]:
-            return [Generated(self._path(prefix, folder)) for folder in _directories(self.workspace, settings)]
+            folders = _directories(self.workspace, repo.mount, settings)
+            return [Generated(self._path(prefix, folder)) for folder in folders]
         return [
-            Generated(self._in_style(one.mapping) | self._path(prefix, folder_of(file), file), (one,))
-            for file in files_of(self.workspace, settings)
+            Generated(self._in_style(one.mapping) | self._path(prefix, folder_of(own), own), (one,))
+            for file in files_of(self.workspace, repo.mount, settings)
+            for own in [mounts.inside(file)]
             for whole in [Field(next(iter(self.workspace.documents(file)), None), InFile(file))]
             for one in (whole if isinstance(whole.value, list) else [whole])
         ]
@@ -134,13 +136,14 @@ def server_of(entry: Entry) -> str:
     return entry.server or (addresses.IN_CLUSTER_SERVER if is_local else f"https://{entry.destination}")
 
 
-def files_of(workspace: Workspace, git: Field) -> list[str]:
+def files_of(workspace: Workspace, mount: str, git: Field) -> list[str]:
     """Returns the files that a git generator reads. By default Argo CD lets git match them, whose `*` is greedy."""
 
     def fits(pattern: str, path: str) -> bool:
         return globs.matches(pattern, path) or globs.matches_by_folder(pattern, path)
 
-    return list(_chosen(git["files"], lambda pattern: _below(workspace, pattern), fits))
+    chosen = _chosen(git["files"], lambda pattern: _below(workspace, mount, pattern), fits)
+    return [mounts.outside(mount, file) for file in chosen]
 
 
 def is_selected(selector: Field, labels: dict[str, str]) -> bool:
@@ -154,9 +157,9 @@ def is_selected(selector: Field, labels: dict[str, str]) -> bool:
     return all(labels.get(key) == selector["matchLabels"][key].text for key in selector["matchLabels"].mapping)
 
 
-def _directories(workspace: Workspace, git: Field) -> Iterator[str]:
+def _directories(workspace: Workspace, mount: str, git: Field) -> Iterator[str]:
     def folders(pattern: str) -> set[str]:
-        steps = (path.split("/")[:-1][: pattern.count("/") + 1] for path in _below(workspace, pattern))
+        steps = (path.split("/")[:-1][: pattern.count("/") + 1] for path in _below(workspace, mount, pattern))
         return {"/".join(own) for own in steps if own and not any(step.startswith(".") for step in own)}
 
     return _chosen(git["directories"], folders, globs.matches_by_folder)
@@ -168,10 +171,11 @@ def _chosen(patterns: Field, listed: Callable[[str], Iterable[str]], fits: Calla
     return (path for path in sorted(paths) if not any(fits(pattern, path) for pattern in excluded))
 
 
-def _below(workspace: Workspace, pattern: str) -> list[str]:
-    """Returns the paths that start like the pattern, up to its first wildcard."""
+def _below(workspace: Workspace, mount: str, pattern: str) -> list[str]:
+    """Returns a repo's own paths that start like the pattern, up to its first wildcard."""
     first = min((pattern.index(sign) for sign in "*?[{" if sign in pattern), default=len(pattern))
-    return workspace.tree.paths_from(pattern[:first])
+    paths = workspace.tree.paths_from(mounts.outside(mount, pattern[:first]))
+    return [mounts.inside(path) for path in paths if mounts.of(path) == mount]
 
 
 def _combined(below: Generated, above: Generated) -> Generated:

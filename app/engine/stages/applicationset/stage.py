@@ -63,7 +63,7 @@ class ApplicationSet(Stage):
         gits = (
             Field(_with_wildcards(git), self.spec.place) for path, git in nodes(self.spec.value) if path[-1] == "git"
         )
-        return {file for git in gits for file in files_of(workspace, git)}
+        return {file for git in gits for mount in workspace.tops for file in files_of(workspace, mount, git)}
 
     @property
     def places(self) -> Iterable[InObject]:

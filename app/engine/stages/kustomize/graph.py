@@ -43,7 +43,8 @@ def graph_of(workspace: Workspace) -> Graph:
 
 def is_parent(workspace: Workspace, folder: str) -> bool:
     """Whether the scope lies somewhere below the folder."""
-    return folder != workspace.top and is_under(workspace.top, folder)
+    top = workspace.top_of(folder)
+    return folder != top and is_under(top, folder)
 
 
 def roots(workspace: Workspace, graph: Graph) -> list[str]:

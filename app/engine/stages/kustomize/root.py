@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from app.engine import mounts
 from app.engine.places import Place
 from app.engine.stage import Declared
 from app.engine.workspace import KUSTOMIZATION_NAMES, Workspace, folder_of, is_under, joined
@@ -51,7 +52,7 @@ class Listing:
     """The kustomization that Flux writes for a folder that has none."""
 
     ignore: str = ""  # patterns, as in .sourceignore
-    within: str = "."  # only what lies in this folder counts
+    within: str = ""  # only what lies in this folder counts
 
     def resources(self, workspace: Workspace, folder: str) -> list[str]:
         """Returns every YAML file below the folder, and in place of its files each folder with a kustomization."""
@@ -110,7 +111,7 @@ def unmarked(obj: Obj) -> Obj:
 
 def _parents(folder: str) -> list[str]:
     """Returns the folders from the repo's top down to this one."""
-    return ["."] if folder == "." else [*_parents(folder_of(folder)), folder]
+    return [folder] if folder == mounts.of(folder) else [*_parents(folder_of(folder)), folder]
 
 
 def _ignoring(workspace: Workspace, patterns: str, folders: list[str]) -> Any:
@@ -121,7 +122,9 @@ def _ignoring(workspace: Workspace, patterns: str, folders: list[str]) -> Any:
             lines = (
                 workspace.text(file).splitlines() if workspace.is_file(file := joined(folder, ".sourceignore")) else []
             )
-            lines = [*_IGNORED_BY_FLUX.split(), *lines, *patterns.splitlines()] if folder == "." else lines
+            lines = (
+                [*_IGNORED_BY_FLUX.split(), *lines, *patterns.splitlines()] if folder == mounts.of(folder) else lines
+            )
             yield from [(folder, GitIgnoreSpec.from_lines(lines))] if lines else ()
 
     found = list(specs())
