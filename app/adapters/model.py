@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import requests
 
@@ -19,6 +20,8 @@ REST_SECONDS = 60  # after a failure, so that a plan of many objects waits only 
 _LOG = logging.getLogger(__name__)
 _MAX_PATHS = 200
 _MAX_REPLY_BYTES = 2**16
+_MAX_TOKENS = 2000  # a reasoning model's thoughts count too
+_ANSWER_FORM = 'Answer with one of these paths only, as JSON: {"path": "..."}'
 _QUESTIONS = {
     "new_object": "The Kubernetes object %s is to be added to a GitOps repository. Beside which file does it belong?",
     "values_file": "The Kubernetes object %s comes from a Helm chart. Which values file is its environment's?",
@@ -49,47 +52,67 @@ class _Model:
         self._reply = functools.lru_cache(maxsize=256)(self._reply_in_time)
 
     def __call__(self, purpose: str, identity: Identity, paths: Sequence[str]) -> str | None:
-        offered = paths[:_MAX_PATHS]
-        question = "\n".join(
-            [_QUESTIONS[purpose] % str(identity), "", *offered, "", "Answer with one of these paths only."]
-        )
+        offered = tuple(paths[:_MAX_PATHS])
+        question = "\n".join([_QUESTIONS[purpose] % str(identity), "", *offered, "", _ANSWER_FORM])
         try:
-            said = self._reply(question)
+            answer = _path_in(self._reply(question, offered))
         except _NoReply:
             return None
-        answer = re.sub(r"<think>.*?</think>", "", said, flags=re.DOTALL).strip(" \r\n`'\"*").removesuffix(".")
-        return answer if answer in offered else None
+        if answer not in offered:
+            _LOG.warning("The model at %s answered with none of the paths: %.200r", self.url, answer)
+            return None
+        return answer
 
-    def _reply_in_time(self, question: str) -> str:
-        """Ask the model, and give up at the deadline.
-
-        It runs in a thread, since a timeout of requests starts anew with every byte.
-        """
+    def _reply_in_time(self, question: str, offered: Sequence[str]) -> str:
+        """Ask in a thread, since a timeout of requests starts anew with every byte."""
         replies: list[str] = []
         if time.monotonic() >= self.resting_until:
-            asking = threading.Thread(target=self._ask, args=(question, replies), daemon=True)
+            asking = threading.Thread(target=self._ask, args=(question, offered, replies), daemon=True)
             asking.start()
             asking.join(WAIT_SECONDS)
             self.resting_until = 0 if replies else time.monotonic() + REST_SECONDS
+            if asking.is_alive():
+                _LOG.warning("The model at %s gave no answer within %g seconds", self.url, WAIT_SECONDS)
         if not replies:
             raise _NoReply
         return replies[0]
 
-    def _ask(self, question: str, replies: list[str]) -> None:
-        body = {
-            "model": self.name,
-            "messages": [{"role": "user", "content": question}],
-            "temperature": 0,
-            "max_tokens": 200,
-        }
-        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        url = f"{self.url}/chat/completions"
+    def _ask(self, question: str, offered: Sequence[str], replies: list[str]) -> None:
+        required = {"model": self.name, "messages": [{"role": "user", "content": question}]}
+        optional = {"temperature": 0, "max_completion_tokens": _MAX_TOKENS, "response_format": _one_of(offered)}
         try:
-            with requests.post(
-                url, json=body, headers=headers, timeout=WAIT_SECONDS, stream=True, allow_redirects=False
-            ) as reply:
-                reply.raise_for_status()
-                content = json.loads(reply.raw.read(_MAX_REPLY_BYTES, decode_content=True))
-            replies.append(str(content["choices"][0]["message"]["content"]))
+            status, text = self._post(required | optional)
+            # Models differ in the parameters that they take, and a refusal names the one that it is about.
+            while status in (400, 422) and (refused := [name for name in optional if name in text]):
+                optional = {name: value for name, value in optional.items() if name not in refused}
+                status, text = self._post(required | optional)
+            if status != 200:
+                raise ValueError(f"HTTP {status}: {text}")
+            replies.append(str(json.loads(text)["choices"][0]["message"]["content"]))
         except Exception as error:  # whatever it is, the plan goes on without the model
-            _LOG.warning("The model at %s gave no answer: %s", self.url, type(error).__name__)
+            cause = " ".join(str(error).split())
+            cause = cause.replace(self.key, "***") if self.key else cause
+            _LOG.warning("The model at %s gave no answer: %s: %.400s", self.url, type(error).__name__, cause)
+
+    def _post(self, body: dict[str, Any]) -> tuple[int, str]:
+        url, headers = f"{self.url}/chat/completions", {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        with requests.post(
+            url, json=body, headers=headers, timeout=WAIT_SECONDS, stream=True, allow_redirects=False
+        ) as reply:
+            return reply.status_code, reply.raw.read(_MAX_REPLY_BYTES, decode_content=True).decode(errors="replace")
+
+
+def _one_of(paths: Sequence[str]) -> dict[str, Any]:
+    """Return the format that lets the model answer with nothing but one of the paths."""
+    path = {"type": "string", "enum": list(paths)}
+    schema = {"type": "object", "properties": {"path": path}, "required": ["path"], "additionalProperties": False}
+    return {"type": "json_schema", "json_schema": {"name": "choice", "strict": True, "schema": schema}}
+
+
+def _path_in(said: str) -> str:
+    """Return the path from an answer, also where the server ignored the format."""
+    text = re.sub(r"<think>.*?</think>|```json", "", said, flags=re.DOTALL).strip(" \r\n`'\"*")
+    try:
+        return str(json.loads(text)["path"])
+    except (ValueError, LookupError, TypeError):
+        return text.removesuffix(".")

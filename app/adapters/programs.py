@@ -20,6 +20,7 @@ PACKAGES = {
     "kubernetes-helm=4.2.0": ["helm", "helm4"],
     "kubernetes-server=1.34.3": ["kube-apiserver", "kube-controller-manager"],
     "kustomize=5.8.1": ["kustomize"],
+    "llama.cpp=9222": ["llama-server"],
     "nginx=1.30.0": ["nginx"],
     "openssh=10.5p1": ["ssh", "ssh-keygen"],
     "postgresql=18.6": ["postgres", "initdb", "pg_ctl", "pg_dump", "pg_isready", "pg_restore", "psql"],

@@ -9,6 +9,7 @@ from app.kube import Identity
 from tests.support.charts import chart, config_map, deployment, scaled, scope_of
 from tests.support.endpoint import endpoint
 from tests.support.engine import create, fresh_tools, notes, obj, outcome, rendered, run, update, written
+from tests.support.small_model import small_model
 
 PLANTED = "planted-in-a-body"
 WEB = deployment(spec="replicas: {{ .Values.replicas }}", image="{{ .Values.image }}") + f"# {PLANTED}\n"
@@ -107,3 +108,48 @@ def test_a_model_that_is_down_gives_no_answer_but_an_earlier_one_stays():
         first = ask(adviser, "one")
 
     assert (first, ask(adviser, "two"), ask(adviser, "one")) == ("a.yaml", None, "a.yaml")
+
+
+def refusing(*parameters):
+    """Answer as OpenAI's reasoning models do, which name one unsupported parameter at a time."""
+
+    def respond(request):
+        for name in parameters:
+            if name in json.loads(request.body):
+                error = {"message": f"Unsupported parameter: '{name}'", "type": "invalid_request_error", "param": name}
+                return 400, json.dumps({"error": error})
+        return saying('{"path": "b.yaml"}')(request)
+
+    return respond
+
+
+@pytest.mark.parametrize("refused", [(), ("max_tokens", "temperature"), ("response_format", "max_completion_tokens")])
+def test_only_the_parameters_that_a_model_refuses_are_left_out(refused):
+    with endpoint(refusing(*refused)) as server:
+        assert ask(model.adviser(server.url, "small"), "one") == "b.yaml"
+
+    first, last = (json.loads(server.requests[index].body) for index in (0, -1))
+    assert first["response_format"]["json_schema"]["schema"]["properties"]["path"]["enum"] == ["a.yaml", "b.yaml"]
+    assert last.keys() == first.keys() - set(refused)
+
+
+def test_the_log_has_the_servers_reason_but_not_the_key(caplog):
+    with endpoint(lambda _: (401, '{"error": {"message": "Incorrect API key provided: the-key"}}')) as server:
+        assert ask(model.adviser(server.url, "small", "the-key"), "one") is None
+
+    assert 'HTTP 401: {"error": {"message": "Incorrect API key provided: ***"}}' in caplog.text
+
+
+@pytest.mark.long
+def test_a_real_model_always_answers_with_a_listed_path_and_the_render_decides(tmp_path, monkeypatch):
+    monkeypatch.setattr(model, "WAIT_SECONDS", 300)
+    apps = ["web", "search", "payments", "billing", "mail", "queue"]
+    paths = [f"apps/{app}/deployment.yaml" for app in apps]
+    with small_model(tmp_path) as server:
+        adviser = model.adviser(f"{server.url}/v1", "small", "the-key")
+        answers = [adviser("new_object", Identity("", "Service", app, app), paths) for app in apps]
+        reflection = scale_production(server)
+
+    assert set(answers) <= set(paths)
+    assert outcome(reflection) == ("write_failed", "ambiguous") or list(reflection.edits) == ["chart/values-prod.yaml"]
+    print(f"\n{sum(map(str.__eq__, answers, paths))} of {len(paths)} places are right; values: {outcome(reflection)}")
