@@ -6,6 +6,7 @@ from flask_babel import gettext as _
 from app.accounts import service, tokens
 from app.accounts.forms import NewUser, UserChange
 from app.accounts.models import Role
+from app.platform.settings import settings
 from app.web.access import allow, user
 from app.web.forms import Form, go_to
 
@@ -15,7 +16,7 @@ bp = Blueprint("users", __name__, url_prefix="/admin/users")
 @bp.get("")
 @allow(Role.ADMIN)
 def index() -> str:
-    return render_template("accounts/users.html", users=service.all_users())
+    return render_template("accounts/users.html", users=service.all_users(), has_sign_on=bool(settings().oidc_issuer))
 
 
 @bp.route("/new", methods=["GET", "POST"])

@@ -59,6 +59,15 @@ class LoginSession(Base):
     active_at: Mapped[datetime] = mapped_column(default=now)
 
 
+class Membership(Base):
+    """A group that the identity provider named at the user's last sign-on."""
+
+    __tablename__ = "memberships"
+
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    group_name: Mapped[str] = mapped_column(primary_key=True)
+
+
 class LoginAttempt(Base):
     """A wrong password, or one that is being checked."""
 

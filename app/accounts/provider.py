@@ -1,8 +1,9 @@
 """The exchange with the identity provider: OpenID Connect's code flow, with PKCE."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urljoin
 
 import requests
 import structlog
@@ -38,7 +39,33 @@ def finish() -> dict[str, Any]:
         more = client.userinfo(token=token) if "userinfo_endpoint" in client.server_metadata else {}
         if more and str(more.get("sub")) != str(token["userinfo"].get("sub")):
             raise ValueError("the provider told of another user than the ID token names")
-        return {**more, **token["userinfo"]}
+        claims = {**more, **token["userinfo"]}
+        if has_too_many_groups(claims) and more:
+            claims[settings().oidc_groups_claim] = _groups_from_graph(client, token)
+        return claims
+
+
+def has_too_many_groups(claims: Mapping[str, Any]) -> bool:
+    """Whether Entra ID left the groups out of the token, as it does for a user with more than 200."""
+    name = settings().oidc_groups_claim
+    return name in (claims.get("_claim_names") or ()) or (name == "groups" and bool(claims.get("hasgroups")))
+
+
+def _groups_from_graph(client: FlaskOAuth2App, token: dict[str, Any]) -> list[str]:
+    """Return the ids of the user's groups, or none if Microsoft Graph does not give them.
+
+    Graph also serves the userinfo endpoint, so the access token goes to no new host. The address that the token
+    names for the groups is not followed, since it can be that of an older API, which takes another token.
+    """
+    url = urljoin(client.server_metadata["userinfo_endpoint"], "/v1.0/me/getMemberGroups")
+    try:
+        reply = client.post(url, token=token, json={"securityEnabledOnly": False}, allow_redirects=False)
+        if reply.status_code != 200:
+            raise ValueError(f"HTTP {reply.status_code}: {reply.text[:300]}")
+        return list(reply.json()["value"])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        log.warning("groups not read", url=url, cause=str(error))
+        return []
 
 
 def _client() -> FlaskOAuth2App:

@@ -1,4 +1,4 @@
-"""Turns the identity provider's claims into a user. The provider decides the role, anew at every sign-on."""
+"""Turns the identity provider's claims into a user. It decides the role and the groups, anew at every sign-on."""
 
 from collections.abc import Mapping
 from typing import Any, NoReturn
@@ -8,16 +8,21 @@ from flask_babel import gettext as _
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import select
 
-from app.accounts import logins, service, tokens
+from app.accounts import logins, provider, service, tokens
 from app.accounts.forms import Email, Username
-from app.accounts.models import Role, User
+from app.accounts.models import Membership, Role, User
+from app.messages import N_
 from app.platform import audit
 from app.platform.db import now, session
 from app.platform.errors import Conflict
 from app.platform.inputs import Name
-from app.platform.settings import settings
+from app.platform.settings import group_names, settings
 
 Claims = Mapping[str, Any]
+_TOO_MANY_GROUPS = N_(
+    "You are in too many groups for the identity provider to list, and Yeke could not find one that has access. "
+    "Ask an admin."
+)
 
 
 def admit(claims: Claims, address: str) -> User:
@@ -28,6 +33,8 @@ def admit(claims: Claims, address: str) -> User:
     subject = f"{claims['iss']} {claims['sub']}"
     user = session.scalar(select(User).filter_by(subject=subject))
     role = _role(claims)
+    if role is None and provider.has_too_many_groups(claims):  # the user may well have access, so nothing is revoked
+        _refuse(claims, address, _(_TOO_MANY_GROUPS))
     if role is None:
         if user:
             logins.end_all(user)
@@ -36,11 +43,23 @@ def admit(claims: Claims, address: str) -> User:
     if user and user.disabled:
         _refuse(claims, address, _("Your account is disabled. Ask an admin to enable it."))
     if user is None:
-        return _create(claims, subject, role, address)
+        user = _create(claims, subject, role, address)
     service.set_details(None, user, _details(claims, user.username) | {"role": role})
+    _set_groups(user, set(_groups(claims)))
     user.signed_on_at = now()
     session.commit()
     return user
+
+
+def _set_groups(user: User, groups: set[str]) -> None:
+    """Store the user's groups. A change is audited, since groups can have grants."""
+    stored = {each.group_name: each for each in session.scalars(select(Membership).filter_by(user_id=user.id))}
+    joined, left = sorted(groups - stored.keys()), sorted(stored.keys() - groups)
+    session.add_all(Membership(user_id=user.id, group_name=name) for name in joined)
+    for name in left:
+        session.delete(stored[name])
+    if joined or left:
+        audit.record(None, "user.groups_changed", user.username, joined=joined, left=left)
 
 
 def _create(claims: Claims, subject: str, role: Role, address: str) -> User:
@@ -50,10 +69,10 @@ def _create(claims: Claims, subject: str, role: Role, address: str) -> User:
     if username is None:
         unusable = _("The identity provider gave no username that Yeke can use. Ask an admin to choose another claim.")
         _refuse(claims, address, unusable)
-    user = User(username=username, subject=subject, role=role, signed_on_at=now(), **_details(claims, username))
+    user = User(username=username, subject=subject, role=role, **_details(claims, username))
     session.add(user)
     audit.record(None, "user.created", username, role=role, provider=claims["iss"])
-    session.commit()
+    session.flush()
     return user
 
 
@@ -75,7 +94,7 @@ def _role(claims: Claims) -> Role | None:
         Role.SUPPORT: given.oidc_support_groups,
     }
     groups = set(_groups(claims))
-    return next((role for role, names in mapped.items() if groups & set(map(str.strip, names.split(",")))), None)
+    return next((role for role, names in mapped.items() if groups & group_names(names)), None)
 
 
 def _groups(claims: Claims) -> list[str]:

@@ -1,11 +1,13 @@
 """Which clusters and namespaces each operator may work in."""
 
+from typing import Any
+
 from flask_babel import gettext as _
-from pydantic import field_validator
+from pydantic import Field, field_validator
 from sqlalchemy import ForeignKey, bindparam, select
 from sqlalchemy.orm import Mapped, joinedload, mapped_column, relationship
 
-from app.accounts.models import Role, User
+from app.accounts.models import Membership, Role, User
 from app.clusters.fields import Namespaces
 from app.clusters.models import Cluster
 from app.kube import Identity
@@ -13,7 +15,7 @@ from app.messages import N_
 from app.platform import audit
 from app.platform.db import NO_ID_REUSE, Base, session
 from app.platform.errors import Forbidden, Invalid, NotFound
-from app.platform.inputs import Id, Input
+from app.platform.inputs import Id, Input, Line
 
 
 class Grant(Base):
@@ -26,7 +28,9 @@ class Grant(Base):
     __table_args__ = NO_ID_REUSE
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    # A grant is for a user, or else for the members of one of the identity provider's groups.
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"), index=True)
+    group_name: Mapped[str | None] = mapped_column(index=True)
     cluster_id: Mapped[int | None] = mapped_column(ForeignKey("clusters.id"))  # None: all, also those added later
     cluster: Mapped[Cluster | None] = relationship()
     namespaces: Mapped[list[str] | None]  # None: all, and cluster-scoped objects
@@ -49,8 +53,18 @@ class NewGrant(Input):
         return namespaces
 
 
+class NewGroupGrant(NewGrant):
+    group: Line = Field(min_length=1)
+
+
 RBAC = "rbac.authorization.k8s.io"
-_OF_USER = select(Grant).filter_by(user_id=bindparam("user"))  # built once, since most requests ask
+_GROUPS_OF_USER = select(Membership.group_name).filter_by(user_id=bindparam("user"))
+_OF_USER = (  # built once, since most requests ask
+    select(Grant)
+    .where((Grant.user_id == bindparam("user")) | Grant.group_name.in_(_GROUPS_OF_USER))
+    .order_by(Grant.id)
+    .options(joinedload(Grant.cluster))
+)
 _NO_RBAC_GRANT = N_(
     "%(object)s is an RBAC object. Changing it takes a grant for cluster-scoped and RBAC objects "
     "in its namespace of %(cluster)s. Ask an admin."
@@ -116,32 +130,45 @@ def require_write(user: User, cluster: Cluster, identity: Identity) -> None:
 
 
 def _on(cluster: Cluster, user: User) -> list[Grant]:
-    granted = session.scalars(_OF_USER, {"user": user.id})
-    return [grant for grant in granted if grant.cluster_id in (None, cluster.id)]
+    return [grant for grant in of_user(user) if grant.cluster_id in (None, cluster.id)]
 
 
 def of_user(user: User) -> list[Grant]:
-    granted = select(Grant).filter_by(user_id=user.id).order_by(Grant.id)
+    """Return the user's own grants and those of their groups."""
+    return list(session.scalars(_OF_USER, {"user": user.id}))
+
+
+def of_groups() -> list[Grant]:
+    granted = select(Grant).filter_by(user_id=None).order_by(Grant.group_name, Grant.id)
     return list(session.scalars(granted.options(joinedload(Grant.cluster))))
 
 
 def add(actor: User | None, user: User, new: NewGrant) -> Grant:
+    return _add(actor, new, user_id=user.id)
+
+
+def add_for_group(actor: User, new: NewGroupGrant) -> Grant:
+    return _add(actor, new, group_name=new.group)
+
+
+def _add(actor: User | None, new: NewGrant, **holder: int | str) -> Grant:
     cluster = session.get(Cluster, new.cluster) if new.cluster else None
     if new.cluster and (cluster is None or cluster.removed_at):
         raise Invalid(cluster=_("There is no such cluster."))
-    for grant in of_user(user):
+    for grant in session.scalars(select(Grant).filter_by(**holder)).all():
         if (grant.cluster_id, grant.namespaces, grant.privileged) == (new.cluster, new.namespaces, new.privileged):
             return grant
-    grant = Grant(user_id=user.id, cluster=cluster, namespaces=new.namespaces, privileged=new.privileged)
+    grant = Grant(**holder, cluster=cluster, namespaces=new.namespaces, privileged=new.privileged)
     session.add(grant)
-    _record(actor, "grant.added", user, grant)
+    _record(actor, "grant.added", grant)
     session.commit()
     return grant
 
 
-def revoke(actor: User, user: User, grant_id: int) -> None:
+def revoke(actor: User, user: User | None, grant_id: int) -> None:
+    """Revoke one of the user's own grants, or without a user one of a group's."""
     grant = session.get(Grant, grant_id)
-    if grant is None or grant.user_id != user.id:
+    if grant is None or grant.user_id != (user.id if user else None):
         raise NotFound(_("There is no such grant."))
     _delete(actor, grant)
     session.commit()
@@ -154,12 +181,14 @@ def revoke_all_on(actor: User, cluster: Cluster) -> None:
 
 
 def _delete(actor: User, grant: Grant) -> None:
-    _record(actor, "grant.revoked", session.get_one(User, grant.user_id), grant)
+    _record(actor, "grant.revoked", grant)
     session.delete(grant)
 
 
-def _record(actor: User | None, action: str, user: User, grant: Grant) -> None:
+def _record(actor: User | None, action: str, grant: Grant) -> None:
     cluster = grant.cluster.name if grant.cluster else None
-    audit.record(
-        actor, action, user.username, cluster=cluster, namespaces=grant.namespaces, privileged=grant.privileged
-    )
+    details: dict[str, Any] = {"cluster": cluster, "namespaces": grant.namespaces, "privileged": grant.privileged}
+    if grant.group_name:
+        audit.record(actor, f"group_{action}", grant.group_name, **details)
+    else:
+        audit.record(actor, action, session.get_one(User, grant.user_id).username, **details)

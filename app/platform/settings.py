@@ -1,6 +1,7 @@
 """The server's settings, each read from an environment variable: `data_dir` from YEKE_DATA_DIR."""
 
 import base64
+import json
 import os
 import re
 import ssl
@@ -40,6 +41,19 @@ def signing_key(secret: str) -> bytes:
     return base64.b64decode(encoded + "==")
 
 
+def group_names(text: str) -> set[str]:
+    """Return the groups of a setting: names separated by commas, or a JSON list for names that hold one."""
+    if not re.match(r'\s*\[\s*["\]]', text):  # "[Team] Ops" is a name
+        return {name.strip() for name in text.split(",")} - {""}
+    try:
+        names = json.loads(text)
+    except ValueError:
+        names = [None]
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError('a list must be JSON, as in ["CN=ops,DC=example", "on-call"]')
+    return set(names) - {""}
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="YEKE_", env_ignore_empty=True, hide_input_in_errors=True)
 
@@ -72,7 +86,7 @@ class Settings(BaseSettings):
     oidc_scopes: str = Field(default="openid profile email groups", pattern=r"\bopenid\b")
     oidc_username_claim: str = "preferred_username"
     oidc_groups_claim: str = "groups"
-    oidc_admin_groups: str = ""  # these three are separated by commas
+    oidc_admin_groups: str = ""  # `group_names` reads these three
     oidc_operator_groups: str = ""
     oidc_support_groups: str = ""
     oidc_token_days: int = Field(default=7, ge=1, le=366)  # how long after a user's last sign-on their tokens work
@@ -120,6 +134,11 @@ class Settings(BaseSettings):
         if url and others.data.get("webhook_format") == "json" and not others.data.get("webhook_secret"):
             raise ValueError("it needs YEKE_WEBHOOK_SECRET to sign with, or YEKE_WEBHOOK_FORMAT=slack or teams")
         return url
+
+    @field_validator("oidc_admin_groups", "oidc_operator_groups", "oidc_support_groups")
+    @classmethod
+    def _groups(cls, text: str) -> str:
+        return text if group_names(text) else ""
 
     @field_validator("oidc_issuer")
     @classmethod

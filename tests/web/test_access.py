@@ -19,7 +19,7 @@ OWN_ACCOUNT = {
     "accounts_api.create_token",
     "accounts_api.revoke_token",
 }
-ADMINISTRATION = re.compile(r"/admin/|/api/v1/(repos|users|destinations)")
+ADMINISTRATION = re.compile(r"/admin/|/api/v1/(repos|users|group-grants|destinations)")
 OPERATORS_WRITE = re.compile(r"(changes|operations|drift)(_api)?\.")
 
 
