@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from pydantic import SecretStr
 from sqlalchemy import select
 
 from app.drift.wording import WORDING
@@ -71,7 +72,7 @@ def showing_foreign(shop, username, *operations):
 
 
 def test_cards_drift_bindings_and_notices_keep_to_the_grant(shared):
-    shared.portal.configure(webhook_url="http://127.0.0.1:1/")
+    shared.portal.configure(webhook_url=SecretStr("http://127.0.0.1:1/"))
     written = shared.plan(shared.colour("red"))
     unsearched = shared.plan(shared.scale(3))
     shared.api.post(f"/clusters/{shared.cluster}/drift")
