@@ -19,7 +19,7 @@ from app.bindings.service import FIELDS
 from app.bindings.tools import scope_for, tools_for
 from app.clusters.connection import connect
 from app.clusters.models import Cluster
-from app.engine.survey import survey
+from app.engine.survey import RETRY_SECONDS, survey
 from app.messages import Failure, Message
 from app.platform import leases
 from app.platform.columns import showable
@@ -109,7 +109,7 @@ def _try_out(cluster: Cluster, binding: Binding, store: Callable[..., None], is_
     live = LiveObjects(partial(connect, cluster), binding)
 
     def measure() -> None:
-        found = coverage.measure(survey(tree, scope, tools), binding, live)
+        found = coverage.measure(survey(tree, scope, tools, RETRY_SECONDS), binding, live)
         store(findings=found.model_copy(update={"commit": commit}).model_dump())
 
     def rank() -> None:

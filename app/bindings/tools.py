@@ -9,6 +9,7 @@ from app.clusters.connection import connect
 from app.clusters.models import Cluster
 from app.engine.scope import Scope
 from app.engine.tools import Tools
+from app.platform.render_cache import RenderCache
 from app.platform.settings import settings
 from app.repos.chart_logins import with_fetcher
 from app.repos.connection import learn_default_branch
@@ -17,7 +18,8 @@ from app.repos.connection import learn_default_branch
 def tools_for(binding: Binding) -> Tools:
     server = settings()
     adviser = model.adviser(server.model_url, server.model_name, server.model_key.get_secret_value())
-    return with_fetcher(replace(renderers.tools(), adviser=adviser if server.model_url else None), binding.repo)
+    tools = replace(renderers.tools(), adviser=adviser if server.model_url else None, store=RenderCache())
+    return with_fetcher(tools, binding.repo)
 
 
 def scope_for(cluster: Cluster, binding: Binding) -> Scope:

@@ -17,7 +17,7 @@ from app.drift.autoscalers import Autoscalers
 from app.drift.judging import Judge, ReadResult
 from app.drift.models import Acknowledgement, Difference, DriftRead
 from app.drift.scanning import Scan
-from app.engine.survey import survey
+from app.engine.survey import RETRY_SECONDS, survey
 from app.kube import Identity
 from app.messages import Failure, Message, message
 from app.operations import basis, history
@@ -42,7 +42,7 @@ def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: date
     remote = mirror(binding.repo)
     commit = remote.fetch(binding.repo.branch)
     _report(record, Message("step.rendering"))
-    repo = survey(remote.tree(commit), scope, tools_for(binding))
+    repo = survey(remote.tree(commit), scope, tools_for(binding), RETRY_SECONDS)
     findings = ReadResult(gaps=[(None, note) for note in repo.notes if note.code in _UNREAD])
     scan = Scan(kube, binding, findings.add_gap)
     total = scan.aim_at(repo, {identity: changes[0].api_version for identity, changes in unreflected.items()})

@@ -9,7 +9,7 @@ from app.engine.goal import Goal
 from app.engine.reflection import Reflection, Row, State
 from app.engine.scope import Scope
 from app.engine.search import Search
-from app.engine.survey import Survey, survey
+from app.engine.survey import RETRY_SECONDS, Survey, survey
 from app.engine.targets import TargetResolver
 from app.engine.tools import Tools
 from app.engine.tree import Edits, Tree
@@ -45,7 +45,10 @@ def reflect(
     reflection = Reflection(State.REFLECTED, rows=rows)
     try:
         if open_rows:
-            _work_out(reflection, survey(tree, scope, tools), open_rows, remove_overlay, history, restore)
+            repo = survey(tree, scope, tools)
+            if repo.unread and not all(repo.find(row.identity) for _, row in open_rows):
+                repo = survey(tree, scope, tools, RETRY_SECONDS)
+            _work_out(reflection, repo, open_rows, remove_overlay, history, restore)
     except Failure as failure:
         for _, row in open_rows:
             outcomes.decline(row, failure.message)

@@ -1,6 +1,9 @@
 """What a scope declares: its sources, and every object that they render."""
 
+import math
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,6 +19,8 @@ from app.engine.workspace import Workspace
 from app.kube import FieldPath, Identity
 from app.kube.identity import is_meant
 from app.messages import Failure, Message
+
+RETRY_SECONDS = 60  # for callers that need a source which ran out of time or memory
 
 
 @dataclass(frozen=True)
@@ -152,9 +157,12 @@ class Survey:
         return self.volatile(found.source).covers(found.declared, path)
 
 
-def survey(tree: Tree, scope: Scope, tools: Tools) -> Survey:
-    """Raises `Failure("limit…")` for too large a scope. All else that goes wrong is part of the answer."""
-    workspace = Workspace(tree, scope, tools)
+def survey(tree: Tree, scope: Scope, tools: Tools, retry_after: float = math.inf) -> Survey:
+    """Renders a scope. Raises `Failure("limit…")` if it is too large; all else that goes wrong is part of the answer.
+
+    A source that ran out of time or memory is tried again when its files change, or after `retry_after` seconds.
+    """
+    workspace = Workspace(tree, scope, tools, retry_after=retry_after)
     if scope.entries:
         return Survey(workspace, _kept("entries", workspace, lambda last: entries.graph_of(workspace, last)))
     discovered = in_scope.discover(workspace)
@@ -184,10 +192,14 @@ def _whole_repo(workspace: Workspace, known: Sequence[Source] = ()) -> Graph:
 def _kept(name: str, workspace: Workspace, make: Callable[[Graph | None], Graph]) -> Graph:
     """Returns a graph that is made from the last one for this scope, so that a commit costs what it changed."""
     cache, key = workspace.tools.graphs, (name, repr(workspace.scope), workspace.tools.chart_access)
-    last: Graph | None = (cache.peek(key) or [None])[0]
-    if last and last.workspace.tree.key == workspace.tree.key and last.is_lasting:
-        return last
-    graph = make(last)
-    blobs = workspace.tree.blobs
-    cache.put(key, graph, sum(blobs[path].size for path in graph.readers if path in blobs))
-    return graph
+
+    def kept() -> Graph | None:
+        return (cache.peek(key) or [None])[0]
+
+    # Of several threads that find nothing, one reads the repo and the others wait for it.
+    with nullcontext() if kept() else cache.get(("lock", key), threading.Lock):
+        if (last := kept()) and last.holds_for(workspace):
+            return last
+        graph, blobs = make(last), workspace.tree.blobs
+        cache.put(key, graph, sum(blobs[path].size for path in graph.readers if path in blobs))
+        return graph

@@ -21,6 +21,14 @@ class Renderer(Protocol):
         """
 
 
+class Store(Protocol):
+    """Keeps renderers' output beyond this process. It may forget anything, and never raises."""
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, content: bytes) -> None: ...
+
+
 # Gives a chart's archive (.tgz). Raises `TransientError` where it cannot be had.
 ChartFetcher = Callable[[RemoteChart], bytes]
 
@@ -38,6 +46,8 @@ class Tools:
     adviser: Adviser | None = None
     helm_majors: Mapping[HelmMajor, Renderer] = field(default_factory=dict)  # `helm` serves for one that is missing
     chart_access: str = ""  # differs between callers whose logins let `fetch_chart` read different charts
+    store: Store | None = None
+    progress: Callable[[int, int], None] = lambda _done, _known: None  # told how many sources are rendered, of how many
     cache: Cache = field(default_factory=Cache)
     graphs: Cache = field(default_factory=Cache)  # apart, so that the renders of one long search cannot push them out
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -57,6 +57,51 @@ class _Edited(Tree):
     def paths_from(self, prefix: str) -> list[str]:
         paths = {*self._base.paths_from(prefix), *(path for path in self._written if path.startswith(prefix))}
         return sorted(path for path in paths if path in self.blobs)
+
+
+class Seen(NamedTuple):
+    """The answers that a tree gave."""
+
+    blobs: dict[str, Blob | None]
+    listings: dict[str, list[str]]  # by prefix
+
+    def holds_in(self, tree: Tree) -> bool:
+        are_same = [*map(tree.blobs.get, self.blobs)] == [*self.blobs.values()]
+        return are_same and all(tree.paths_from(prefix) == paths for prefix, paths in self.listings.items())
+
+
+class Watched(Tree):
+    """A tree that notes what it is asked."""
+
+    def __init__(self, base: Tree) -> None:
+        self._base, self.seen = base, Seen({}, {})
+        super().__init__(_WatchedBlobs(base, self.seen), self._read)
+
+    def paths_from(self, prefix: str) -> list[str]:
+        self.seen.listings[prefix] = paths = self._base.paths_from(prefix)
+        return paths
+
+    def _read(self, path: str) -> bytes:
+        self.blobs.get(path)
+        return self._base.read(path)
+
+
+class _WatchedBlobs(Mapping[str, Blob]):
+    def __init__(self, base: Tree, seen: Seen) -> None:
+        self._base, self._seen = base, seen
+
+    def __getitem__(self, path: str) -> Blob:
+        self._seen.blobs[path] = blob = self._base.blobs.get(path)
+        if blob is None:
+            raise KeyError(path)
+        return blob
+
+    def __iter__(self) -> Iterator[str]:
+        self._seen.listings[""] = paths = self._base.paths_from("")
+        return iter(paths)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def _blob(content: bytes) -> Blob:

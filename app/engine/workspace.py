@@ -2,18 +2,20 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from app import yamltext
 from app.engine import addresses, mounts
 from app.engine.scope import RepoScope, Scope, SourceSettings
 from app.engine.tools import Renderer, Tools
-from app.engine.tree import Edits, Tree
+from app.engine.tree import Edits, Tree, Watched
 from app.messages import Failure
 
+T = TypeVar("T")
 MAX_FILE_BYTES = 8 * 2**20
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _MAX_LINKS = 40
@@ -44,11 +46,14 @@ class Uses:
 
     versions: dict[Renderer, str] = field(default_factory=dict)
     is_complete: bool = True  # False where something else had a say, such as the network
+    gave_up_at: float | None = None  # when, by the monotonic clock, a renderer ran out of time or memory
 
-    @property
-    def still_hold(self) -> bool:
+    def still_hold(self, retry_after: float, version_of: Callable[[Renderer], str]) -> bool:
+        """Returns whether the render can stand. One that gave up stands for `retry_after` seconds."""
+        if self.gave_up_at is not None and time.monotonic() - self.gave_up_at >= retry_after:
+            return False
         try:
-            return self.is_complete and all(renderer.version() == was for renderer, was in self.versions.items())
+            return self.is_complete and all(version_of(renderer) == was for renderer, was in self.versions.items())
         except Failure:
             return False
 
@@ -60,6 +65,7 @@ class Workspace:
     tools: Tools
     edits: Edits = field(default_factory=dict)  # how `tree` differs from the repo
     uses: Uses = field(default_factory=Uses)
+    retry_after: float = 0  # seconds, before a render that ran out of time or memory is tried again
     _unedited: "Workspace | None" = None
 
     def edited(self, edits: Edits) -> "Workspace":
@@ -178,6 +184,21 @@ class Workspace:
         blob = self.tree.blobs[self._real_file(path)]
         return self.tools.cache.get(("documents", path, blob.id), lambda: parsed(self.text(path), path), blob.size)
 
+    def remembered(self, key: Hashable, compute: Callable[["Workspace"], T]) -> T:
+        """Returns what `compute` gave last time, if all that it looked up in the tree is still the same.
+
+        `key` holds whatever else decides the value. An edited tree gets the value, but does not replace it.
+        """
+        known = self.tools.cache.peek(key)
+        if known and known[0][1].holds_in(self.tree):
+            return cast(T, known[0][0])
+        if self.edits:
+            return compute(self)
+        watched = Watched(self.tree)
+        value = compute(replace(self, tree=watched))
+        self.tools.cache.put(key, (value, watched.seen), 20 * len(watched.seen.blobs))
+        return value
+
     def run(
         self,
         renderer: Renderer,
@@ -194,17 +215,25 @@ class Workspace:
         """
         real = {path: found for path in sorted(paths) if (found := self.resolve(path)) and found in self.tree.blobs}
 
-        def output() -> str:
+        def output() -> bytes:
             files = {path: self.tree.read(found) for path, found in real.items()} | dict(extra or {})
-            return renderer(files, arguments, network=network).decode(errors="replace")
+            return renderer(files, arguments, network=network)
+
+        def stored() -> str:
+            store = self.tools.store
+            if (content := store.get(repr(key)) if store else None) is None:
+                content = output()
+                if store:
+                    store.put(repr(key), content)
+            return content.decode(errors="replace")
 
         if network:
             self.uses.is_complete = False
-            return output()
+            return output().decode(errors="replace")
         inputs = tuple((path, self.tree.blobs[found].id) for path, found in real.items())
         extras = tuple(sorted(Tree.of(extra or {}).blobs.items()))
         key = ("run", self.version_of(renderer), tuple(arguments), inputs, extras, attempt)
-        return self.tools.cache.get(key, output, lambda result: len(result) + 20 * len(inputs))
+        return self.tools.cache.get(key, stored, lambda result: len(result) + 20 * len(inputs))
 
     def version_of(self, renderer: Renderer) -> str:
         self.uses.versions[renderer] = version = renderer.version()

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 import requests
 
-from app.adapters import charts, programs
+from app.adapters import charts, disk_cache, programs
 from app.adapters.charts.access import Login, logins_for
 from app.engine.cache import TransientError
 from app.engine.scope import RemoteChart, Scope
@@ -224,14 +224,14 @@ def test_a_range_is_resolved_again_after_a_minute_but_not_within_one_plan(tmp_pa
         versions[0] = "1.1.0"
         assert fetch(tmp_path, wanted) == b"/1.0.0"
 
-        monkeypatch.setattr(charts.cache, "time", SimpleNamespace(time=lambda: later))
+        monkeypatch.setattr(disk_cache, "time", SimpleNamespace(time=lambda: later))
 
         assert fetch(tmp_path, wanted) == b"/1.1.0"
         assert plan(wanted) == fetch(tmp_path, shop_at(server.url)) == b"/1.0.0"
 
 
 def test_the_cache_is_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(charts.cache, "MAX_BYTES", 2.5 * len(ARCHIVE))
+    monkeypatch.setattr(charts, "MAX_CACHE_BYTES", 2.5 * len(ARCHIVE))
     with endpoint(serving()) as server:
         for name in "abcd":
             fetch(tmp_path, shop_at(f"{server.url}/{name}"))

@@ -16,7 +16,7 @@ from app.engine.stages.applicationset import generators
 from app.engine.stages.helm import chart
 from app.operations import basis, forms
 from app.operations.recovery import retention
-from app.platform import bounds
+from app.platform import bounds, render_cache
 from app.platform.settings import ASSETS
 from app.web import factory
 from app.yamltext import load
@@ -47,7 +47,8 @@ LIMITS = {
     "render output": Program.output // MB,
     "download from a chart repository": charts.index.MAX_REPLY_BYTES // MB,
     "a chart archive, unpacked": chart.MAX_UNPACKED // MB,
-    "chart cache on a host": charts.cache.MAX_BYTES // MB,
+    "chart cache on a host": charts.MAX_CACHE_BYTES // MB,
+    "render cache on a host": render_cache.MAX_BYTES // MB,
     "Secret values in a plan": retention.KEEP_SECRETS.days,
     "other objects in a plan": retention.KEEP_OBJECTS.days,
 }

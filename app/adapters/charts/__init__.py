@@ -7,11 +7,12 @@ from urllib.parse import urlsplit
 
 from app.adapters.charts import index, registry
 from app.adapters.charts.access import Login, logins_for
-from app.adapters.charts.cache import ArchiveCache
+from app.adapters.disk_cache import DiskCache
 from app.engine.cache import TransientError
 from app.engine.scope import RemoteChart
 from app.messages import Message
 
+MAX_CACHE_BYTES = 256 * 2**20
 RANGE_SECONDS = 60  # Argo CD and Flux look for new versions no more often than this, by default
 _EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][-+\w.]*)?")
 
@@ -24,7 +25,7 @@ class Fetcher:
     """
 
     def __init__(self, cache_folder: Path, logins: Sequence[Login] = ()) -> None:
-        self._cache, self._logins = ArchiveCache(cache_folder), logins
+        self._cache, self._logins = DiskCache(cache_folder, MAX_CACHE_BYTES), logins
         self._answers: dict[RemoteChart, bytes | Message] = {}
         self._down: dict[str, Message] = {}  # by repository
 

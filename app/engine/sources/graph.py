@@ -6,9 +6,10 @@ changed file are rendered again, and only the declarations that changed are read
 
 import importlib
 import os
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from app.engine.addresses import IN_CLUSTER_NAME
@@ -105,7 +106,8 @@ class Graph:
             tree.blobs.get(p, _NO_LINK).is_link for p in moved for tree in (earlier.workspace.tree, workspace.tree)
         ):
             graph._reuse(earlier, changed, moved)
-            graph._nodes = {id: known for id, known in graph._nodes.items() if known[1].uses.still_hold}
+            holds = _holding(workspace)
+            graph._nodes = {id: known for id, known in graph._nodes.items() if holds(known[1])}
             graph._readings = {} if moved else graph._readings  # any declaration may name a file that came or went
         return graph._complete()
 
@@ -177,12 +179,10 @@ class Graph:
                 readers.setdefault(path, []).append(source)
         return readers
 
-    @property
-    def is_lasting(self) -> bool:
-        """Returns whether the same files would give the same graph again."""
-        uses = [node.uses for id in self.sources if (node := self._node(id))]
-        versions = {renderer: version for one in uses for renderer, version in one.versions.items()}
-        return Uses(versions, all(one.is_complete for one in uses)).still_hold
+    def holds_for(self, workspace: Workspace) -> bool:
+        """Returns whether making a graph for that workspace would give this one again."""
+        nodes = filter(None, map(self._node, self.sources))
+        return self.workspace.tree.key == workspace.tree.key and all(map(_holding(workspace), nodes))
 
     def _taken_over(self, start: Source) -> Set[str]:
         return self._takeovers[start.id].files if start.id in self._takeovers else frozenset()
@@ -281,7 +281,8 @@ class Graph:
             from concurrent.futures import ThreadPoolExecutor
 
             with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-                list(pool.map(lambda pair: self._render(*pair), slow))
+                for done, _ in enumerate(pool.map(lambda pair: self._render(*pair), slow), 1):
+                    self.workspace.tools.progress(len(self.sources) - len(slow) + done, len(self.sources))
         for source, node in (pair for pair in now if pair[1].result is None):
             self._render(source, node)
         self._nodes |= {source.id: (source, node) for source, node in nodes}
@@ -294,7 +295,10 @@ class Graph:
             node.result = Failure.of(source.problem) if source.problem else source.render(workspace)
         except Failure as failure:
             node.result = type(failure).of(failure.message)  # without its traceback
-            node.uses.is_complete &= not isinstance(failure, TransientError)
+            if isinstance(failure, TransientError) and failure.message.code == "limit":
+                node.uses.gave_up_at = time.monotonic()
+            elif isinstance(failure, TransientError):
+                node.uses.is_complete = False
 
 
 @dataclass
@@ -324,6 +328,12 @@ class _Index:
             return ()
         deepest = sorted(near or found, key=lambda one: -len(one.source.lineage))
         return deepest or self.graph.rules.look_further(self.graph.workspace, reference)
+
+
+def _holding(workspace: Workspace) -> Callable[[_Node], bool]:
+    """Returns the test of whether a render can stand. It asks each renderer for its version only once."""
+    version_of = cache(lambda renderer: renderer.version())
+    return lambda node: node.uses.still_hold(workspace.retry_after, version_of)
 
 
 def _may_be_referred_to(identity: Identity) -> bool:

@@ -38,12 +38,15 @@ def in_scope(workspace: Workspace, claimed: Set[str] = frozenset()) -> Iterator[
 def source_of(workspace: Workspace, root: Root, load_anywhere: bool = False) -> Source:
     folder = root.folder or workspace.top_of(root.top)
     settings = workspace.settings(folder)[0]
-    listed_by = "" if root.folder else root.parents[0].folder
-    try:
-        stages = pipelines.kustomize(workspace, root, load_anywhere=load_anywhere or settings.load_anywhere)
-    except Failure as failure:
-        return start(workspace, folder, [], settings, problem=failure.message)
-    return start(workspace, folder, stages, settings, part=listed_by)
+
+    def source(workspace: Workspace) -> Source:
+        try:
+            stages = pipelines.kustomize(workspace, root, load_anywhere=load_anywhere or settings.load_anywhere)
+        except Failure as failure:
+            return start(workspace, folder, [], settings, problem=failure.message)
+        return start(workspace, folder, stages, settings, part="" if root.folder else root.parents[0].folder)
+
+    return workspace.remembered(("root", workspace.scope.addresses, root, load_anywhere, repr(settings)), source)
 
 
 def inflating(workspace: Workspace) -> list[str]:

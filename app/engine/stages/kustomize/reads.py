@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from app.engine.stages.kustomize.kustomization import (
     GENERATORS,
@@ -50,6 +51,11 @@ class Reads:
 
 
 def reads_of(workspace: Workspace, folder: str) -> Reads:
+    """Returns what the folder's kustomization reads. It is shared, so never changed."""
+    return workspace.remembered(("reads", workspace.scope.addresses, folder), partial(_reads_of, folder=folder))
+
+
+def _reads_of(workspace: Workspace, folder: str) -> Reads:
     own = files_in(workspace, folder)
     reads = Reads(folder, own[0] if own else folder, files={path: workspace.resolve(path) or path for path in own})
     try:
