@@ -1,4 +1,4 @@
-from app.bindings import lookups, previews
+from app.bindings import lookups, previews, warming
 from jobs import job
 
 
@@ -16,3 +16,6 @@ def look_up_sources(lookup_id: int) -> None:
 def forget_old_previews() -> None:
     previews.forget_old()
     lookups.forget_old()
+
+
+warm_all = job(warming.warm_all)

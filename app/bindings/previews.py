@@ -92,7 +92,8 @@ def run(preview_id: int) -> None:
 
         try:
             if not held.is_hopeless and (repo := session.get(Repo, preview.draft["repo_id"])):
-                cluster, binding = session.get_one(Cluster, preview.cluster_id), Binding(repo=repo, **preview.draft)
+                cluster = session.get_one(Cluster, preview.cluster_id)
+                binding = Binding(cluster_id=cluster.id, repo=repo, **preview.draft)
                 _try_out(cluster, binding, store, partial(_exists, preview_id))
         except Failure as failure:
             store(findings=Findings(problem=failure.message).model_dump())

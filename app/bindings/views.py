@@ -4,7 +4,7 @@ from flask import Blueprint, Response, flash, render_template, request, url_for
 from flask_babel import gettext as _
 
 from app.accounts.models import Role
-from app.bindings import dialog, previews, service, source_tree
+from app.bindings import dialog, previews, progress, service, source_tree
 from app.bindings.findings import Findings
 from app.bindings.forms import ChosenRepo
 from app.bindings.wording import say
@@ -18,6 +18,7 @@ from app.web.forms import Form, go_to, query
 STOP_POLLING = 286  # a status that htmx knows
 
 bp = Blueprint("bindings", __name__, url_prefix="/clusters/<int:cluster_id>/binding")
+bp.add_app_template_global(progress.sentence, "reading_progress")
 
 
 @bp.route("", methods=["GET", "POST"])
@@ -72,6 +73,12 @@ def start_preview(cluster_id: int) -> str:
         return _waiting_for(about_fields or [problem.detail])
     preview = previews.start(user(), cluster, draft)
     return render_template("bindings/_preview_started.html", cluster=cluster, preview_id=preview.id, findings=None)
+
+
+@bp.get("/progress")
+@allow(Role.SUPPORT)
+def show_progress(cluster_id: int) -> str:
+    return progress.sentence(clusters.get(cluster_id, user()).id)
 
 
 @bp.post("/network")

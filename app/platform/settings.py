@@ -70,6 +70,7 @@ class Settings(BaseSettings):
     model_url: str = ""  # an OpenAI-compatible endpoint, such as http://127.0.0.1:11434/v1; empty: no model is asked
     model_name: str = ""
     model_key: SecretStr = SecretStr("")
+    warm_interval_seconds: int = Field(default=60, ge=0)  # between fetches of each bound repo ahead of need; 0: never
     drift_interval_minutes: int = Field(default=15, ge=0)  # between scheduled reads of a cluster; 0: only on demand
     session_idle_minutes: int = Field(default=60, ge=1)
     session_max_hours: int = Field(default=12, ge=1)

@@ -18,8 +18,9 @@ import jobs
 from app import features
 from app.monitoring.workers import note_alive
 from app.platform import queue
+from app.platform.settings import settings
 from app.server import logs, settle, trust
-from jobs import clock, repos, webhooks
+from jobs import bindings, clock, repos, webhooks
 
 TICK_SECONDS = 2
 THREADS = {"waited_for": 6, "background": 2}  # for each queue, so that no drift read keeps a person waiting
@@ -85,6 +86,8 @@ def work() -> int:
     # The webhook has a thread of its own, so that a receiver that hangs holds up no job.
     ticking = [threading.Thread(target=_repeat, args=[each], daemon=True) for each in (_tick, webhooks.deliver_due)]
     ticking.append(threading.Thread(target=_repeat, args=[repos.tidy_mirrors, 3600], daemon=True))  # on every host
+    if seconds := settings().warm_interval_seconds:
+        ticking.append(threading.Thread(target=_repeat, args=[bindings.warm_all, seconds], daemon=True))
     for thread in [*threads, *ticking]:
         thread.start()
     while not signals and all(thread.is_alive() for thread in threads):

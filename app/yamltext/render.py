@@ -76,7 +76,8 @@ def string(value: str, style: Style, quote: str, in_flow: bool) -> str:
         return quoted(value, '"')
     if not quote and can_be_plain(value, in_flow):
         return value
-    return quoted(value, quote or style.quote)
+    spares_escapes = ('"' in value or "\\" in value) and "'" not in value
+    return quoted(value, quote or ("'" if spares_escapes else style.quote))
 
 
 def _key(key: str, style: Style, siblings: Node | None, in_flow: bool) -> str:

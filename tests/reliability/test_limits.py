@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from app.accounts import logins
+from app.accounts import throttle
 from app.adapters import charts
 from app.adapters.renderers import Program
 from app.bindings.forms import MAX_EXTRA_VALUES
@@ -33,7 +33,7 @@ LIMITS = {
     "choices in one request about drift": MAX_CHOICES,
     "a source's extra values, as JSON": MAX_EXTRA_VALUES,
     "age of a plan": basis.MAX_AGE.days,
-    "wrong passwords for one username": logins.MAX_FAILURES,
+    "wrong passwords for one username": throttle.MAX_FAILURES,
     "file size": workspace.MAX_FILE_BYTES // MB,
     "nesting in a file": load.MAX_DEPTH,
     "alias expansion in a file": load.MAX_ALIASED_VALUES,

@@ -332,7 +332,7 @@ class _Index:
 
 def _holding(workspace: Workspace) -> Callable[[_Node], bool]:
     """Returns the test of whether a render can stand. It asks each renderer for its version only once."""
-    version_of = cache(lambda renderer: renderer.version())
+    version_of: Callable[..., str] = cache(lambda renderer: renderer.version())
     return lambda node: node.uses.still_hold(workspace.retry_after, version_of)
 
 

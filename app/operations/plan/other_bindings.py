@@ -5,7 +5,7 @@ from contextlib import suppress
 from sqlalchemy import select
 
 from app.bindings.models import Binding
-from app.bindings.tools import tools_for
+from app.bindings.tools import last_scope, tools_for
 from app.clusters.models import Cluster
 from app.engine.stage import Source
 from app.engine.survey import survey
@@ -21,7 +21,7 @@ def notes(operation: Operation, binding: Binding, tree: Tree, files: list[str]) 
     found = []
     for cluster in session.scalars(others.where(Cluster.id != operation.cluster_id)) if files else ():
         theirs = cluster.binding
-        if theirs and _same_remote(theirs.repo, binding.repo) and (read := _read_by(theirs, tree, files)):
+        if theirs and _same_remote(theirs.repo, binding.repo) and (read := _read_by(cluster, theirs, tree, files)):
             found.append(message("other_binding", cluster=cluster.name, file=read[0]))
     return found
 
@@ -32,10 +32,10 @@ def _same_remote(a: Repo, b: Repo) -> bool:
     return len(places) == 1
 
 
-def _read_by(binding: Binding, tree: Tree, files: list[str]) -> list[str]:
+def _read_by(cluster: Cluster, binding: Binding, tree: Tree, files: list[str]) -> list[str]:
     with_new_files = tree.edited({file: b"" for file in files if file not in tree.blobs})
     with suppress(Failure):
-        readers = survey(with_new_files, binding.scope(), tools_for(binding)).graph.readers
+        readers = survey(with_new_files, last_scope(cluster, binding), tools_for(binding)).graph.readers
         return [file for file in files if any(_is_reached(source, file) for source in readers.get(file, ()))]
     return []
 

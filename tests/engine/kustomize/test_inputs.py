@@ -241,3 +241,12 @@ def test_a_new_reference_gets_the_name_that_the_build_will_rename():
     name = changing(files, {}, "eu-settings", "ConfigMap").identity.name
     changed = edits_for(files, in_container(envFrom=[{"configMapRef": {"name": name}}]), "eu-web", scope=Scope())
     assert changed == {"web.yaml": deployment(more="envFrom:\n  - configMapRef:\n      name: settings\n")}
+
+
+def test_a_list_that_an_operation_states_gains_and_loses_items_in_that_operation():
+    operation = "- op: add\n  path: /spec/rules/0/params\n  value:\n    match:\n    - '{a=\"1\"}'\n    - b\n    - c\n"
+    files = single("patches:\n  - path: p.yaml\n    target: {kind: Ingress}\n", web=INGRESS) | {"p.yaml": operation}
+    change = setting("/spec/rules/0/params/match", ['{a="1"}', '{x="2"}', "y1", "z", "c"])
+    assert edits_for(files, change, kind="Ingress") == swapped(
+        files, "p.yaml", "- b\n", "- '{x=\"2\"}'\n    - y1\n    - z\n"
+    )

@@ -41,19 +41,22 @@ def leads_along(steps: Sequence[str], path: Path, obj: Any, any_position: bool =
     return True
 
 
-def parts(field: FieldChange) -> Iterator[FieldChange]:
-    """A change to a list without keys, told by position: only the items and leaves that differ, the last first."""
+def parts(field: FieldChange, *, by_item: bool = True) -> Iterator[FieldChange]:
+    """Yields a change to a list without keys by position: only the items and leaves that differ, the last first.
+
+    Unless `by_item`, a list that grows or shrinks is one part.
+    """
     path, old, new = field.path, field.old, field.new
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from parts(FieldChange((*path, key), old.get(key, ABSENT), new.get(key, ABSENT)))
-    elif isinstance(old, list) and isinstance(new, list) and old and new:
-        yield from _list_parts(path, old, new)
+            yield from parts(FieldChange((*path, key), old.get(key, ABSENT), new.get(key, ABSENT)), by_item=by_item)
+    elif isinstance(old, list) and isinstance(new, list) and old and new and (by_item or len(old) == len(new)):
+        yield from _list_parts(path, old, new, by_item)
     elif repr(old) != repr(new):
         yield field
 
 
-def _list_parts(path: Path, old: list[Any], new: list[Any]) -> Iterator[FieldChange]:
+def _list_parts(path: Path, old: list[Any], new: list[Any], by_item: bool) -> Iterator[FieldChange]:
     head, tail = common_ends(old, new)
     shared = min(len(old), len(new)) - tail
     positions: Path = tuple(range(max(len(old), len(new))))
@@ -62,7 +65,7 @@ def _list_parts(path: Path, old: list[Any], new: list[Any]) -> Iterator[FieldCha
     for at in positions[shared : len(new) - tail]:
         yield FieldChange((*path, at), ABSENT, new[at])
     for at in positions[head:shared]:
-        yield from parts(FieldChange((*path, at), old[at], new[at]))
+        yield from parts(FieldChange((*path, at), old[at], new[at]), by_item=by_item)
 
 
 def operations(obj: Any, wanted: Any, field: FieldChange) -> Iterator[dict[str, Any]]:

@@ -90,11 +90,13 @@ def _at_likely_inputs(subject: Subject, finder: Finder, tried: list[Input]) -> I
 
 def _by_position(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
     """A list without keys changes whole, but an operation or a replacement may decide just the part that differs."""
-    parts = list(paths.parts(field))
-    deciding = [Finder(subject.trace, subject.obj, part).among(subject.steps)[:1] for part in parts if part != field]
     whole = inputs[0].spot.address if inputs else ()
-    if deciding and all(found and found[0].is_positional and found[0].spot.address != whole for found in deciding):
-        yield together(subject, parts)
+    coarse, fine = (list(paths.parts(field, by_item=by_item)) for by_item in (False, True))
+    for parts in (coarse, fine) if coarse != fine else (fine,):
+        finders = (Finder(subject.trace, subject.obj, part) for part in parts if part != field)
+        deciding = [finder.among(subject.steps)[:1] for finder in finders]
+        if deciding and all(found and found[0].is_positional and found[0].spot.address != whole for found in deciding):
+            yield together(subject, parts)
 
 
 def _overrides(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
