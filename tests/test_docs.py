@@ -7,7 +7,7 @@ from app.engine import note_wording, reason_wording
 from app.engine.stages.helm import wording as helm
 from app.engine.stages.kustomize import wording as kustomize
 from app.operations import wording
-from app.operations.models import Status
+from app.operations.lifecycle import Status
 
 TOP = Path(__file__).parent.parent
 PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted(TOP.glob("docs/*.md"))]

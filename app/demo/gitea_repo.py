@@ -78,6 +78,19 @@ class GiteaRepo:
             time.sleep(0.2)  # Gitea is still checking for conflicts
         reply.raise_for_status()
 
+    def merge(self, branch: str, squash: bool = False) -> bool:
+        """Merge the branch with git and keep it. Return False, and change nothing, if it conflicts."""
+        with tempfile.TemporaryDirectory() as clone:
+            self._run("clone", "--branch", self.branch, self.http_remote, clone)
+            git = ["-C", clone, "-c", "user.name=reviewer", "-c", "user.email=reviewer@example.com"]
+            try:
+                self._run(*git, "merge", "--no-commit", "--squash" if squash else "--no-ff", f"origin/{branch}")
+            except OSError:
+                return False
+            self._run(*git, "commit", "--allow-empty", "--message", f"Merge {branch}")
+            self._run(*git, "push", "origin", "HEAD")
+            return True
+
     def git(self, *arguments: str) -> bytes:
         """The output of a git command that only reads, run on the server's copy."""
         return self._run(f"--git-dir={self.git_dir}", *arguments)

@@ -10,7 +10,7 @@ from app.drift.filling import as_sent
 from app.drift.items import Item
 from app.kube import Change, FieldChange, Obj, Schema, applied, diff, is_secret, masked, show_path, value_at
 from app.operations import live as objects
-from app.operations.history import overlap
+from app.operations.fields import overlap
 from app.operations.manifests import Sieve, bare
 from app.operations.trials import Trial
 from app.platform.errors import Conflict

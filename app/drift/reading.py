@@ -20,7 +20,7 @@ from app.drift.scanning import Scan
 from app.engine.survey import RETRY_SECONDS, survey
 from app.kube import Identity
 from app.messages import Failure, Message, message
-from app.operations import basis, history
+from app.operations import basis, history, settlement
 from app.operations.commit.handover import Leftovers
 from app.operations.models import Operation, PlannedChange
 from app.platform import audit
@@ -115,8 +115,11 @@ def _store(
         is_known = each.identity in findings.seen or not findings.gaps
         if is_known and settling.has_lapsed(each, found, each.identity in unreflected):
             session.delete(each)
+    for identity, difference in findings.differences.items():
+        for change in unreflected.get(identity, ()):
+            settlement.note_whether_undone(change, change.id in difference.undone)
     for change in findings.settled:
-        change.unreflected = False
+        settlement.found_in_repo(change)
         audit.record(
             None, "drift.found_in_repo", cluster.name, operation=change.operation_id, object=str(change.identity)
         )

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal, TypeVar
 
 from sqlalchemy import Select, select, true
-from sqlalchemy.orm import contains_eager, selectinload, undefer_group
+from sqlalchemy.orm import contains_eager, joinedload, selectinload, undefer_group
 from sqlalchemy.orm.interfaces import ORMOption
 
 from app.accounts.models import User
@@ -20,8 +20,8 @@ from app.grants.viewers import UNRESTRICTED, Viewer, Viewers
 from app.kube import Identity, show_path
 from app.messages import Message
 from app.operations import basis
-from app.operations.history import covers
-from app.operations.models import Operation, PlannedChange, Result
+from app.operations.fields import covers
+from app.operations.models import Apply, Operation, PlannedChange, Result
 from app.platform.db import now, session
 
 Status = Literal["never", "running", "done", "failed"]
@@ -105,18 +105,16 @@ class Report:
         self, identity: Identity, seen: Difference | None, changes: list[PlannedChange], known: list[Acknowledgement]
     ) -> Iterable[Item]:
         for change in changes:
-            if change.unreflected and change.operation.finished_at:
-                since = change.changed_at or change.operation.finished_at
-                closed = [show_path(each.path) for each in known if each.at >= since]
-                closed += [p for c in changes if c.changed_at and c.changed_at > since for p in c.paths]
-                names = [name for name in change.paths if not any(covers(other, name) for other in closed)]
-                yield Item(identity, names, seen if self._has_seen(change) else None, change)
+            if change.is_missing:
+                yield Item(identity, change.open_paths, seen if self._has_seen(change) else None, change)
         if seen:
-            taken = [
-                path for change in changes if change.unreflected or not self._has_seen(change) for path in change.paths
-            ]
+            taken = [path for change in changes if self._explains(change) for path in change.paths]
             taken += [show_path(each.path) for each in known]
             yield Item(identity, [name for name in map(show_path, seen.paths) if not _is_taken(name, taken)], seen)
+
+    def _explains(self, change: PlannedChange) -> bool:
+        """Return whether a difference in this change's fields is the change's own, or older than it."""
+        return change.unreflected or not (self._has_seen(change) or change.commits_an_older_value)
 
     def _has_seen(self, change: PlannedChange) -> bool:
         finished_at = change.operation.finished_at
@@ -169,7 +167,10 @@ def of_all(user: User | None, clusters: Sequence[Cluster], *loading: ORMOption) 
 def with_objects(items: list[Item]) -> list[Item]:
     """Loads at once what showing these items would load row by row."""
     causes = {item.change.operation_id for item in items if item.change}
-    details = selectinload(Operation.approver), selectinload(Operation.changes).undefer_group("objects")
+    details = (
+        joinedload(Operation.apply).selectinload(Apply.approver),
+        selectinload(Operation.changes).undefer_group("objects"),
+    )
     session.scalars(select(Operation).where(Operation.id.in_(causes)).options(*details)).all()
     return items
 
@@ -182,7 +183,7 @@ def _changes_that_matter() -> Select[PlannedChange]:
         select(PlannedChange)
         .join(Operation)
         .outerjoin(DriftRead, DriftRead.cluster_id == Operation.cluster_id)
-        .where(PlannedChange.result.in_((Result.APPLIED, Result.UNKNOWN)), PlannedChange.aside.is_(None))
+        .where(PlannedChange.result.in_((Result.APPLIED, Result.UNKNOWN)), PlannedChange.skip_reason.is_(None))
         .where(PlannedChange.name.in_(open_names.correlate(None)) | is_recent)
         .order_by(PlannedChange.id)
         .options(contains_eager(PlannedChange.operation))

@@ -31,6 +31,11 @@ def ask(cluster: Cluster) -> None:
     session.commit()
 
 
+def read_soon(cluster_id: int) -> None:
+    """Ask for a read of a cluster that is known to differ from its repo."""
+    ask(session.get_one(Cluster, cluster_id))
+
+
 def read_next() -> None:
     """Reads one cluster and rings for the next, so that a plan that waits is served in between."""
     _enrol()

@@ -15,6 +15,7 @@ from app.drift.items import Item
 from app.drift.models import Acknowledgement, acknowledged_value
 from app.kube import Identity
 from app.kube.paths import path_to_json
+from app.operations import settlement
 from app.operations.forms import MAX_CHANGES
 from app.operations.models import Operation
 from app.operations.plan import repo_only
@@ -31,7 +32,7 @@ def start_read(cluster: Cluster) -> None:
 
 def adopt(actor: User, cluster: Cluster, wish: Adoption) -> Operation:
     by_object: dict[Identity, list[Item]] = defaultdict(list)
-    for _whole, item in _chosen(actor, cluster, wish.items):
+    for item in _chosen(actor, cluster, wish.items):
         by_object[item.identity].append(item)
     if len(by_object) > MAX_CHANGES:
         raise Invalid(_("A plan holds at most %(limit)s objects. Split it into several.", limit=MAX_CHANGES))
@@ -60,13 +61,13 @@ def _record_origins(actor: User, operation: Operation, items: list[Item]) -> Non
 
 
 def acknowledge(actor: User, cluster: Cluster, wish: Acknowledging) -> None:
-    for whole, item in _chosen(actor, cluster, wish.items):
+    for item in _chosen(actor, cluster, wish.items):
         about = {"cluster_id": cluster.id, **item.identity._asdict(), "user": actor, "reason": wish.reason}
         for field in item.fields:
             value = acknowledged_value(item.sides[1], field.path)
             session.add(Acknowledgement(**about, steps=path_to_json(field.path), value=value))
-        if item.change and item.names == whole.names:
-            item.change.unreflected = False
+        if item.change:
+            settlement.acknowledge(item.change, item.names, actor.username)
         details = {"object": str(item.identity), "fields": [*filter(None, item.names)], "reason": wish.reason}
         operation = item.change.operation_id if item.change else None
         audit.record(actor, "drift.acknowledged", cluster.name, operation=operation, **details)
@@ -80,8 +81,8 @@ def _require_gitops(cluster: Cluster) -> None:
         raise Conflict(_("This cluster is not bound to a repo, so there is nothing to compare it with. Bind it first."))
 
 
-def _chosen(actor: User, cluster: Cluster, choices: list[Choice]) -> list[tuple[Item, Item]]:
-    """Each item that was chosen from, with a copy that has only the chosen fields."""
+def _chosen(actor: User, cluster: Cluster, choices: list[Choice]) -> list[Item]:
+    """Return the chosen items, each with only its chosen fields."""
     _require_gitops(cluster)
     items: dict[tuple[str, ...], list[Item]] = defaultdict(list)
     for item in reports.of(actor, cluster).items:
@@ -93,7 +94,7 @@ def _chosen(actor: User, cluster: Cluster, choices: list[Choice]) -> list[tuple[
         for item in _matching(choice, [item for item in named if choice.group in (None, item.identity.group)]):
             grants.require_write(actor, cluster, item.identity)
             names[item].update(choice.fields or item.names)
-    return [(item, replace(item, names=[name for name in item.names if name in names[item]])) for item in names]
+    return [replace(item, names=[name for name in item.names if name in names[item]]) for item in names]
 
 
 def _matching(choice: Choice, items: list[Item]) -> list[Item]:

@@ -3,6 +3,7 @@
 from app.drift.models import Acknowledgement, Difference, acknowledged_value
 from app.engine.obstacles import covers
 from app.kube import ABSENT, FieldChange, Obj, diff, is_secret, same, show_path, value_at
+from app.operations import fields as field_paths
 from app.operations import history
 from app.operations.manifests import bare
 from app.operations.models import PlannedChange
@@ -16,7 +17,7 @@ def is_in_the_repo(change: PlannedChange, declared: Obj | None) -> bool:
     held = as_stored(declared) if is_secret(declared) and "sops" not in declared else declared
     later = [path for other in history.later(change) for path in other.paths]
     made = diff(change.before or bare(change.after), change.after, change.for_engine().schema)
-    fields = [f for f in made if not any(history.covers(p, show_path(f.path)) for p in later)]
+    fields = [f for f in made if not any(field_paths.covers(p, show_path(f.path)) for p in later)]
     return all(_holds(change, field, held) for field in fields)
 
 

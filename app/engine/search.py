@@ -56,7 +56,10 @@ class Search:
         for path in edits:
             if workspace.resolve(path) != path or not workspace.in_scope(path):
                 raise Failure("render_mismatch.outside_scope", file=path)
-        self.state = self._prover.state(workspace.edited(edits), self.state)
+        restored = self._prover.state(workspace.edited(edits), self.state)
+        if restored.remaining == self.state.remaining:  # they would only be noise in the commit
+            raise Failure("render_mismatch.no_effect", object=next(iter(self.homes)).identity)
+        self.state = restored
         return Candidate(edits, [Message("input.restored")])
 
     def trim(self) -> None:

@@ -7,7 +7,7 @@ unless it is listed here. List one only if it can name nothing but the viewer's 
 # What the cluster said of the viewer's own request, and what they typed. All parameters of all variants are shown.
 OPEN_CODES = {
     *("title", "bad_patch", "bad_name", "unknown_kind", "cluster_scoped", "goes_with_it", "server_context"),
-    *("cluster_unreachable", "cluster_refused"),
+    *("cluster_unreachable", "cluster_refused", "followed", "moved_on", "not_revertible"),
 }
 
 # Parameters -> the keys that show them. None is shown if the message's `object` lies outside the grant.
@@ -41,6 +41,7 @@ _KEYS_BY_PARAMETERS = {
         side_effect.new_annotations
     """,
     "port target": "implied_target_port",
+    "place": "chain",
     "places": "ambiguous conflicting_declaration.twice gap.twice",
     "source": "helm_new_object no_place.not_produced no_place.excluded gap.pinned gap.unknown_input",
     "kind name": "controller_owned gap.kind gap.list",
@@ -50,8 +51,8 @@ _KEYS_BY_PARAMETERS = {
         render_failed.program limit.time limit.memory limit.output limit.bytes limit.files unreadable_file.too_large
     """,
     "base branch checked operation": """
-        proposed proposed.forecast merged proposal_closed retried superseded stale.superseded open_proposal
-        last_push_refused old_mirror
+        proposed proposed.forecast proposed.waiting merged proposal_closed retried adopted superseded stale.superseded
+        open_proposal last_push_refused old_mirror
     """,
     "server branch": """
         unreachable unreachable.timeout unreachable.no_host unreachable.no_connection unreachable.certificate

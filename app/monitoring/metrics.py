@@ -9,12 +9,14 @@ from typing import Any
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from redis import RedisError
-from sqlalchemy import Select, case, func, select, true
+from sqlalchemy import Select, case, func, select
 
 from app.clusters.models import Cluster
 from app.drift import reports
 from app.monitoring import workers
-from app.operations.models import Operation, PlannedChange, Status
+from app.operations import summary
+from app.operations.lifecycle import Status, WriteState
+from app.operations.models import Apply, Operation, PlannedChange, RepoWrite
 from app.platform import queue
 from app.platform.audit import Event
 from app.platform.db import now, session
@@ -33,12 +35,12 @@ class Figures(Collector):
 def _of_operations() -> Iterator[Metric]:
     cluster = select(Cluster.name.label("cluster")).select_from(Operation).join(Cluster)
     cluster = cluster.where(Cluster.removed_at.is_(None))
-    finished = cluster.where(Operation.finished_at.is_not(None))
-    unreflected = finished.join(PlannedChange).where(PlannedChange.unreflected == true())
+    unreflected = cluster.join(PlannedChange).where(PlannedChange.id.in_([each.id for each in summary.all_missing()]))
+    proposed = cluster.where(Operation.write.has(RepoWrite.state == WriteState.PROPOSED))
     yield _counted("yeke_operations", "Operations by status.", cluster.add_columns(Operation.status))
     yield _counted("yeke_changes_not_in_repo", "Applied changes that did not reach the tracked branch.", unreflected)
-    yield _counted("yeke_open_proposals", "Operations that wait for a merge.", cluster.where(Operation.proposed))
-    oldest = session.scalar(select(func.min(Operation.approved_at)).filter_by(status=Status.REFLECTING))
+    yield _counted("yeke_open_proposals", "Operations that wait for a merge.", proposed)
+    oldest = session.scalar(select(func.min(Apply.approved_at)).join(Operation).filter_by(status=Status.REFLECTING))
     waited = (now() - oldest).total_seconds() if oldest else 0
     yield GaugeMetricFamily("yeke_reflection_wait_seconds", "The longest wait for a commit just now.", waited)
 

@@ -1,1 +1,1 @@
-"""An operation's life: planning, forecast, approval, applying, reflecting, and for some a proposal."""
+"""Operations: planned, approved, applied to a cluster, and committed to its repo. Start with `lifecycle.py`."""

@@ -8,11 +8,13 @@ from app.clusters import service as clusters
 from app.engine import report
 from app.engine.reflection import State
 from app.grants.viewers import Viewer, Viewers
-from app.operations import cards, listing, service, visibility, waiting
+from app.operations import listing, service, visibility, waiting
 from app.operations.apply import approval
 from app.operations.forms import Approval, MoreChanges, NewOperation, Patience, Replan
-from app.operations.models import BUSY, Operation, PlannedChange, Purpose, Result, Status
+from app.operations.lifecycle import BUSY, Status
+from app.operations.models import Operation, PlannedChange, Purpose, Result
 from app.operations.plan import planning, repo_only, reverts
+from app.operations.summary import Summary
 from app.operations.wording import say
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
@@ -32,6 +34,12 @@ class ReflectionReply(Reply):
     commit: str | None
     forecast: bool
     pull_request_url: str | None
+
+
+class FollowUpReply(Reply):
+    kind: str
+    operation: int | None
+    message: str
 
 
 class ChangeReply(Reply):
@@ -66,6 +74,10 @@ class OperationSummary(Reply):
     reflect_origin: str | None
     remove_overlay: bool
     reflection: ReflectionReply | None
+    planners: list[str]
+    override_reason: str | None
+    missing_from_repo: bool
+    follow_ups: list[FollowUpReply]
 
 
 class OperationReply(OperationSummary):
@@ -88,7 +100,7 @@ def list_operations(query: listing.OperationQuery) -> Listing[OperationSummary]:
 def plan(body: NewOperation) -> OperationReply:
     """Plans the changes. Poll the operation until it has a digest."""
     operation = planning.new_operation(user(), clusters.get(body.cluster, user()))
-    operation.box_choice = body.reflect
+    operation.reflect_choice = body.reflect
     return reply(planning.add(user(), operation, body))
 
 
@@ -170,31 +182,42 @@ def reply(operation: Operation) -> OperationReply:
 
 def _summary(operation: Operation, viewer: Viewer) -> dict[str, Any]:
     same_name = ("id", "purpose", "status", "reason", "planned_at", "approved_at", "remove_overlay")
-    approvable = operation.status is Status.PLANNED
+    approvable, summary, apply = operation.status is Status.PLANNED, Summary(operation), operation.apply
+    problem = operation.problem or (operation.write.delay if operation.write else None)
     return {name: getattr(operation, name) for name in same_name} | {
         "cluster": operation.cluster_id,
         "origin": operation.origin_id,
         "title": visibility.say(operation.title, viewer),
-        "error": operation.problem and visibility.say(operation.problem, viewer),
+        "error": problem and visibility.say(problem, viewer),
         "planned_by": operation.creator.username,
         "approved_by": operation.approver and operation.approver.username,
-        "digest": operation.digest if approvable else operation.approved_digest,
+        "digest": operation.digest if approvable else apply and apply.digest,
         "apply_now_digest": operation.apply_now_digest if operation.offers_apply_now else None,
-        "reflect": operation.box,
-        "reflect_origin": None if operation.box is None else operation.box_origin,
-        "reflection": _reflection(operation, viewer),
+        "reflect": operation.reflect,
+        "reflect_origin": None if operation.reflect is None else operation.reflect_origin,
+        "reflection": _reflection(summary, viewer),
+        "planners": [planner.username for planner in summary.planners],
+        "override_reason": apply and apply.override_reason,
+        "missing_from_repo": bool(summary.missing),
+        "follow_ups": [
+            FollowUpReply(kind=each.kind, operation=each.operation, message=visibility.say(each.said, viewer))
+            for each in summary.sequels
+        ],
     }
 
 
-def _reflection(operation: Operation, viewer: Viewer) -> ReflectionReply | None:
-    if (shown := visibility.reflection(operation, viewer)) is None:
+def _reflection(summary: Summary, viewer: Viewer) -> ReflectionReply | None:
+    if (shown := visibility.reflection(summary, viewer)) is None:
         return None
+    operation, fields = summary.operation, report.as_json(shown, say)
+    if said := [each.said for each in summary.sequels] if summary.ending else list(filter(None, [summary.reason])):
+        fields["message"] = " ".join(visibility.say(each, viewer) for each in said)
     return ReflectionReply(
-        **report.as_json(shown, say),
+        **fields,
         branch=operation.branch,
-        commit=operation.commit if operation.outcome else None,
+        commit=operation.commit,
         forecast=operation.outcome is None,
-        pull_request_url=cards.pull_request_url(operation),
+        pull_request_url=summary.pull_request_url,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from app.clusters.models import Cluster
 from app.engine import report
-from app.messages import Message
+from app.messages import Failure, Message
 from app.operations.models import Operation
 from app.platform.db import now
 from app.platform.entitlement import gitops_licensed
@@ -15,7 +15,12 @@ from app.platform.entitlement import gitops_licensed
 MAX_AGE = timedelta(days=1)
 
 
+class Stale(Failure):
+    """At approval, something that the plan rests on turned out to have changed."""
+
+
 def of(cluster: Cluster) -> dict[str, Any]:
+    """Return the versions of all that a plan for this cluster rests on."""
     binding = cluster.binding
     return {
         "credential": None if cluster.removed_at else cluster.credential_version,
@@ -47,7 +52,7 @@ def digest(operation: Operation, *, with_repo_diff: bool) -> str:
         "basis": operation.basis,
         "reason": operation.reason,
         "changes": [(change.before, change.after) for change in operation.changes],
-        "boxes": (operation.box, operation.box_origin, operation.remove_overlay),
+        "boxes": (operation.reflect, operation.reflect_origin, operation.remove_overlay),
     }
     if with_repo_diff and operation.forecast:
         covered |= {"branch": operation.branch, "repo": report.to_stored(operation.forecast)}

@@ -87,6 +87,7 @@ class Replan(Input):
 class Approval(Input):
     digest: Word
     override_reason: Line = ""  # lets a planner approve where the cluster demands a second person
+    confirm: list[Line] = Field(default_factory=list)  # the names that a revert's wide deletions take
 
 
 class Patience(Input):

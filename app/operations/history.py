@@ -1,47 +1,111 @@
 """Other operations' changes to the same object."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import contains_eager
 
-from app.kube import Identity
-from app.operations import outcomes
-from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
+from app.kube import Identity, Obj, same, value_at
+from app.messages import Message, message
+from app.operations import results
+from app.operations.fields import covers, overlaps_any
+from app.operations.lifecycle import WriteState
+from app.operations.models import Operation, PlannedChange, Purpose, RepoWrite, Result
 from app.platform.db import session
+
+CLOCK_SKEW = timedelta(minutes=1)  # between Yeke and an API server
 
 
 def later(change: PlannedChange) -> list[PlannedChange]:
-    """Applied after this one, to one of the same fields."""
+    """Return the changes that were applied after this one to one of the same fields, in the order applied."""
     others = _on_same_object(change, PlannedChange.changed_at > change.changed_at)
-    return [other for other in others if any(overlap(a, b) for a in change.paths for b in other.paths)]
+    return [other for other in others if any(overlaps_any(path, other.paths) for path in change.paths)]
+
+
+def superseded(changes: list[PlannedChange]) -> Message | None:
+    """Return the reason that names a later operation on the same fields, if there is one."""
+    first = next((other for change in changes for other in later(change)), None)
+    return message("superseded", operation=first.operation_id, object=first.identity) if first else None
+
+
+def why_not_revertible(change: PlannedChange, live: Obj | None = None) -> Message | None:
+    """Return why undoing this change would undo someone else's too. `live` is the object, if it has been read."""
+    if others := _still_in_effect_after(change):
+        is_revert = others[0].operation.origin_id == change.operation_id
+        key = "not_revertible.reverted" if is_revert else "not_revertible.changed"
+        return message(key, operation=others[0].operation_id, object=change.identity)
+    if change.verb == "create" and live and _is_a_namesake(change, live):
+        return message("not_revertible.anew", object=change.identity)
+    return None
+
+
+def _is_a_namesake(creation: PlannedChange, live: Obj) -> bool:
+    """Return whether the object was made anew. Without a recorded uid, its age has to tell."""
+    if creation.created_uid or creation.changed_at is None:
+        return bool(live["metadata"]["uid"] != creation.created_uid)
+    return datetime.fromisoformat(live["metadata"]["creationTimestamp"]) > creation.changed_at + CLOCK_SKEW
+
+
+def _still_in_effect_after(change: PlannedChange) -> list[PlannedChange]:
+    """Return the later changes to the same fields, less those that cancel out or only adopt this one."""
+    remaining = [other for other in later(change) if other.operation.applies or not has_values_of(other, change)]
+    for revert in reversed(remaining.copy()):
+        undone = [other for other in remaining if other.operation_id == revert.operation.origin_id]
+        if revert in remaining and undone:
+            remaining = [other for other in remaining if other not in (revert, *undone)]
+    return remaining
+
+
+def reverts_of(operation: Operation) -> list[Operation]:
+    """Return the reverts of this operation that changed the cluster."""
+    has_applied = Operation.changes.any(PlannedChange.result == Result.APPLIED)
+    reverts = select(Operation).filter_by(origin_id=operation.id, purpose=Purpose.CHANGE).where(has_applied)
+    return list(session.scalars(reverts.order_by(Operation.id)))
+
+
+def unreflected_before(change: PlannedChange) -> list[PlannedChange]:
+    """Return the earlier changes to the same object that the repo lacks."""
+    return _on_same_object(change, PlannedChange.unreflected & (PlannedChange.changed_at <= change.changed_at))
+
+
+def brought_by(change: PlannedChange) -> list[PlannedChange]:
+    """Return the earlier changes that this retry or adoption took over, and whose values it holds."""
+    others = _on_same_object(change, PlannedChange.changed_at <= change.changed_at)
+    taken = (o for o in others if any(each.operation == change.operation_id for each in o.follow_ups))
+    return [other for other in taken if not other.is_reflected and has_values_of(change, other)]
+
+
+def has_values_of(change: PlannedChange, earlier: PlannedChange) -> bool:
+    """Return whether a retry or an adoption writes all that an earlier change set."""
+    if change.operation.purpose is Purpose.RETRY:
+        return change.changed_at == earlier.changed_at
+    if earlier.cleared or change.cleared or change.verb == "delete" or earlier.verb == "delete":
+        return change.verb == earlier.verb == "delete"
+    if not all(any(covers(mine, theirs) for mine in change.paths) for theirs in earlier.paths):
+        return False
+    return all(
+        same(value_at(change.expected, path), value_at(earlier.expected, path), change.for_engine().schema, path)
+        for path in earlier.paths_set()
+    )
 
 
 def written_since_planning(change: PlannedChange) -> list[PlannedChange]:
-    """Applied before this one, but committed too late for its card to show."""
+    """Return the changes that were applied before this one, but committed too late for its card to show."""
     recent = Operation.finished_at.is_(None) | (Operation.finished_at >= change.operation.planned_at)
     others = _on_same_object(change, (PlannedChange.changed_at < change.changed_at) & recent)
-    return [other for other in others if other.operation.commit]
+    return [other for other in others if other.operation.write and other.operation.write.own_commit]
 
 
-def on_their_way(operation: Operation) -> list[PlannedChange]:
-    """Changes to this operation's objects that are applied and wait to be committed, in the order applied."""
-    waiting = Operation.status == Status.REFLECTING
+def queued_for(operation: Operation) -> list[PlannedChange]:
+    """Return the changes to this operation's objects that wait to be committed, in the order applied."""
+    waiting = Operation.write.has(RepoWrite.state == WriteState.QUEUED)
     others = [other for change in operation.changes for other in _on_same_object(change, waiting)]
     return sorted(filter(_is_to_be_written, others), key=lambda other: other.changed_at or operation.planned_at)
 
 
 def _is_to_be_written(change: PlannedChange) -> bool:
     forecast = change.operation.forecast
-    return forecast is not None and outcomes.is_written(forecast.rows[change.operation.changes.index(change)])
-
-
-def supersede_earlier(change: PlannedChange) -> None:
-    """An earlier change that this one reverts or wholly covers no longer needs anybody's attention."""
-    for other in _on_same_object(change, PlannedChange.unreflected & (PlannedChange.changed_at <= change.changed_at)):
-        is_origin = other.operation_id == change.operation.origin_id
-        if is_origin or all(any(covers(mine, theirs) for mine in change.paths) for theirs in other.paths):
-            other.unreflected = False
+    return forecast is not None and results.is_written(forecast.rows[change.operation.changes.index(change)])
 
 
 def applied_to(cluster_id: int, identity: Identity) -> list[PlannedChange]:
@@ -62,20 +126,12 @@ def recently_created_or_deleted(cluster_id: int, repo_id: int, before: datetime)
     changes = select(PlannedChange).filter_by(cleared=False).where(PlannedChange.verb != "update").join(Operation)
     changes = changes.filter_by(cluster_id=cluster_id, repo_id=repo_id).where(Operation.finished_at < before)
     found = session.scalars(changes.options(contains_eager(PlannedChange.operation).selectinload(Operation.changes)))
-    return [change for change in found if change in outcomes.reflected(change.operation)]
-
-
-def overlap(a: str, b: str) -> bool:
-    return covers(a, b) or covers(b, a)
-
-
-def covers(outer: str, inner: str) -> bool:
-    """Of two fields' paths, as `show_path` writes them. The empty path is the whole object."""
-    return outer in ("", inner) or inner.startswith((f"{outer}.", f"{outer}["))
+    return [change for change in found if change.is_reflected]
 
 
 def _on_same_object(change: PlannedChange, condition: ColumnElement[bool]) -> list[PlannedChange]:
-    namesakes = session.scalars(_applied(change.operation.cluster.id, change.identity).where(condition))
+    wanted = _applied(change.operation.cluster.id, change.identity).where(condition)
+    namesakes = session.scalars(wanted.order_by(PlannedChange.changed_at, PlannedChange.id))
     return [other for other in namesakes if other is not change and other.identity == change.identity]
 
 

@@ -1,25 +1,22 @@
 """Lists of operations, as far as the user's grants reach."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from sqlalchemy import ColumnElement, Select, false, or_, select, true
-from sqlalchemy.orm import selectinload, undefer
+from sqlalchemy.orm import joinedload, selectinload, undefer
 
 from app.accounts.models import Role, User
 from app.clusters import grants
-from app.operations.models import AWAITING, Operation, PlannedChange
+from app.operations import summary
+from app.operations.lifecycle import AWAITING, WriteState
+from app.operations.models import Apply, Operation, PlannedChange, RepoWrite
 from app.platform import paging
 from app.platform.db import session
 from app.platform.inputs import Id
 
 Shelf = Literal["awaiting", "not_in_repo", "proposed"]
 
-_UNREFLECTED = Operation.id.in_(select(PlannedChange.operation_id).where(PlannedChange.unreflected == true()))
-_SHELVES: dict[Shelf, ColumnElement[bool]] = {
-    "awaiting": Operation.status.in_(AWAITING),
-    "not_in_repo": _UNREFLECTED & Operation.finished_at.is_not(None) & ~Operation.proposed,
-    "proposed": Operation.proposed == true(),
-}
+_IS_PROPOSED = Operation.id.in_(select(RepoWrite.operation_id).filter_by(state=WriteState.PROPOSED))
 
 
 class OperationQuery(paging.PageQuery):
@@ -30,7 +27,7 @@ class OperationQuery(paging.PageQuery):
 def page(user: User, query: OperationQuery) -> paging.Page[Operation]:
     statement = _with_details(select(Operation).where(readable_by(user)))
     if query.show:
-        statement = statement.where(_SHELVES[query.show])
+        statement = statement.where(_on(query.show))
     if query.cluster:
         statement = statement.filter_by(cluster_id=query.cluster)
     return paging.page(statement, Operation.id, query)
@@ -44,7 +41,7 @@ def load_diffs(operations: list[Operation]) -> None:
 
 
 def needing_attention(user: User, limit: int = 10) -> dict[Shelf, paging.Page[Operation]]:
-    return {shelf: page(user, OperationQuery(show=shelf, limit=limit)) for shelf in _SHELVES}
+    return {shelf: page(user, OperationQuery(show=shelf, limit=limit)) for shelf in get_args(Shelf)}
 
 
 def readable_by(user: User) -> ColumnElement[bool]:
@@ -53,11 +50,19 @@ def readable_by(user: User) -> ColumnElement[bool]:
     return or_(false(), *(_within(cluster.id, namespaces) for cluster, namespaces in grants.reach(user).items()))
 
 
+def _on(shelf: Shelf) -> ColumnElement[bool]:
+    if shelf == "awaiting":
+        return Operation.status.in_(AWAITING)
+    if shelf == "proposed":
+        return _IS_PROPOSED
+    return Operation.id.in_({change.operation_id for change in summary.all_missing()}) & ~_IS_PROPOSED
+
+
 def _within(cluster_id: int, namespaces: list[str] | None) -> ColumnElement[bool]:
     here = Operation.cluster_id == cluster_id
     return here if namespaces is None else here & ~Operation.changes.any(PlannedChange.namespace.not_in(namespaces))
 
 
 def _with_details(statement: Select[Operation]) -> Select[Operation]:
-    parts = (Operation.cluster, Operation.creator, Operation.approver, Operation.changes)
-    return statement.options(*map(selectinload, parts))
+    parts = (Operation.cluster, Operation.creator, Operation.changes)
+    return statement.options(*map(selectinload, parts), joinedload(Operation.apply).selectinload(Apply.approver))

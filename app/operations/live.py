@@ -6,13 +6,15 @@ from app.adapters.cluster import Kube
 from app.kube import FieldPath, Obj, applied, controller_of, merge_patch, same, value_at, without_bookkeeping
 from app.operations.models import PlannedChange
 
+CONFLICT_TRIES = 5  # for a write whose precondition fails, as when a controller wrote the status in between
+
 
 def read(kube: Kube, change: PlannedChange) -> Obj | None:
     return kube.get(kube.kind(change.api_version, change.kind), change.namespace, change.name)
 
 
 def write(kube: Kube, change: PlannedChange, live: Obj | None, *, dry_run: bool = False) -> Obj | None:
-    """The server refuses it, with 409, unless the object is still `live`."""
+    """Send the change to the cluster. The server refuses it, with 409, unless the object is still `live`."""
     kind = kube.kind(change.api_version, change.kind)
     if live is None:
         return kube.create(kind, change.after or {}, dry_run)
@@ -26,7 +28,7 @@ def write(kube: Kube, change: PlannedChange, live: Obj | None, *, dry_run: bool 
 
 
 def try_elsewhere(kube: Kube, change: PlannedChange, obj: Obj) -> Obj:
-    """A dry run for an object whose namespace does not exist. Fields and defaults are the same in any other."""
+    """Dry-run an object whose namespace does not exist in another one, where fields and defaults are the same."""
     moved = obj | {"metadata": obj["metadata"] | {"namespace": "default"}}
     return kube.create(kube.kind(change.api_version, change.kind), moved, dry_run=True)
 
@@ -59,7 +61,7 @@ def position(change: PlannedChange, live: Obj | None) -> Literal["old", "new", "
 
 
 def is_undone(change: PlannedChange, live: Obj | None) -> bool:
-    """A reconciler puts back only the fields that the repo declares, so one field is enough."""
+    """Return whether any field is back at its old value. A reconciler puts back only those that the repo declares."""
     if change.verb == "delete":
         return not _is_gone(live)  # what a reconciler puts back has a new uid
     if change.before is None or change.expected is None or live is None:
@@ -68,6 +70,12 @@ def is_undone(change: PlannedChange, live: Obj | None) -> bool:
         _agree(change, live, change.before, field.path) and not _agree(change, live, change.expected, field.path)
         for field in change.for_engine().fields
     )
+
+
+def moved_on(change: PlannedChange, live: Obj | None) -> list[FieldPath]:
+    """Return the change's fields that now hold neither their old value nor the applied one."""
+    sides = [side for side in (change.before, change.expected) if side]
+    return [p for p in change.paths_set() if not any(_agree(change, live, side, p) for side in sides)] if live else []
 
 
 def _is_gone(live: Obj | None) -> bool:
@@ -80,6 +88,6 @@ def _agree(change: PlannedChange, a: Obj, b: Obj, path: FieldPath) -> bool:
 
 
 def trimmed(obj: Obj) -> Obj:
-    """What is worth storing. The uid tells the object from a later namesake."""
+    """Return the object without bookkeeping, but with the uid that tells it from a later namesake."""
     kept = without_bookkeeping(obj)
     return kept | {"metadata": kept["metadata"] | {"uid": obj["metadata"].get("uid")}}

@@ -1,35 +1,26 @@
-import secrets
+"""An operation's records: the plan with its changes, the apply, the write to the repo, and a proposal."""
+
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Dialect, ForeignKey, Index, TypeDecorator
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import Dialect, ForeignKey, Index, TypeDecorator, event
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+from sqlalchemy.orm.attributes import flag_modified
 
 from app.accounts.models import User
 from app.clusters.models import Cluster
 from app.engine import report
-from app.engine.reflection import Reflection
-from app.kube import Change, Identity, Obj, Schema
-from app.messages import Message
+from app.engine.reflection import Reflection, Row
+from app.kube import ABSENT, Change, FieldPath, Identity, Obj, Schema, applied, diff, show_path
+from app.messages import Message, message
+from app.operations import results
+from app.operations.fields import covers
+from app.operations.lifecycle import AWAITING, FINISHED, ApplyState, ProposalState, Status, WriteState, may_move
 from app.platform.columns import Encrypted, Json, one_of
 from app.platform.db import NO_ID_REUSE, Base, now
-
-
-class Status(StrEnum):
-    PLANNING = "planning"
-    PLANNED = "planned"
-    INVALID = "invalid"
-    APPLYING = "applying"
-    REFLECTING = "reflecting"
-    DONE = "done"
-    STALE = "stale"
-    APPLY_FAILED = "apply_failed"
-    DISCARDED = "discarded"
-
-
-AWAITING = (Status.PLANNING, Status.PLANNED)
-BUSY = (Status.PLANNING, Status.APPLYING, Status.REFLECTING)
+from app.platform.entitlement import gitops_licensed
 
 
 class Purpose(StrEnum):
@@ -57,11 +48,46 @@ class StoredReflection(TypeDecorator[Reflection]):
         return report.from_stored(value) if value else None
 
 
+class FollowUpKind(StrEnum):
+    CHANGED = "changed"
+    REVERTED = "reverted"
+    RETRIED = "retried"
+    ADOPTED = "adopted"
+    ACKNOWLEDGED = "acknowledged"
+    FOUND_IN_REPO = "found_in_repo"
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """Something that happened to fields of a change while the repo lacked it."""
+
+    kind: FollowUpKind
+    paths: list[str]
+    operation: int | None = None
+    user: str | None = None
+
+
+class StoredFollowUps(TypeDecorator[list[FollowUp]]):
+    impl = Json
+    cache_ok = True
+
+    def process_bind_param(self, value: list[FollowUp] | None, dialect: Dialect) -> list[dict[str, Any]]:
+        return list(map(asdict, value or ()))
+
+    def process_result_value(self, value: list[dict[str, Any]] | None, dialect: Dialect) -> list[FollowUp]:
+        return [replace(FollowUp(**each), kind=FollowUpKind(each["kind"])) for each in value or ()]
+
+
+def _record() -> Any:
+    """Return the relationship to a record that is read in one query with its operation, so that the two agree."""
+    return relationship(back_populates="operation", lazy="joined", cascade="all, delete-orphan")
+
+
 class Operation(Base):
-    """Every update is conditional on `version`: of two writers, the second gets StaleDataError."""
+    """A plan. Its `version` guards its apply and its write too: of two writers, the second gets StaleDataError."""
 
     __tablename__ = "operations"
-    __table_args__ = (Index(None, "status", "id"), Index(None, "status", "due_at"), Index(None, "cluster_id", "id"))
+    __table_args__ = (Index(None, "status", "id"), Index(None, "cluster_id", "id"))
 
     id: Mapped[int] = mapped_column(primary_key=True)
     version: Mapped[int] = mapped_column()
@@ -71,7 +97,7 @@ class Operation(Base):
     origin_id: Mapped[int | None] = mapped_column(ForeignKey("operations.id"), index=True)  # retried or reverted
     origin: Mapped["Operation | None"] = relationship(remote_side=id)
     status: Mapped[Status] = mapped_column(one_of(Status))
-    problem: Mapped[Message | None]  # why it is invalid, stale or failed, or what a retry waits for
+    problem: Mapped[Message | None]  # why it is invalid, stale or failed
     title: Mapped[Message]
     reason: Mapped[str]
     changes: Mapped[list["PlannedChange"]] = relationship(
@@ -81,47 +107,92 @@ class Operation(Base):
     creator: Mapped[User] = relationship(foreign_keys=creator_id)
     planner_ids: Mapped[list[Any]]  # everyone who planned or replanned it
     planned_at: Mapped[datetime] = mapped_column(default=now)
+    plan_id: Mapped[str]  # random, and new each time that it is planned
 
     basis: Mapped[dict[str, Any]]  # the versions of credential, binding and repo that the plan rests on
     repo_id: Mapped[int | None]  # no foreign key: the card outlives the repo's record
-    box_choice: Mapped[bool | None]  # the operator's; None leaves it to the repo's default
-    box: Mapped[bool | None]  # "Reflect to the repo"; None where no change is the repo's business
+    reflect_choice: Mapped[bool | None]  # the operator's; None leaves it to the repo's default
+    reflect: Mapped[bool | None]  # the box "Reflect to the repo"; None where no change concerns the repo
     remove_overlay: Mapped[bool] = mapped_column(default=False)
-    forecast: Mapped[Reflection | None] = mapped_column(StoredReflection)
-    base: Mapped[str | None]  # the commit that the forecast was proved on
+    forecast: Mapped[Reflection | None] = mapped_column(StoredReflection)  # as the engine gave it; see `reflection`
+    base: Mapped[str | None]  # the tracked branch's head when the forecast was made
+    tracked_branch: Mapped[str | None]
+    proposal_branch: Mapped[str | None]  # where the forecast says that the commit goes instead
     advice: Mapped[dict[str, Any] | None]  # the model's answers, so that a redo need not ask again
-    salt: Mapped[str] = mapped_column(default=secrets.token_hex)  # keeps a digest from betraying a Secret's value
+    salt: Mapped[str]  # keeps a digest from betraying a Secret's value
     digest: Mapped[str | None]
     apply_now_digest: Mapped[str | None]
     apply_now_from: Mapped[datetime | None]
 
-    approver_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
-    approver: Mapped[User | None] = relationship(foreign_keys=approver_id)
-    approved_at: Mapped[datetime | None]
-    approved_digest: Mapped[str | None]
-
-    attempts: Mapped[int] = mapped_column(default=0)
-    due_at: Mapped[datetime | None]  # of the next attempt to reflect, or of the next follow-up (`doubts`)
-    branch: Mapped[str | None]
-    commit: Mapped[str | None]  # recorded before the push; cleared if the remote refuses it
-    outcome: Mapped[Reflection | None] = mapped_column(StoredReflection)
-    proposed: Mapped[bool] = mapped_column(default=False, index=True)  # its commit waits on a proposal branch
-    merge_checked: Mapped[str | None]  # the tracked branch's head at the last look for the merge
-    finished_at: Mapped[datetime | None]
+    apply: Mapped["Apply | None"] = _record()
+    write: Mapped["RepoWrite | None"] = _record()
+    finished_at: Mapped[datetime | None]  # when the write got its latest result
 
     __mapper_args__ = {"version_id_col": version}  # noqa: RUF012
 
     @property
     def reflection(self) -> Reflection | None:
-        return self.outcome or self.forecast
+        """The repo half in public codes: its result, or else its forecast."""
+        if self.outcome or not (self.forecast and self.proposal_branch):
+            return self.outcome or self.forecast
+        reason = message("proposed.forecast", branch=self.proposal_branch, base=self.tracked_branch)
+        return results.not_on_the_branch(self.forecast, reason)
+
+    @property
+    def outcome(self) -> Reflection | None:
+        """The repo half's result in public codes."""
+        if self.write is None or (result := self.write.result) is None:
+            return None
+        if self.write.state is WriteState.PROPOSED:
+            reason = message("proposed", branch=self.write.branch, base=self.tracked_branch)
+            return results.not_on_the_branch(result, reason)
+        if self.write.state is WriteState.UNCONFIRMED and result.reason:
+            doubt = Message(f"{result.reason.key}/unreachable.unconfirmed", result.reason.params)
+            rows = [replace(row, reason=doubt) if row.reason == result.reason else row for row in result.rows]
+            return replace(result, reason=doubt, rows=rows)
+        return result
+
+    @property
+    def branch(self) -> str | None:
+        return self.write.branch if self.write else self.proposal_branch or self.tracked_branch
+
+    @property
+    def commit(self) -> str | None:
+        return self.write.commit if self.write else None
+
+    @property
+    def proposed(self) -> bool:
+        return self.write is not None and self.write.state is WriteState.PROPOSED
+
+    @property
+    def approver(self) -> User | None:
+        return self.apply.approver if self.apply else None
+
+    @property
+    def approved_at(self) -> datetime | None:
+        return self.apply.approved_at if self.apply else None
 
     @property
     def applies(self) -> bool:
         return self.purpose is Purpose.CHANGE
 
     @property
-    def box_origin(self) -> str:
-        return "repo_default" if self.box_choice is None else "operator"
+    def reverted_operation(self) -> "Operation | None":
+        """The operation that this one reverts, also if this one only retries such a revert."""
+        return self.origin if self.applies or self.origin is None else self.origin.reverted_operation
+
+    @property
+    def reflect_origin(self) -> str:
+        return "repo_default" if self.reflect_choice is None else "operator"
+
+    @property
+    def repo_changes(self) -> list["PlannedChange"]:
+        """The changes that concern the repo."""
+        return [change for change in self.changes if not change.skip_reason]
+
+    @property
+    def missing_changes(self) -> list["PlannedChange"]:
+        return [change for change in self.changes if change.is_missing]
 
     @property
     def offers_apply_now(self) -> bool:
@@ -129,22 +200,91 @@ class Operation(Base):
 
     @property
     def can_replan(self) -> bool:
-        if self.status is Status.APPLY_FAILED:
-            return all(change.result is Result.NOT_APPLIED and not change.cleared for change in self.changes)
-        return self.status in (*AWAITING, Status.INVALID, Status.STALE)
-
-    @property
-    def can_revert(self) -> bool:
-        finished = self.applies and self.status in (Status.DONE, Status.APPLY_FAILED)
+        is_untouched = self.apply is None or self.apply.state is ApplyState.NOT_APPLIED
         is_whole = not any(change.cleared for change in self.changes)
-        return (
-            finished and is_whole and any(change.result is Result.APPLIED and change.paths for change in self.changes)
-        )
+        return may_move(self.status, Status.PLANNING) and is_untouched and is_whole
 
     @property
     def can_retry(self) -> bool:
-        finished = self.status in (Status.DONE, Status.APPLY_FAILED) and not self.proposed
-        return finished and any(change.unreflected and change.result is Result.APPLIED for change in self.changes)
+        applied = [change for change in self.missing_changes if change.result is Result.APPLIED]
+        is_latest = not any(change.superseded_by for change in applied)
+        return self.status in FINISHED and not self.proposed and bool(applied) and is_latest
+
+    def change_to(self, identity: Identity) -> "PlannedChange | None":
+        return next((change for change in self.changes if change.identity == identity), None)
+
+
+class Apply(Base):
+    """An approval, and how far the writes to the cluster have come. Each change has its own `result`."""
+
+    __tablename__ = "applies"
+
+    operation_id: Mapped[int] = mapped_column(ForeignKey("operations.id"), primary_key=True)
+    operation: Mapped[Operation] = relationship(back_populates="apply")
+    state: Mapped[ApplyState] = mapped_column(one_of(ApplyState))
+    approver_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    approver: Mapped[User] = relationship()
+    approved_at: Mapped[datetime]
+    digest: Mapped[str]
+    override_reason: Mapped[str | None]  # why a planner approved where the cluster demands a second person
+    check_at: Mapped[datetime | None] = mapped_column(index=True)  # when to read what became of an unanswered write
+
+    @property
+    def includes_repo_diff(self) -> bool:
+        """False after "Apply now"."""
+        return self.digest == self.operation.digest
+
+
+class RepoWrite(Base):
+    """The way of an approved operation to the tracked branch."""
+
+    __tablename__ = "repo_writes"
+
+    operation_id: Mapped[int] = mapped_column(ForeignKey("operations.id"), primary_key=True)
+    operation: Mapped[Operation] = relationship(back_populates="write")
+    state: Mapped[WriteState] = mapped_column(one_of(WriteState), index=True)
+    branch: Mapped[str | None]
+
+    attempts: Mapped[int] = mapped_column(default=0)
+    attempt_at: Mapped[datetime | None]  # of the next attempt, while it is queued
+    delay: Mapped[Message | None]  # why the last attempt failed
+    proved: Mapped[Reflection | None] = mapped_column(StoredReflection)  # the edit as it was last made for a push
+    # These two are recorded before the push, and put back if the remote refuses it.
+    is_sent: Mapped[bool] = mapped_column(default=False)  # a commit may have reached `branch`
+    own_commit: Mapped[str | None]
+
+    result: Mapped[Reflection | None] = mapped_column(StoredReflection)  # on `branch`; see `Operation.outcome`
+    commit: Mapped[str | None]  # the one on `branch` that has the change; after a squash it is not Yeke's own
+    check_at: Mapped[datetime | None] = mapped_column(index=True)  # when `recovery.rechecks` next looks at it
+
+    proposal_id: Mapped[int | None] = mapped_column(ForeignKey("proposals.id"), index=True)
+    proposal: Mapped["Proposal | None"] = relationship()
+    proposed_on: Mapped[str | None]  # the tracked branch's head when it was proposed
+    checked_head: Mapped[str | None]  # the tracked branch's head at the last look for the merge
+
+
+class Proposal(Base):
+    """A branch on which commits wait for a merge."""
+
+    __tablename__ = "proposals"
+    __table_args__ = (Index(None, "repo_id", "branch", unique=True), NO_ID_REUSE)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    repo_id: Mapped[int]  # no foreign key, as for an operation
+    branch: Mapped[str]
+    state: Mapped[ProposalState] = mapped_column(one_of(ProposalState))
+    files: Mapped[list[str]] = mapped_column(default=list)  # that its commits edit
+    pull_request_number: Mapped[int | None]
+    pull_request_url: Mapped[str | None]
+    pull_request_state: Mapped[str | None]  # in the provider's words
+
+
+@event.listens_for(Session, "before_flush")
+def _guard_records(session: Session, *_: object) -> None:
+    """Make every change to an apply or a write conditional on its operation's version."""
+    for record in (*session.new, *session.dirty):
+        if isinstance(record, Apply | RepoWrite) and (operation := record.operation) and operation.status:
+            flag_modified(operation, "status")
 
 
 class PlannedChange(Base):
@@ -172,22 +312,84 @@ class PlannedChange(Base):
     paths: Mapped[list[str]] = mapped_column(default=list)  # of the changed fields; [""] for the whole object
     diff: Mapped[str] = mapped_column(deferred=True)  # masked, so it outlasts the objects
 
+    # Fields that a revert sets in the cluster but takes out of the repo, which did not have them before.
+    undeclared_paths: Mapped[list[str] | None]
+
     problem: Mapped[Message | None]
     warning: Mapped[Message | None]
-    aside: Mapped[Message | None]  # why it is none of the repo's business
+    skip_reason: Mapped[Message | None]  # why it does not concern the repo
     result: Mapped[Result | None] = mapped_column(one_of(Result))
     changed_at: Mapped[datetime | None]
-    # Applied but not on the tracked branch, and neither superseded nor acknowledged since.
-    unreflected: Mapped[bool] = mapped_column(default=False, index=True)
+    created_uid: Mapped[str | None]  # tells the object that it created from a later namesake
+
+    # These three are written only by `settlement`.
+    unreflected: Mapped[bool] = mapped_column(default=False, index=True)  # it has `open_paths`
+    follow_ups: Mapped[list[FollowUp]] = mapped_column(StoredFollowUps, nullable=True)
+    undone: Mapped[bool] = mapped_column(default=False)  # the last drift read found the object in its old state
+
+    @property
+    def row(self) -> Row | None:
+        """Its row in the write's result, which may be on a proposal branch."""
+        result = self.operation.write.result if self.operation.write else None
+        return result.rows[self.operation.changes.index(self)] if result else None
+
+    @property
+    def is_reflected(self) -> bool:
+        """Whether the tracked branch got it."""
+        return self.row is not None and results.is_written(self.row) and not self.operation.proposed
+
+    @property
+    def open_paths(self) -> list[str]:
+        """The applied fields that the tracked branch lacks, and that nothing has settled since."""
+        settled = [path for each in self.follow_ups or () for path in each.paths]
+        return [p for p in self.paths if not any(covers(other, p) for other in settled)] if self.unreflected else []
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether it needs a person. Home lists its operation, drift shows it, and its card says so."""
+        operation = self.operation
+        return self.unreflected and operation.finished_at is not None and is_tracked(operation.cluster, self.identity)
+
+    @property
+    def commits_an_older_value(self) -> bool:
+        """Whether it is a retry that was warned that the cluster may have moved on."""
+        return self.operation.purpose is Purpose.RETRY and self.warning is not None
+
+    @property
+    def superseded_by(self) -> int | None:
+        """The first later operation that set one of its fields while the repo lacked it."""
+        later = (each for each in self.follow_ups or () if each.kind is not FollowUpKind.RETRIED)
+        return next((each.operation for each in later if each.operation), None)
 
     @property
     def identity(self) -> Identity:
         return Identity(self.api_version.rpartition("/")[0], self.kind, self.namespace, self.name)
 
     def for_engine(self) -> Change:
-        """Kept while the objects are the same ones, since working out its fields takes a while."""
+        """Return the change to the live object. It is cached, since working out its fields takes a while."""
         known: Change | None = self.__dict__.get("_for_engine")
         if known is None or known.before is not self.before or known.after is not self.after:
             known = Change(self.before, self.after, Schema.from_json(self.schema) if self.schema else Schema())
             self.__dict__["_for_engine"] = known
         return known
+
+    def paths_set(self) -> list[FieldPath]:
+        """Return the paths of the fields that it changes, or that it gives a new object."""
+        change = self.for_engine()
+        if change.before is None and change.after is not None:
+            named: Obj = {key: change.after[key] for key in ("apiVersion", "kind")} | {"metadata": {}}
+            return [field.path for field in diff(named, change.after, change.schema)]
+        return [field.path for field in change.fields]
+
+    def for_repo(self) -> Change:
+        """Return the change that the repo should get."""
+        change = self.for_engine()
+        if not self.undeclared_paths or change.before is None:
+            return change
+        fields = [replace(f, new=ABSENT) if show_path(f.path) in self.undeclared_paths else f for f in change.fields]
+        return Change(change.before, applied(change.before, fields), change.schema)
+
+
+def is_tracked(cluster: Cluster, identity: Identity) -> bool:
+    """Return whether Yeke compares this object with a repo at present."""
+    return cluster.binding is not None and cluster.binding.covers(identity) and gitops_licensed()

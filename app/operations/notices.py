@@ -4,7 +4,8 @@ says no more than the narrowest grant that opens the card would show.
 
 from app.engine.reflection import Reflection
 from app.operations import visibility
-from app.operations.models import Operation, Status
+from app.operations.lifecycle import Status
+from app.operations.models import Operation
 from app.operations.wording import WORDING
 from app.platform import outbox
 

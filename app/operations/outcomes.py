@@ -1,14 +1,18 @@
-"""The repo side's state: built from rows, one for each change, and recorded with its audit event."""
+"""Builds the repo half's result, with a row for each change, and records it with its audit event."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from app.engine.reflection import Reflection, Row, State
 from app.messages import Message, message
-from app.operations import notices
-from app.operations.models import Operation, PlannedChange, Purpose, Status
+from app.operations import history, notices, results, settlement
+from app.operations.lifecycle import Status, WriteState, move
+from app.operations.models import Operation, PlannedChange, Purpose, RepoWrite
 from app.platform import audit
 from app.platform.db import now
 from app.platform.queue import enqueue
+
+REREAD_PATIENCE = timedelta(seconds=10)  # then the worker that pushed is taken for dead, and another rereads
 
 
 def row(change: PlannedChange, state: State, reason: Message | None) -> Row:
@@ -16,121 +20,122 @@ def row(change: PlannedChange, state: State, reason: Message | None) -> Row:
 
 
 def without_repo_work(operation: Operation, state: State, reason: Message | None = None) -> Reflection:
-    """Every change that is the repo's business gets this state, and the others keep their own."""
-    rows = [row(c, State.NOT_APPLICABLE, c.aside) if c.aside else row(c, state, reason) for c in operation.changes]
-    if all(change.aside for change in operation.changes):
+    """Return a result in which every change that concerns the repo has this state."""
+    rows = [_skipped(change) or row(change, state, reason) for change in operation.changes]
+    if not operation.repo_changes:
         return Reflection(State.NOT_APPLICABLE, rows[0].reason, rows)
     return Reflection(state, reason, rows)
 
 
-def with_rows_set_aside(operation: Operation, found: Reflection) -> Reflection:
-    """The engine sees only the changes that are the repo's business."""
+def with_skipped_rows(operation: Operation, found: Reflection) -> Reflection:
+    """Add the rows of the changes that the engine was not asked about."""
     rows = iter(found.rows)
-    merged = [row(c, State.NOT_APPLICABLE, c.aside) if c.aside else next(rows) for c in operation.changes]
-    return replace(found, rows=merged)
+    return replace(found, rows=[_skipped(change) or next(rows) for change in operation.changes])
 
 
-def not_written(reflection: Reflection, reason: Message) -> Reflection:
-    return replace(not_on_the_branch(reflection, reason), diff="", files=[], notes=[])
+def _skipped(change: PlannedChange) -> Row | None:
+    return row(change, State.NOT_APPLICABLE, change.skip_reason) if change.skip_reason else None
 
 
-def not_looked_for(forecast: Reflection, reason: Message) -> Reflection:
-    """That nothing matched at planning is no result, if the repo could not be read after the apply."""
-    rows = [
-        replace(r, state=State.WRITE_FAILED, reason=reason) if r.state is State.NO_COUNTERPART else r
-        for r in forecast.rows
-    ]
-    return replace(forecast, rows=rows)
+def write_of(operation: Operation) -> RepoWrite:
+    """Return the write of an operation that is known to be approved."""
+    if operation.write is None:
+        raise LookupError(f"operation {operation.id} is not approved")
+    return operation.write
 
 
-def not_on_the_branch(reflection: Reflection, reason: Message) -> Reflection:
-    rows = [replace(r, state=State.WRITE_FAILED, reason=reason) if is_written(r) else r for r in reflection.rows]
-    return replace(reflection, state=State.WRITE_FAILED, reason=reason, rows=rows)
+def state_of(result: Reflection) -> WriteState:
+    """Return the state of a write that has this result on the tracked branch."""
+    is_written = result.state is not State.WRITE_FAILED and any(map(results.is_written, result.rows))
+    return WriteState.WRITTEN if is_written else WriteState.UNWRITTEN
 
 
-def now_on_the_branch(reflection: Reflection, reason: Message | None) -> Reflection:
-    rows = [replace(r, state=State.REFLECTED, reason=reason) if is_written(r) else r for r in reflection.rows]
-    undeclared = next((r for r in rows if r.state is State.NO_COUNTERPART), None)
-    if undeclared:
-        return replace(reflection, state=State.NO_COUNTERPART, reason=undeclared.reason, rows=rows)
-    return replace(reflection, state=State.REFLECTED, reason=reason, rows=rows)
+def record(
+    operation: Operation, state: WriteState, result: Reflection, commit: str | None = None, *, reread: bool = False
+) -> None:
+    """Move the write to this state, in the caller's transaction.
+
+    With `reread` the operation stays `reflecting` until the caller has read the cluster again and calls `finish`.
+    """
+    write = write_of(operation)
+    move(write, state)
+    write.commit, write.attempt_at, write.delay, operation.finished_at = commit, None, None, now()
+    _set_result(operation, result)
+    if reread and operation.status is Status.REFLECTING:
+        write.check_at = now() + REREAD_PATIENCE
+    else:
+        finish(operation)
 
 
-def is_written(said: Row | Reflection) -> bool:
-    """On whichever branch."""
-    return said.state is State.REFLECTED or is_proposed(said)
-
-
-def is_proposed(said: Row | Reflection) -> bool:
-    return said.reason is not None and said.reason.code == "proposed"
-
-
-def is_for_the_repo(forecast: Reflection) -> bool:
-    """Whether there is an edit to commit, or an "already there" to check again."""
-    holds_nothing_back = forecast.reason is not None and forecast.reason.code == "not_declared"
-    return bool(forecast.files) or is_written(forecast) or (holds_nothing_back and any(map(is_written, forecast.rows)))
-
-
-def reflected(operation: Operation) -> list[PlannedChange]:
-    """Return the changes that the tracked branch got."""
-    pairs = zip(operation.changes, operation.outcome.rows, strict=True) if operation.outcome else ()
-    return [change for change, its in pairs if its.state is State.REFLECTED]
-
-
-def has_reached_git(operation: Operation) -> bool:
-    """Whether the operation is done, and the tracked branch got what there was to write."""
-    is_done = (
-        operation.status is Status.DONE and operation.outcome and operation.outcome.state is not State.WRITE_FAILED
-    )
-    return bool(is_done and reflected(operation))
-
-
-def amended(
-    operation: Operation, outcome: Reflection, changes: list[PlannedChange], state: State, reason: Message
-) -> Reflection:
-    """The rows of these changes' objects get this state, and the others keep their own."""
-    objects = {change.identity for change in changes}
-    pairs = zip(operation.changes, outcome.rows, strict=True)
-    return replace(outcome, rows=[row(c, state, reason) if c.identity in objects else its for c, its in pairs])
-
-
-def record(operation: Operation, outcome: Reflection, commit: str | None = None) -> None:
-    """Joins the caller's transaction."""
-    operation.outcome, operation.commit, operation.finished_at = outcome, commit, now()
-    operation.proposed, operation.due_at = is_proposed(outcome), None
-    if operation.status is not Status.APPLY_FAILED:
-        operation.status, operation.problem = Status.DONE, None
-    for change, its in zip(operation.changes, outcome.rows, strict=True):
-        if its.state is State.REFLECTED or (change.verb == "delete" and its.state is State.NO_COUNTERPART):
-            change.unreflected = False
-    reason = outcome.reason.code if outcome.reason else None
-    details = {"state": outcome.state, "reason": reason, "branch": operation.branch, "commit": commit}
-    audit.record(None, "operation.reflection", operation.cluster.name, operation=operation.id, **details)
-    notices.if_not_in_repo(operation, outcome)
-    if has_reached_git(operation):
-        operation.due_at = now()  # in the same transaction, so that no crash loses the hand-over
+def finish(operation: Operation) -> None:
+    """End an operation whose write has a result, and schedule what is left to check."""
+    write = write_of(operation)
+    if operation.status in (Status.APPLYING, Status.REFLECTING):
+        move(operation, Status.DONE)
+        operation.problem = None
+    write.check_at = now() if write.state in (WriteState.WRITTEN, WriteState.UNCONFIRMED) else None
+    if write.state is WriteState.WRITTEN:  # in the same transaction, so that no crash loses the hand-over
         enqueue("jobs.operations.look_again", operation.id)
-    if operation.purpose is Purpose.RETRY and operation.origin and outcome.state is State.REFLECTED:
-        _pass_on(operation, operation.origin)
+        if any(change.commits_an_older_value for change in operation.changes):
+            enqueue("jobs.drift.read_soon", operation.cluster_id, background=True)
 
 
-def _pass_on(retry: Operation, origin: Operation) -> None:
-    """The first card must not go on saying that its change is missing from the repo."""
-    if origin.outcome is None:
-        return
-    reason = message("retried", operation=retry.id)
-    retried = [change for change in retry.changes if not change.aside]
-    outcome = amended(origin, origin.outcome, retried, State.REFLECTED, reason)
-    if all(change.aside or is_written(its) for change, its in zip(origin.changes, outcome.rows, strict=True)):
-        outcome = Reflection(State.REFLECTED, reason, outcome.rows)
-    origin.branch = retry.branch
-    record(origin, outcome, retry.commit)
+def record_superseded(operation: Operation, changes: list[PlannedChange], reason: Message) -> None:
+    """Say on a finished card that these changes will not be written any more."""
+    if result := write_of(operation).result:
+        rows = [
+            row(change, State.WRITE_FAILED, reason) if change in changes else its
+            for change, its in zip(operation.changes, result.rows, strict=True)
+        ]
+        _set_result(operation, replace(result, state=State.WRITE_FAILED, reason=reason, rows=rows))
 
 
 def pass_on_absence(retry: Operation, found: Reflection) -> None:
-    """A retry that finds nothing declared has had the look that its first card could not."""
+    """Give a retry's "no counterpart" to its first card, which could not look."""
     origin = retry.origin if retry.purpose is Purpose.RETRY else None
     if origin is None or origin.outcome is None or origin.outcome.state is not State.WRITE_FAILED:
         return
-    if len(found.rows) == len(origin.changes) and all(row.state is State.NO_COUNTERPART for row in found.rows):
-        record(origin, Reflection(found.state, found.reason, found.rows))
+    is_absent = len(found.rows) == len(origin.changes) and all(r.state is State.NO_COUNTERPART for r in found.rows)
+    if is_absent and write_of(origin).state is WriteState.UNWRITTEN:
+        _set_result(origin, Reflection(found.state, found.reason, found.rows))
+
+
+def _set_result(operation: Operation, result: Reflection) -> None:
+    write = write_of(operation)
+    write.result = result
+    for change, its in zip(operation.changes, result.rows, strict=True):
+        if change.is_reflected or (change.verb == "delete" and its.state is State.NO_COUNTERPART):
+            settlement.close(change)
+    outcome = operation.outcome or result
+    reason = outcome.reason.code if outcome.reason else None
+    details = {"state": outcome.state, "reason": reason, "branch": write.branch, "commit": write.commit}
+    audit.record(None, "operation.reflection", operation.cluster.name, operation=operation.id, **details)
+    notices.if_not_in_repo(operation, outcome)
+    if not operation.applies:
+        _pass_on(operation)
+
+
+def _pass_on(later: Operation) -> None:
+    """Mark as reflected the earlier changes whose values this retry or adoption has brought to the tracked branch."""
+    brought: dict[Operation, dict[PlannedChange, Row]] = {}
+    for change in later.changes:
+        for earlier in history.brought_by(change) if change.is_reflected and change.row else ():
+            brought.setdefault(earlier.operation, {})[earlier] = change.row or row(change, State.REFLECTED, None)
+    reason = message("retried" if later.purpose is Purpose.RETRY else "adopted", operation=later.id)
+    for operation, found in brought.items():
+        write, theirs = write_of(operation), write_of(later)
+        if write.result is None or write.state is WriteState.OVERTAKEN:
+            continue
+        pairs = zip(operation.changes, write.result.rows, strict=True)
+        rows = [replace(found[c], verb=c.verb, reason=reason) if c in found else its for c, its in pairs]
+        result = replace(write.result, rows=rows)
+        if all(c.skip_reason or results.holds(its) for c, its in zip(operation.changes, rows, strict=True)):
+            if write.state is WriteState.PROPOSED:
+                continue  # the look for its merge will find it
+            result = Reflection(State.REFLECTED, reason, rows)
+            if write.state is not WriteState.WRITTEN:
+                move(write, WriteState.WRITTEN)
+                write.branch, write.commit, write.own_commit = theirs.branch, theirs.commit, theirs.own_commit
+                write.check_at = None
+        if write.state is not WriteState.PROPOSED:
+            _set_result(operation, result)

@@ -15,7 +15,8 @@ from app.accounts.models import User
 from app.clusters import grants
 from app.messages import Message
 from app.operations import basis
-from app.operations.models import AWAITING, Operation, PlannedChange, Status
+from app.operations.lifecycle import AWAITING, Status, move
+from app.operations.models import Operation, PlannedChange
 from app.platform import audit
 from app.platform.db import now, session
 from app.platform.errors import Conflict, Forbidden, NotFound
@@ -49,12 +50,12 @@ def get(operation_id: int, user: User) -> Operation:
 
 
 def stage(version: int, status: Status, apply_now_from: datetime | None) -> str:
-    """Changes whenever the card would."""
+    """Return a token that changes whenever the card would."""
     return f"{version}-{status is Status.PLANNING and apply_now_from is not None and apply_now_from <= now():d}"
 
 
 def is_still_at(operation_id: int, seen: str) -> bool:
-    """For anyone who is logged in, since it tells nothing that they have not seen."""
+    """Return whether the card is unchanged. Anyone who is logged in may ask, since that tells nothing new."""
     row = session.connection().execute(_STAGE, {"id": operation_id}).first()
     return row is not None and stage(*row) == seen
 
@@ -71,37 +72,39 @@ def notice_if_stale(operation: Operation) -> None:
 
 
 def make_stale(operation: Operation, why: Message) -> None:
-    operation.status, operation.problem = Status.STALE, why
-    operation.approver = operation.approved_at = operation.approved_digest = None  # an approval came to nothing
+    move(operation, Status.STALE)
+    operation.problem, operation.apply, operation.write = why, None, None  # an approval came to nothing
     record(None, "operation.stale", operation, why=why.key.partition(".")[2])
 
 
-def despite_the_forecast(
+def again_if_forecast_arrives(
     action: Callable[Concatenate[User, Operation, P], T],
 ) -> Callable[Concatenate[User, Operation, P], T]:
-    """The repo half may arrive while a person changes the plan. That is nobody else's change, so the action goes on."""
+    """Repeat an action that conflicted only with the forecast being stored, which is nobody else's change."""
 
     @wraps(action)
     def act(actor: User, operation: Operation, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        plan = operation.salt if operation.status is Status.PLANNING else None
+        plan = operation.plan_id if operation.status is Status.PLANNING else None
         try:
             return action(actor, operation, *args, **kwargs)
         except Conflict:
             session.rollback()
-            if plan is None or operation.salt != plan or operation.status not in (Status.PLANNED, Status.INVALID):
+            if plan is None or operation.plan_id != plan or operation.status not in (Status.PLANNED, Status.INVALID):
                 raise
         return action(actor, operation, *args, **kwargs)
 
     return act
 
 
-@despite_the_forecast
+@again_if_forecast_arrives
 def discard(actor: User, operation: Operation) -> None:
     require_write(actor, operation)
     if not operation.can_replan:
         raise Conflict(_("This operation is approved or discarded already."))
     with committing():
-        operation.status = Status.DISCARDED
+        move(operation, Status.DISCARDED)
+        if operation.apply:
+            operation.apply.check_at = None
         record(actor, "operation.discarded", operation)
 
 
@@ -121,11 +124,11 @@ def record(actor: User | None, action: str, operation: Operation, **details: obj
 
 
 def boxes(operation: Operation) -> dict[str, object]:
-    """For the audit trail."""
-    if operation.box is None:
+    """Return the state of the card's boxes, for the audit trail."""
+    if operation.reflect is None:
         return {}
     return {
-        "reflect": operation.box,
-        "reflect_origin": operation.box_origin,
+        "reflect": operation.reflect,
+        "reflect_origin": operation.reflect_origin,
         "remove_overlay": operation.remove_overlay,
     }

@@ -5,11 +5,13 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.grants.viewers import Viewers
-from app.operations import cards, diffs, listing, service, visibility
+from app.operations import diffs, listing, service, visibility
 from app.operations.apply import approval
 from app.operations.forms import Approval, Replan
-from app.operations.models import BUSY, Operation
-from app.operations.plan import cautions, planning, repo_only, reverts
+from app.operations.lifecycle import BUSY
+from app.operations.models import Operation
+from app.operations.plan import planning, repo_only, reverts
+from app.operations.summary import Summary, ending_of
 from app.platform.errors import Forbidden, Invalid
 from app.web import forms
 from app.web.access import allow, is_htmx, user
@@ -17,6 +19,8 @@ from app.web.forms import Form, go_to
 
 bp = Blueprint("operations", __name__, url_prefix="/operations")
 bp.add_app_template_filter(visibility.say, "said")
+bp.add_app_template_filter(Summary, "summary")
+bp.add_app_template_filter(ending_of, "ending")
 
 
 @bp.get("")
@@ -40,15 +44,14 @@ def show(operation_id: int) -> Response:
 def approve(operation_id: int) -> Response:
     operation, form = service.get(operation_id, user()), Form()
     with form:
-        _require_typed_names(operation, form)
-        approval.approve(user(), operation, form.parse(Approval))
+        approval.approve(user(), operation, form.parse(Approval, confirm=_typed_names(operation, form)))
     return _after(operation, form)
 
 
 @bp.post("/<int:operation_id>/replan")
 @allow(Role.OPERATOR)
 def replan(operation_id: int) -> Response:
-    """`box` names the one that was clicked, so that the other keeps the origin of its state."""
+    """Plan again. `box` names the one that was clicked, so that the other keeps the origin of its state."""
     operation, form = service.get(operation_id, user()), Form()
     box = form.values.get("box")
     with form:
@@ -92,10 +95,12 @@ def revert(operation_id: int) -> Response:
     return _card(operation, form)
 
 
-def _require_typed_names(operation: Operation, form: Form) -> None:
-    for change in filter(cautions.takes_typed_name, operation.changes if operation.applies else ()):
+def _typed_names(operation: Operation, form: Form) -> list[str]:
+    changes = approval.to_confirm(operation)
+    for change in changes:
         if form.values.get(f"name_{change.id}", "").strip() != change.name:
             raise Invalid(**{f"name_{change.id}": _("Type “%(name)s” to confirm.", name=change.name)})
+    return [change.name for change in changes]
 
 
 def _after(operation: Operation, form: Form) -> Response:
@@ -105,7 +110,7 @@ def _after(operation: Operation, form: Form) -> Response:
 
 
 def _card(operation: Operation, form: Form) -> Response:
-    viewer = visibility.viewer_of(operation, Viewers(user()))
+    viewer, summary = visibility.viewer_of(operation, Viewers(user())), Summary(operation)
     return form.render(
         "operations/_card.html" if is_htmx() else "operations/show.html",
         operation=operation,
@@ -113,11 +118,13 @@ def _card(operation: Operation, form: Form) -> Response:
         is_busy=operation.status in BUSY,
         may_act=_may_act(operation),
         needs_override=approval.needs_override(user(), operation),
-        to_confirm=[change for change in operation.changes if operation.applies and cautions.takes_typed_name(change)],
+        to_confirm=approval.to_confirm(operation),
+        would_become_planner=operation.cluster.second_approver and user().id not in operation.planner_ids,
         viewer=viewer,
-        notes=visibility.notes_of(operation, viewer),
+        notes=visibility.notes_of(summary, viewer),
         repo_diff=visibility.repo_diff(operation, viewer),
-        cards=cards,
+        summary=summary,
+        chain_of=visibility.chain,
         files_of=diffs.files_of,
     )
 

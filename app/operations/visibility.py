@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from app.engine.reflection import Reflection
+from app.engine.reflection import Reflection, Row
 from app.grants.viewers import Viewer, Viewers
-from app.messages import Message
-from app.operations import diff_redaction, notes, wording
+from app.messages import Message, message
+from app.operations import diff_redaction, wording
 from app.operations.models import Operation
+from app.operations.summary import Summary
 
 NO_GRANTS = Viewer()
 
@@ -31,9 +32,9 @@ def _knowing_the_card(viewer: Viewer, operation: Operation) -> Viewer:
     )
 
 
-def say(message: Message, viewer: Viewer = NO_GRANTS) -> str:
+def say(said: Message, viewer: Viewer = NO_GRANTS) -> str:
     """Word a message in the reader's language, without what this viewer may not see."""
-    return wording.say(viewer.redact(message, wording.WORDING))
+    return wording.say(viewer.redact(said, wording.WORDING))
 
 
 def repo_diff(operation: Operation, viewer: Viewer) -> str:
@@ -43,24 +44,30 @@ def repo_diff(operation: Operation, viewer: Viewer) -> str:
     return diff_redaction.redacted(diff, (change.diff for change in operation.changes))
 
 
-def notes_of(operation: Operation, viewer: Viewer) -> list[Message]:
+def chain(row: Row, viewer: Viewer) -> list[str]:
+    """Return the sources that lead to a row's object, and last the edited files, as far as the viewer may see them."""
+    links = (viewer.redact(message("chain", object=row.identity, place=link), wording.WORDING) for link in row.chain)
+    return [link.params["place"] for link in links]
+
+
+def notes_of(summary: Summary, viewer: Viewer) -> list[Message]:
     """Return the card's notes, without those that read like an earlier one once parts are hidden."""
-    found = {say(note, viewer): note for note in notes.of(operation)}
+    found = {say(note, viewer): note for note in summary.notes}
     return list(found.values())
 
 
-def reflection(operation: Operation, viewer: Viewer) -> Reflection | None:
+def reflection(summary: Summary, viewer: Viewer) -> Reflection | None:
     """Return a copy with the card's notes, built from only what the viewer may see."""
-    if (whole := operation.reflection) is None:
+    if (whole := summary.operation.reflection) is None:
         return None
 
-    def redact(message: Message) -> Message:
-        return viewer.redact(message, wording.WORDING)
+    def redact(said: Message) -> Message:
+        return viewer.redact(said, wording.WORDING)
 
-    rows = [
-        replace(row, reason=row.reason and redact(row.reason), inputs=list(map(redact, row.inputs)), replaced={})
-        for row in whole.rows
-    ]
-    shown_notes = list(map(redact, notes_of(operation, viewer)))
+    def shown(row: Row) -> Row:
+        inputs, reason = list(map(redact, row.inputs)), row.reason and redact(row.reason)
+        return replace(row, reason=reason, inputs=inputs, replaced={}, chain=chain(row, viewer))
+
+    notes, diff = list(map(redact, notes_of(summary, viewer))), repo_diff(summary.operation, viewer)
     reason = whole.reason and redact(whole.reason)
-    return Reflection(whole.state, reason, rows, shown_notes, repo_diff(operation, viewer), whole.files)
+    return Reflection(whole.state, reason, list(map(shown, whole.rows)), notes, diff, whole.files)

@@ -5,7 +5,8 @@ import time
 
 from sqlalchemy import bindparam, select
 
-from app.operations.models import BUSY, Operation
+from app.operations.lifecycle import BUSY
+from app.operations.models import Operation
 from app.platform.db import session
 
 MOST_WAITING = 8  # half of the web server's threads; the others are answered at once
@@ -15,7 +16,7 @@ _room = threading.Semaphore(MOST_WAITING)
 
 
 def while_busy(operation_id: int, seconds: float) -> None:
-    """Afterwards the session reads everything afresh."""
+    """Wait until the operation is no longer busy, or the time is up. The session then reads everything afresh."""
     if not _room.acquire(blocking=False):
         return
     try:

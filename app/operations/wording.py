@@ -47,6 +47,18 @@ PROBLEMS = {
     "stale.repo_diff": N_("The repo has changed since planning in a way that bears on this deletion. Plan it again."),
     "stale.drift_moved": N_("%(object)s has changed in the cluster since drift was read. Read the drift again."),
     "stale.superseded": N_("Operation %(operation)s has since changed the same field of %(object)s."),
+    "not_revertible": N_("Only a finished operation that changed the cluster can be reverted."),
+    "not_revertible.cleared": N_("Yeke no longer holds this operation's old values. Plan the reverse change yourself."),
+    "not_revertible.secret": N_("Deleting %(object)s cannot be reverted. Create the Secret anew instead."),
+    "not_revertible.reverted": N_("Operation %(operation)s has reverted this already."),
+    "not_revertible.changed": N_(
+        "Operation %(operation)s has since changed %(object)s, and a revert would undo that too. "
+        "Revert that operation first, or plan the change that you want."
+    ),
+    "not_revertible.anew": N_(
+        "%(object)s has been made anew since, so it is not the object that this operation created. "
+        "If it is to go, plan its deletion."
+    ),
     "interrupted": N_("Yeke was interrupted while applying. It wrote nothing again, and read the cluster instead."),
 }
 REASONS = {
@@ -73,6 +85,8 @@ REASONS = {
         "The change is in the cluster but not on %(base)s. "
         "The next reconcile can undo it until someone merges %(branch)s."
     ),
+    "proposed.waiting": N_("The commit still waits on %(branch)s, and is not on %(base)s."),
+    "adopted": N_("Operation %(operation)s adopted this change into the repo."),
     "merged": N_("The proposal %(branch)s was merged, and the tracked branch now has the change."),
     "proposal_closed": N_(
         "The branch %(branch)s was deleted without being merged, so the next reconcile can undo the change. "
@@ -138,9 +152,25 @@ NOTES = {
         "Yeke could not hand %(object)s over to the reconciler, and will try again. "
         "Until then, a commit that changes or removes the same fields may not take effect."
     ),
+    "moved_on": N_(
+        "The cluster has since gone to %(value)s for %(field)s of %(object)s. This card commits the older value, "
+        "which the next reconcile puts back. To keep the cluster's value, adopt it from drift instead."
+    ),
+    "moved_on.unknown": N_("The cluster did not answer, so Yeke could not check that it still has this change."),
     "not_reread": N_("Yeke could not check whether a reconciler has undone the change meanwhile."),
 }
-REMARKS = {"outside_grant": N_("What may lie outside your grants is hidden; an admin can read it.")}
+REMARKS = {
+    "outside_grant": N_("What may lie outside your grants is hidden; an admin can read it."),
+    "chain": N_("%(object)s comes from %(place)s."),
+    "followed.changed": N_("Operation %(operation)s has since changed %(what)s."),
+    "followed.reverted": N_("Operation %(operation)s reverted the change to %(what)s."),
+    "followed.retried": N_("Operation %(operation)s planned the repo half again for %(what)s."),
+    "followed.adopted": N_("Operation %(operation)s adopted the cluster's state of %(what)s."),
+    "followed.acknowledged": N_("%(user)s acknowledged that the repo lacks the change to %(what)s."),
+    "followed.found_in_repo": N_("A drift read has since found the change to %(what)s in the repo."),
+    "followed.undone": N_("The last drift read found %(object)s back in its old state, most likely by a reconciler."),
+    "followed.untracked": N_("No binding covers %(object)s any more, so Yeke does not compare it with a repo."),
+}
 
 WORDING = {**REMARKS, **engine.WORDING, **cluster.WORDING, **repos.WORDING, **TITLES, **PROBLEMS, **REASONS, **NOTES}
 

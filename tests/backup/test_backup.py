@@ -7,7 +7,7 @@ from sqlalchemy import inspect, select
 from sqlalchemy.exc import DBAPIError
 
 from app.backup import archive, service
-from app.operations.models import PlannedChange
+from app.operations.models import Operation, PlannedChange
 from app.platform import db, keys
 from app.platform.settings import settings
 from app.repos.models import Repo
@@ -77,7 +77,12 @@ def test_a_backup_of_the_first_release_comes_back_whole(portal, database, move):
     service.back_up(again := settings().data_dir / "again")
     restored = list(archive.read(again)[1])
     for table, row in archive.read(backup)[1]:
-        assert any(name == table and row.items() <= other.items() for name, other in restored), (table, row)
+        kept = {name: value for name, value in row.items() if name in db.Base.metadata.tables[table].c}
+        assert any(name == table and kept.items() <= other.items() for name, other in restored), (table, row)
+    first = db.session.get_one(Operation, 1)  # its other columns have moved to records of their own
+    (old,) = (row for table, row in archive.read(backup)[1] if (table, row.get("id")) == ("operations", 1))
+    assert (first.apply.digest, first.approver.id) == (old["approved_digest"], old["approver_id"])
+    assert (first.branch, first.commit, first.reflect) == (old["branch"], old["commit"], old["box"])
     assert everything()["host_pins"][0].host_key == db.session.scalars(select(Repo)).one().host_key  # all decrypts
 
     admin, pages = portal.api("admin"), portal.pages("operator")

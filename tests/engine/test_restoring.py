@@ -100,3 +100,9 @@ def test_changes_merge_unless_they_share_a_line(base, ours, theirs, merged):
     else:
         with pytest.raises(MergeConflict):
             replayed(tree(base), tree(theirs), onto=tree(ours))
+
+
+def test_restored_files_that_do_nothing_for_the_change_are_left_out():
+    change = update(rendered(OVERLAY, "Deployment", "web", PROD), scaled(5))
+    restore = {"prod/notes.txt": b"Unrelated.\n"}
+    assert run(OVERLAY, change, scope=PROD, restore=restore).edits == run(OVERLAY, change, scope=PROD).edits

@@ -8,6 +8,7 @@ from sqlalchemy import create_engine
 from sqlalchemy.orm import Session
 
 from app.monitoring import workers
+from app.operations.models import Apply, RepoWrite
 from app.platform import db, outbox, queue
 
 TOKEN = {"Authorization": "Bearer for-prometheus"}
@@ -60,19 +61,20 @@ def test_metrics_open_only_to_their_token(portal):
 def test_operations_and_their_outcomes_are_counted(bound_to_nowhere, scrape):
     shop, here = bound_to_nowhere, {"cluster": "production"}
     shop.run(shop.scale(3), shop.colour("red"), reflect=False)
-    waiting = shop.plan(shop.scale(4), reflect=False)
+    waiting = shop.run(shop.create("ConfigMap", "late"), reflect=False)
     shop.ask(shop.scale(5))
-    shop.tamper(waiting, status="reflecting", approved_at=db.now() - timedelta(hours=1))
+    shop.tamper(waiting, status="reflecting", finished_at=None)
+    shop.tamper(waiting, Apply, approved_at=db.now() - timedelta(hours=1))
 
     value = scrape()
 
     assert [value("yeke_operations", **here, status=each) for each in ("done", "planning", "stale")] == [1, 1, None]
     assert value("yeke_changes_not_in_repo", **here) == 2
-    assert value("yeke_reflections_total", **here, state="not_applicable", reason="off_by_operator") == 1
+    assert value("yeke_reflections_total", **here, state="not_applicable", reason="off_by_operator") == 2
     assert value("yeke_audit_events_total", action="operation.planned") == 3
     assert value("yeke_reflection_wait_seconds") >= 3600
     assert (value("yeke_queued_jobs"), value("yeke_open_proposals", **here)) == (1, None)
-    shop.tamper(waiting, proposed=True)
+    shop.tamper(waiting, RepoWrite, state="proposed")
     assert scrape()("yeke_open_proposals", **here) == 1
 
 

@@ -4,7 +4,6 @@ import pytest
 
 from app.adapters.git import GitError, Mirror
 from app.operations import live
-from app.platform import db
 from app.platform.queue import redis
 from tests.support.clusters import created
 from tests.support.shop import WEB, state
@@ -87,7 +86,7 @@ def test_a_lost_race_is_run_again_and_a_lost_reply_commits_once(bound, monkeypat
 
     monkeypatch.setattr(Mirror, "push", push)
     waiting = bound.run(bound.scale(3))
-    bound.tamper(waiting, due_at=db.now())
+    bound.make_due(waiting)
     bound.sweep()
     assert (state(bound.get(waiting)), len(calls), bound.repo.branches()) == (("reflected", None), 2, ["main"])
     assert bound.repo.read("apps/web.yaml") == WEB.replace("replicas: 2", "replicas: 3") + "# by a rival\n"

@@ -47,21 +47,21 @@ def handovers(shop):
 
 
 def look_again(shop, operation):
-    shop.tamper(operation, due_at=db.now(), finished_at=db.now() - rechecks.SELF_HEAL)
+    shop.make_due(operation, finished_at=db.now() - rechecks.SELF_HEAL)
     shop.sweep()
     return shop.get(operation)
 
 
 def is_followed_up(operation):
     db.session.remove()
-    return db.session.get_one(Operation, operation["id"]).due_at is not None
+    return db.session.get_one(Operation, operation["id"]).write.check_at is not None
 
 
 @pytest.fixture
 def earlier_version():
     """Until `undo()`, operations end as they did before there was a hand-over."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("app.operations.outcomes.has_reached_git", lambda operation: False)
+        patch.setattr("app.operations.commit.handover.after_reflection", lambda operation: True)
         yield patch
 
 

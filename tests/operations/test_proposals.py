@@ -1,6 +1,7 @@
 from tests.support.shop import WEB, note_codes, state
 
 PROPOSED, MERGED = ("write_failed", "proposed"), ("reflected", "merged")
+SUPERSEDED = ("write_failed", "superseded")
 
 
 def scaled(replicas):
@@ -44,7 +45,7 @@ def test_a_later_plan_builds_on_the_open_proposal_and_both_are_merged_together(b
     bound.repo.call("DELETE", f"/branches/{apart['reflection']['branch']}")
     bound.sweep()
     assert [state(bound.get(each)) for each in (first, second, apart)] == [
-        MERGED,
+        SUPERSEDED,  # main never had 3
         MERGED,
         ("write_failed", "proposal_closed"),
     ]

@@ -1,7 +1,6 @@
 from app.adapters.git.transport import Transport
 from app.operations.commit.reflecting import RETRY_AFTER
 from app.operations.plan import forecast
-from app.platform.db import now
 from tests.support.clusters import add_cluster, created
 from tests.support.shop import SETTINGS, WEB, note_codes, state
 
@@ -134,11 +133,11 @@ def test_with_the_remote_down_the_change_is_applied_and_the_repo_is_said_to_be_u
         waiting = bound.finish(plan)
         assert (note_codes(plan), waiting["status"], bound.replicas()) == (["old_mirror"], "reflecting", 3)
         for _ in RETRY_AFTER:
-            bound.tamper(plan, due_at=now())
+            bound.make_due(plan)
             bound.sweep()
         assert state(bound.get(plan)) == ("write_failed", "unreachable")
         waiting = bound.finish(bound.plan(bound.colour("red")))
-    bound.tamper(waiting, due_at=now())
+    bound.make_due(waiting)
     bound.sweep()
     assert state(bound.get(waiting)) == ("reflected", None)
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import requests
 from sqlalchemy import update
 
-from app.operations.models import BUSY
+from app.operations.lifecycle import BUSY
 from app.platform import db, keys, queue
 from app.platform.leases import Lease
 from tests.reliability.hosts import Host

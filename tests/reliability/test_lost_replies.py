@@ -29,7 +29,7 @@ def cluster_proxy(bound, kube_server):
 
 
 def later(shop, operation, **columns):
-    shop.tamper(operation, due_at=db.now(), **columns)
+    shop.make_due(operation, **columns)
     shop.sweep()
     return shop.get(operation)
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from app.operations.models import Operation
+from app.operations.models import Apply, Operation, RepoWrite
 from app.operations.recovery import sweeper
 from app.platform import db
 from tests.support.clusters import add_cluster, add_repo, created, grant
@@ -114,10 +114,18 @@ class Shop:
         self.portal.work()
         return self.get(operation)
 
-    def tamper(self, operation, **columns):
+    def tamper(self, operation, record=Operation, **columns):
         """Stands in for the passing of time, or for a crash."""
-        db.session.execute(update(Operation).filter_by(id=operation["id"]).values(columns))
+        key = record.id if record is Operation else record.operation_id
+        db.session.execute(update(record).where(key == operation["id"]).values(columns))
         db.session.commit()
+
+    def make_due(self, operation, **columns):
+        """Brings forward its next attempt or check, if it has one."""
+        for column in (RepoWrite.attempt_at, RepoWrite.check_at, Apply.check_at):
+            its = update(column.class_).filter_by(operation_id=operation["id"]).where(column.is_not(None))
+            db.session.execute(its.values({column: db.now()}))
+        self.tamper(operation, id=operation["id"], **columns)
 
     def sweep(self):
         db.session.remove()

@@ -19,6 +19,16 @@ class GitError(Failure):
         """Return whether trying again may help without anyone mending anything."""
         return self.message.key in PASSING
 
+    @property
+    def may_have_arrived(self) -> bool:
+        """Whether a push that failed like this may have reached the remote all the same."""
+        return self.message.code == "unreachable"
+
+    @property
+    def refuses_the_commit(self) -> bool:
+        """Whether a rule at the remote refused this very commit or branch, so that another may be accepted."""
+        return self.message.code == "push_refused" and not self.passing
+
 
 class LostRace(GitError):
     """A push was rejected because someone else pushed first."""

@@ -1,24 +1,29 @@
 """Writes an approved operation to the cluster: intent first, then the write, then its result."""
 
+from contextlib import suppress
+
 import structlog
 from sqlalchemy import update
 from sqlalchemy.orm.attributes import flag_modified
 from sqlalchemy.orm.exc import StaleDataError
 
 from app.accounts.models import User
-from app.adapters.cluster import Kube, Refused, Unreachable
+from app.adapters.cluster import ClusterError, Kube, Refused, Unreachable
 from app.clusters.connection import connect
 from app.engine.reflection import Reflection, State
 from app.kube import Obj
 from app.messages import Failure, Message, message
-from app.operations import history, live, outcomes, service
+from app.operations import history, live, outcomes, results, service, settlement
 from app.operations.apply import deletions
+from app.operations.basis import Stale
 from app.operations.commit import unwritten_rows
-from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
-from app.operations.plan import repo_only
-from app.operations.plan.dry_run import CONFLICT_TRIES
+from app.operations.lifecycle import ApplyState, Status, WriteState, move
+from app.operations.models import Apply, Operation, PlannedChange, Purpose, Result
+from app.operations.plan import cautions
 from app.platform.db import now, session
 from app.platform.queue import enqueue
+
+_FAILED = (ApplyState.PARTIAL, ApplyState.NOT_APPLIED)
 
 log = structlog.get_logger()
 
@@ -28,25 +33,31 @@ def lease_name(operation_id: int) -> str:
 
 
 def apply(approver: User, operation: Operation) -> None:
-    """If the database fails midway, the recorded intent is there for `recovery`."""
+    """Apply an approved operation. If the database fails midway, the recorded intent is there for `recovery`."""
     try:
-        _attempt(approver, operation)
+        try:
+            if operation.applies:
+                _apply_all(connect(operation.cluster, approver), operation)
+            else:
+                _check_repo_only(operation)
+        except Failure as failure:
+            operation.problem = failure.message
+            if isinstance(failure, Stale) and not any(change.result is Result.APPLIED for change in operation.changes):
+                _drop_approval(operation, failure.message)
+                return
         finish(operation, in_doubt=any(change.result is Result.UNKNOWN for change in operation.changes))
     except StaleDataError:  # this process stalled for so long that it was taken for dead
         session.rollback()
-        failed = update(Operation).filter_by(id=operation.id, status=Status.APPLY_FAILED)
-        session.execute(failed.values(due_at=now()))  # its last write may have come after recovery looked
+        failed = update(Apply).filter_by(operation_id=operation.id).where(Apply.state.in_(_FAILED))
+        session.execute(failed.values(check_at=now()))  # its last write may have come after recovery looked
         session.commit()
 
 
-def _attempt(approver: User, operation: Operation) -> None:
-    try:
-        if operation.applies:
-            _apply_all(connect(operation.cluster, approver), operation)
-        else:
-            _check_repo_only(operation)
-    except Failure as failure:
-        operation.problem = failure.message
+def _drop_approval(operation: Operation, why: Message) -> None:
+    for change in operation.changes:
+        change.result = Result.NOT_APPLIED
+    service.make_stale(operation, why)
+    session.commit()
 
 
 def _apply_all(kube: Kube, operation: Operation) -> None:
@@ -66,12 +77,13 @@ def _apply_all(kube: Kube, operation: Operation) -> None:
 
 
 def _apply_one(kube: Kube, change: PlannedChange, obj: Obj | None) -> None:
-    for tries_left in reversed(range(CONFLICT_TRIES)):
+    for tries_left in reversed(range(live.CONFLICT_TRIES)):
         change.result, change.changed_at = Result.SENDING, now()
         flag_modified(change.operation, "status")  # fails the commit if recovery has taken the operation over
         session.commit()
         try:
-            live.write(kube, change, obj)
+            stored = live.write(kube, change, obj)
+            change.created_uid = stored["metadata"]["uid"] if stored and change.verb == "create" else None
             return
         except Refused as refusal:
             if refusal.status not in (404, 409) or not tries_left:
@@ -82,11 +94,12 @@ def _apply_one(kube: Kube, change: PlannedChange, obj: Obj | None) -> None:
 def _read_unmoved(kube: Kube, change: PlannedChange) -> Obj | None:
     obj = live.read(kube, change)
     if live.has_moved(change, obj):
-        raise Failure("stale.moved", object=change.identity)
+        raise Stale("stale.moved", object=change.identity)
     return obj
 
 
 def result_by_reading(change: PlannedChange, if_old: Result = Result.NOT_APPLIED) -> Result:
+    """Return what became of an unanswered write, as the live object tells."""
     try:
         position = live.position(change, live.read(connect(change.operation.cluster), change))
     except Failure:
@@ -98,63 +111,78 @@ def result_by_reading(change: PlannedChange, if_old: Result = Result.NOT_APPLIED
 
 
 def _check_repo_only(operation: Operation) -> None:
-    """A retry holds even if a reconciler has undone the live change, but an adoption is of what is live now."""
+    """Check that a retry or an adoption still holds. A retry does even if a reconciler has undone the live change."""
     if operation.purpose is Purpose.RETRY:
-        if reason := repo_only.superseded(operation.changes):
-            raise Failure("stale.superseded", **reason.params)
+        if reason := history.superseded(operation.changes):
+            raise Stale("stale.superseded", **reason.params)
+        with suppress(ClusterError):  # the repo can be written without the cluster
+            for change in operation.changes:
+                if cautions.moved_on(connect(operation.cluster), change) not in (None, change.warning):
+                    raise Stale("stale.moved", object=change.identity)
     else:
         kube = connect(operation.cluster)
         for change in operation.changes:
             if live.position(change, live.read(kube, change)) != "new":
-                raise Failure("stale.drift_moved", object=change.identity)
+                raise Stale("stale.drift_moved", object=change.identity)
             change.changed_at = now()
     for change in operation.changes:
         change.result = Result.APPLIED
 
 
 def finish(operation: Operation, *, in_doubt: bool = False) -> None:
-    """`in_doubt` has the cluster read again later."""
+    """Record how the apply ended, and go on to the repo. With `in_doubt`, the cluster is read again later."""
+    apply = record_of(operation)
     for change in operation.changes:
         change.result = change.result or Result.NOT_APPLIED
-        change.unreflected = change.result is not Result.NOT_APPLIED and not change.aside
-        if change.result is Result.APPLIED:
-            history.supersede_earlier(change)
-    results = {change.result for change in operation.changes}
-    if results == {Result.NOT_APPLIED} and operation.problem and operation.problem.code == "stale":
-        service.make_stale(operation, operation.problem)
-    elif results == {Result.APPLIED}:
+        settlement.after_apply(change)
+    found = {change.result for change in operation.changes}
+    apply.check_at = now() if in_doubt else None
+    if found == {Result.APPLIED}:
+        move(apply, ApplyState.APPLIED)
         _record("operation.applied", operation)
         _go_on_to_the_repo(operation)
     else:
-        operation.status = Status.APPLY_FAILED
+        move(apply, ApplyState.NOT_APPLIED if found == {Result.NOT_APPLIED} else ApplyState.PARTIAL)
+        move(operation, Status.APPLY_FAILED)
         _record("operation.apply_failed", operation)
-        outcomes.record(operation, _after_failure(operation, nothing_applied=results == {Result.NOT_APPLIED}))
-        operation.due_at = now() if in_doubt else None
+        outcomes.record(operation, WriteState.UNWRITTEN, _after_failure(operation))
     session.commit()
+
+
+def record_of(operation: Operation) -> Apply:
+    """Return the apply of an operation that is known to be approved."""
+    if operation.apply is None:
+        raise LookupError(f"operation {operation.id} is not approved")
+    return operation.apply
 
 
 def _record(action: str, operation: Operation) -> None:
     if operation.applies:
-        results = {str(change.identity): change.result for change in operation.changes}
-        service.record(operation.approver, action, operation, results=results)
+        by_object = {str(change.identity): change.result for change in operation.changes}
+        service.record(operation.approver, action, operation, results=by_object)
 
 
 def _go_on_to_the_repo(operation: Operation) -> None:
-    forecast = operation.forecast
-    if forecast is None or operation.approved_digest != operation.digest:
-        operation.forecast = operation.branch = None  # if one arrived, it was not what was approved
-        outcomes.record(operation, outcomes.without_repo_work(operation, State.WRITE_FAILED, Message("not_planned")))
-    elif (outcomes.is_for_the_repo(forecast) or unwritten_rows.is_due(forecast)) and operation.repo_id:
-        operation.status, operation.problem, operation.due_at = Status.REFLECTING, None, now()
+    forecast, write = operation.forecast, outcomes.write_of(operation)
+    if forecast is None or not record_of(operation).includes_repo_diff:
+        operation.forecast = None  # if one arrived, it was not what was approved
+        unplanned = outcomes.without_repo_work(operation, State.WRITE_FAILED, Message("not_planned"))
+        outcomes.record(operation, WriteState.UNWRITTEN, unplanned)
+        return
+    write.branch = operation.proposal_branch or operation.tracked_branch
+    if (results.is_for_the_repo(forecast) or unwritten_rows.is_due(forecast)) and operation.repo_id:
+        move(operation, Status.REFLECTING)
+        move(write, WriteState.QUEUED)
+        operation.problem, write.attempt_at = None, now()
         enqueue("jobs.operations.reflect", operation.repo_id)
     else:
-        outcomes.record(operation, forecast)
+        outcomes.record(operation, WriteState.UNWRITTEN, forecast)
 
 
-def _after_failure(operation: Operation, *, nothing_applied: bool) -> Reflection:
-    operation.branch = None
-    if nothing_applied:
+def _after_failure(operation: Operation) -> Reflection:
+    outcomes.write_of(operation).branch = None
+    if record_of(operation).state is ApplyState.NOT_APPLIED:
         return outcomes.without_repo_work(operation, State.NOT_APPLICABLE, message("not_applied"))
-    if not operation.box and operation.forecast:
+    if not operation.reflect and operation.forecast:
         return operation.forecast
     return outcomes.without_repo_work(operation, State.WRITE_FAILED, Message("partial_apply"))

@@ -9,15 +9,17 @@ from app.accounts.models import User
 from app.operations import service
 from app.operations.apply import applying
 from app.operations.forms import Approval
-from app.operations.models import AWAITING, Operation, Status
+from app.operations.lifecycle import AWAITING, ApplyState, Status, WriteState, move
+from app.operations.models import Apply, Operation, PlannedChange, RepoWrite
+from app.operations.plan import cautions
 from app.operations.wording import say
 from app.platform import leases
 from app.platform.db import now, session
-from app.platform.errors import Conflict, Forbidden
+from app.platform.errors import Conflict, Forbidden, Invalid
 
 
 def approve(actor: User, operation: Operation, approval: Approval) -> None:
-    """Applies at once, in the caller's process, so that an apply never waits behind repo work."""
+    """Approve and apply at once, in the caller's process, so that an apply never waits behind repo work."""
     _check(actor, operation, approval)
     with leases.held(applying.lease_name(operation.id)) as held:
         if not held:
@@ -32,6 +34,11 @@ def needs_override(user: User, operation: Operation) -> bool:
     return operation.cluster.second_approver and user.id in operation.planner_ids
 
 
+def to_confirm(operation: Operation) -> list[PlannedChange]:
+    """Return the deletions that take other things along, and so are confirmed by name."""
+    return [change for change in operation.changes if operation.applies and cautions.takes_typed_name(change)]
+
+
 def _check(actor: User, operation: Operation, approval: Approval) -> None:
     service.require_write(actor, operation)
     if operation.status in (Status.STALE, Status.INVALID) and operation.problem:
@@ -40,6 +47,11 @@ def _check(actor: User, operation: Operation, approval: Approval) -> None:
         raise Conflict(_("This operation does not await approval."))
     if approval.digest not in (operation.digest, operation.apply_now_digest):
         raise Conflict(_("The plan has changed since you saw it. Read the card again before approving."))
+    for change in to_confirm(operation) if operation.origin_id else ():  # elsewhere the request itself names it
+        if change.name not in approval.confirm:
+            raise Invalid(
+                confirm=_("This revert deletes %(object)s. Give its name to confirm.", object=change.identity)
+            )
     if needs_override(actor, operation) and not approval.override_reason:
         raise Forbidden(
             _("This cluster needs an approver who did not plan the change. In an emergency, give a reason to override.")
@@ -58,9 +70,13 @@ def _claim(actor: User, operation: Operation, approval: Approval) -> None:
 
 
 def _mark(actor: User, operation: Operation, approval: Approval) -> None:
-    operation.status, operation.approver, operation.approved_at = Status.APPLYING, actor, now()
-    operation.approved_digest = approval.digest
+    override_reason = approval.override_reason if needs_override(actor, operation) else None
+    operation.apply = Apply(approver=actor, approved_at=now(), digest=approval.digest, override_reason=override_reason)
+    operation.write = RepoWrite(attempts=0, is_sent=False)
+    move(operation, Status.APPLYING)
+    move(operation.apply, ApplyState.RUNNING)
+    move(operation.write, WriteState.PENDING)
     details = {"digest": approval.digest, "apply_now": approval.digest != operation.digest}
     service.record(actor, "operation.approved", operation, **details, **service.boxes(operation))
-    if needs_override(actor, operation):
-        service.record(actor, "operation.second_approver_overridden", operation, reason=approval.override_reason)
+    if override_reason:
+        service.record(actor, "operation.second_approver_overridden", operation, reason=override_reason)

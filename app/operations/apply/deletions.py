@@ -12,12 +12,12 @@ from app.accounts.models import User
 from app.clusters.connection import connect
 from app.engine.reflection import Reflection, Row, State
 from app.messages import Failure
-from app.operations import diffs, outcomes
-from app.operations.commit.redo import COULD_NOT_LOOK
+from app.operations import diffs, outcomes, results
+from app.operations.basis import Stale
 from app.operations.models import Operation, PlannedChange
 from app.operations.plan import cautions
-from app.operations.proposals import merges
-from app.operations.proving import Prover, binding_of
+from app.operations.proposals import branches
+from app.operations.proving import OperationProver, binding_of
 from app.platform.db import session
 from app.repos import connection
 
@@ -29,19 +29,21 @@ log = structlog.get_logger()
 
 
 def require_as_shown(operation: Operation) -> None:
-    """Raise a `stale` Failure if a deletion would now take away something else."""
+    """Raise `Stale` if a deletion would now take away something else."""
     for change in operation.changes:
         if cautions.takes_typed_name(change) and not _has_same_contents(change):
-            raise Failure("stale.contents", object=change.identity)
-    shown = operation.forecast if operation.box and operation.approved_digest == operation.digest else None
-    deleted = {c.identity for c in operation.changes if c.verb == "delete" and not c.aside}
+            raise Stale("stale.contents", object=change.identity)
+    shown = operation.forecast if operation.reflect and operation.apply and operation.apply.includes_repo_diff else None
+    deleted = {c.identity for c in operation.changes if c.verb == "delete" and not c.skip_reason}
     if shown and deleted and operation.base and (found := _forecast_on_a_newer_head(operation)):
         for change, before, now in zip(operation.changes, shown.rows, found.rows, strict=True):
             if change.identity in deleted and _is_declared_otherwise(before, now):
-                raise Failure("stale.declaration", object=change.identity)
-        has_grown = not (_edited_lines(found) <= _edited_lines(shown) and _referrers(found) <= _referrers(shown))
-        if has_grown and outcomes.is_for_the_repo(shown):
-            raise Failure("stale.repo_diff")
+                raise Stale("stale.declaration", object=change.identity)
+        has_grown = not (
+            _edited_lines(found) <= _edited_lines(shown) and results.referrers(found) <= results.referrers(shown)
+        )
+        if has_grown and results.is_for_the_repo(shown):
+            raise Stale("stale.repo_diff")
 
 
 def _has_same_contents(change: PlannedChange) -> bool:
@@ -57,16 +59,15 @@ def _forecast_on_a_newer_head(operation: Operation) -> Reflection | None:
     pool = ThreadPoolExecutor(1)
     try:
         binding = binding_of(operation)
-        is_stacked = any(other.branch == operation.branch for other in merges.open_in(operation.repo_id))
         mirror = connection.mirror(binding.repo)
-        branch = str(operation.branch) if is_stacked else binding.repo.branch
-        head = pool.submit(mirror.fetch, branch).result(REMOTE_PATIENCE)
-        if head == operation.base:
+        head = pool.submit(mirror.fetch, binding.repo.branch).result(REMOTE_PATIENCE)
+        touching = branches.touching(operation, operation.forecast.files if operation.forecast else [])
+        if head == operation.base and not touching:
             return None
-        prover = Prover.of(operation, binding)
-        changes = [change.for_engine() for change in operation.changes if not change.aside]
-        found = pool.submit(lambda: prover.prove(mirror.tree(head), changes)).result(RENDER_PATIENCE)
-        return outcomes.with_rows_set_aside(operation, found)
+        base = pool.submit(branches.base_for, mirror, head, touching).result(REMOTE_PATIENCE)
+        prover = OperationProver.of(operation, binding)
+        found = pool.submit(prover.prove, base.tree, operation.repo_changes).result(RENDER_PATIENCE)
+        return outcomes.with_skipped_rows(operation, found)
     except (Failure, TimeoutError):
         return None
     except Exception:  # no fault in the repo half may stop an apply
@@ -78,11 +79,11 @@ def _forecast_on_a_newer_head(operation: Operation) -> Reflection | None:
 
 def _is_declared_otherwise(shown: Row, found: Row) -> bool:
     """A declaration that has gone is no obstacle, since the repo then has the deletion already."""
-    if found.state is State.NO_COUNTERPART or (found.reason and found.reason.code in COULD_NOT_LOOK):
+    if found.state is State.NO_COUNTERPART or results.could_not_look(found):
         return False
     if shown.state is State.NO_COUNTERPART:
         return True
-    return outcomes.is_written(shown) and found.replaced != shown.replaced
+    return results.is_written(shown) and found.replaced != shown.replaced
 
 
 def _edited_lines(reflection: Reflection) -> Counter[tuple[str, str, str]]:
@@ -90,7 +91,3 @@ def _edited_lines(reflection: Reflection) -> Counter[tuple[str, str, str]]:
     return Counter(
         (f.path, line.kind, line.text) for f in files for line in f.lines if line.kind in ("added", "removed")
     )
-
-
-def _referrers(reflection: Reflection) -> set[tuple[str, ...]]:
-    return {(note.key, *note.params.values()) for note in reflection.notes if note.code == "dangling_reference"}

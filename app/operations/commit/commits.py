@@ -14,14 +14,24 @@ PLAN_TRAILER = "Yeke-Plan"
 def make(
     mirror: Mirror, repo: Repo, operation: Operation, parent: str, edits: Edits, written: list[PlannedChange]
 ) -> str:
+    return mirror.commit(parent, edits, _message(operation, written), *_signature(repo, operation))
+
+
+def merge(mirror: Mirror, repo: Repo, operation: Operation, head: str, edits: Edits, tips: dict[str, str]) -> str:
+    """Return a commit that merges proposal branches with the tracked branch's head. `edits` are on top of that."""
+    first, *others = tips
+    text = f"Merge {', '.join([repo.branch, *others])} into {first}\n\nOperation {operation.id} builds on them.\n"
+    return mirror.commit(head, edits, text, *_signature(repo, operation), merging=list(dict.fromkeys(tips.values())))
+
+
+def _signature(repo: Repo, operation: Operation) -> tuple[Person, Person, str | None]:
     approver = operation.approver or operation.creator
-    author, committer = Person(approver.name, approver.email), connection.committer(repo)
-    return mirror.commit(parent, edits, _message(operation, written), author, committer, connection.signing_key(repo))
+    return Person(approver.name, approver.email), connection.committer(repo), connection.signing_key(repo)
 
 
 def find(mirror: Mirror, operation: Operation, head: str) -> str | None:
-    """By the digest, which no other installation's operation of the same number has."""
-    return mirror.find_trailer(head, operation.base, PLAN_TRAILER, str(operation.approved_digest))
+    """Return the operation's commit, by its digest, which no other installation's operation of that number has."""
+    return mirror.find_trailer(head, operation.base, PLAN_TRAILER, str(operation.digest))
 
 
 def _message(operation: Operation, written: list[PlannedChange]) -> str:
@@ -29,7 +39,7 @@ def _message(operation: Operation, written: list[PlannedChange]) -> str:
         [titles.title(written).say(WORDING)],
         [f"- {titles.title_of(change).say(WORDING)}" for change in written if len(written) > 1],
         [f"Reason: {operation.reason}"] if operation.reason else [],
-        [f"Yeke-Operation: {operation.id}", f"{PLAN_TRAILER}: {operation.approved_digest}"],
+        [f"Yeke-Operation: {operation.id}", f"{PLAN_TRAILER}: {operation.digest}"],
     ]
     # No line starts with what a user typed, and none can be broken by it, so no trailer can be forged.
     return "\n\n".join("\n".join(" ".join(line.split()) for line in lines) for lines in paragraphs if lines) + "\n"

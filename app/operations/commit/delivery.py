@@ -1,220 +1,253 @@
-"""Commits operations one on top of the other, pushes once, and records what became of each."""
+"""Commits queued operations, pushes them to the tracked branch or to a proposal, and records what became of each."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
-from app.adapters.cluster import ClusterError
 from app.adapters.git import GitError, LostRace, Mirror, Protected
-from app.clusters.connection import connect
+from app.bindings.models import Delivery
 from app.engine.reflection import Reflection, State
-from app.messages import Failure, Message, message
-from app.operations import history, live, outcomes
+from app.engine.tree import Tree
+from app.messages import Failure, Message
+from app.operations import outcomes, results
 from app.operations.commit import commits, unwritten_rows
-from app.operations.commit.redo import holds, redo
-from app.operations.models import Operation
-from app.operations.proposals import merges
-from app.operations.proving import Prover, binding_of
-from app.platform.db import now, session
+from app.operations.commit.redo import redo
+from app.operations.lifecycle import WriteState
+from app.operations.models import Operation, PlannedChange
+from app.operations.outcomes import write_of
+from app.operations.proposals import branches
+from app.operations.proving import OperationProver, binding_of
+from app.platform.db import session
 from app.repos import connection
 from app.repos.models import Repo
 
 RACES = 5
-UNCONFIRMED = "unreachable.unconfirmed"
-_LOST_RACE = "push_refused.lost_race"
-_AT_THE_PUSH = ("push_refused", "key_read_only")
 
 log = structlog.get_logger()
 
 
-def branch_for(operation: Operation, repo: Repo) -> str:
-    if operation.commit and operation.branch:
-        return operation.branch  # a push there may have landed
-    if operation.forecast and not outcomes.is_for_the_repo(operation.forecast):
-        return repo.branch  # it only looks
-    if earlier := merges.touching(operation, operation.forecast.files if operation.forecast else []):
-        return str(earlier[0].branch)
-    by_proposal = operation.cluster.binding is not None and operation.cluster.binding.delivery == "proposal"
-    return merges.own_branch(operation, repo) if by_proposal else repo.branch
+@dataclass
+class _Step:
+    """What one operation comes to on a given head."""
+
+    operation: Operation
+    result: Reflection
+    is_written: bool = True  # by its edits, or because the files have it already
+    commit: str | None = None
+
+    @property
+    def changes(self) -> list[PlannedChange]:
+        pairs = zip(self.operation.changes, self.result.rows, strict=True)
+        return [change for change, row in pairs if results.is_written(row)]
 
 
-def deliver(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
+def deliver(mirror: Mirror, repo: Repo, batch: list[Operation]) -> None:
+    """Deliver the first of these operations, and as many of the next as can share its push."""
+    direct = list(takewhile(lambda operation: not _is_for_a_proposal(operation, repo), batch))
+    if not direct:
+        return _race(_propose, mirror, repo, batch[:1])
     try:
-        _race(mirror, repo, branch, batch)
+        _race(_push_to_tracked_branch, mirror, repo, direct)
     except GitError as error:
-        if error.passing or error.message.code != "push_refused":
+        if not error.refuses_the_commit:
             raise
-        if len(batch) > 1:  # one at a time, since the refusal may be of a single commit
-            deliver(mirror, repo, branch, batch[:1])
-        elif isinstance(error, Protected) and branch == repo.branch:
+        if len(direct) > 1:  # one at a time, since the refusal may be of a single commit
+            deliver(mirror, repo, direct[:1])
+        elif isinstance(error, Protected):
             repo.last_push_refused = True
-            _race(mirror, repo, merges.own_branch(batch[0], repo), batch)
+            _race(_propose, mirror, repo, direct)
         else:
             raise
 
 
 def give_up(operation: Operation, reason: Message) -> None:
-    """Joins the caller's transaction."""
-    _end_unwritten(operation, _unwritten(operation, reason))
-
-
-def _unwritten(operation: Operation, reason: Message) -> Reflection:
-    approved = operation.forecast or outcomes.without_repo_work(operation, State.REFLECTED)
-    had_its_second_look = operation.commit or (reason.code in _AT_THE_PUSH and reason.key != _LOST_RACE)
-    return outcomes.not_written(approved if had_its_second_look else outcomes.not_looked_for(approved, reason), reason)
-
-
-def _end_unwritten(operation: Operation, outcome: Reflection) -> None:
-    """If a commit was sent, `doubts` goes on looking for it."""
-    was_sent = operation.commit
-    outcomes.record(operation, outcome)
-    operation.due_at = now() if was_sent else None
+    """Record, in the caller's transaction, that the operation is not written."""
+    _record_unwritten(operation, _failed(operation, reason))
 
 
 def confirm(mirror: Mirror, repo: Repo, operation: Operation) -> bool:
-    """Records an operation that was given up as written after all, if its commit has arrived."""
-    for branch in sorted(mirror.remote_heads(repo.branch, str(operation.branch)), key=lambda name: name != repo.branch):
-        head = mirror.fetch(branch)
-        if step := _landed(mirror, operation, head):
-            _record(step, repo, branch, head)
+    """Look for a commit that was sent, record it if it has arrived, and return whether it has."""
+    names = mirror.remote_heads(repo.branch, write_of(operation).branch or repo.branch)
+    for branch in sorted(names, key=lambda name: name != repo.branch):
+        if step := _landed(mirror, operation, mirror.fetch(branch)):
+            if branch == repo.branch:
+                _record(step, branch)
+            else:
+                _record_proposed(mirror, repo, step, branch, step.commit, operation.base)
             return True
     return False
 
 
 def rule_out(operation: Operation) -> None:
-    """Its commit did not arrive, and no longer can."""
-    reason, operation.due_at = operation.outcome and operation.outcome.reason, None
-    if reason and reason.key.startswith(UNCONFIRMED):
-        give_up(operation, replace(reason, key=reason.key.partition("/")[2]))
+    """Record that a commit which was sent did not arrive, and no longer can."""
+    if result := write_of(operation).result:
+        outcomes.record(operation, WriteState.UNWRITTEN, result)
 
 
-def _race(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
+def _is_for_a_proposal(operation: Operation, repo: Repo) -> bool:
+    write, forecast, binding = write_of(operation), operation.forecast, operation.cluster.binding
+    if write.is_sent:
+        return write.branch != repo.branch  # a push there may have landed
+    if forecast is None or not results.is_for_the_repo(forecast):
+        return False  # it only looks
+    return bool((binding and binding.delivery is Delivery.PROPOSAL) or branches.touching(operation, forecast.files))
+
+
+def _race(
+    push: Callable[[Mirror, Repo, list[Operation]], None], mirror: Mirror, repo: Repo, batch: list[Operation]
+) -> None:
+    """Push, and start again from the new head each time that someone else was quicker."""
     for lost in range(RACES - 1):
         with suppress(LostRace):
-            return _push(mirror, repo, branch, batch)
+            return push(mirror, repo, batch)
         if lost:  # a busy rival leaves no time for a long stack of commits
             batch = batch[: max(1, len(batch) // 4)]
-    return _push(mirror, repo, branch, batch)
+    return push(mirror, repo, batch)
 
 
-@dataclass
-class _Step:
-    operation: Operation
-    outcome: Reflection
-    commit: str | None = None
-    is_written: bool = True  # by that commit, or because the branch has it already
-    looked: Reflection | None = None  # the forecast, after the second look
-
-
-def _push(mirror: Mirror, repo: Repo, branch: str, batch: list[Operation]) -> None:
-    on_proposal = branch != repo.branch and branch in mirror.remote_heads(branch)
-    start = branch if on_proposal else repo.branch
-    head = tip = mirror.fetch(start, quick=True)
-    sent_before = {operation: (operation.commit, operation.branch) for operation in batch}
+def _push_to_tracked_branch(mirror: Mirror, repo: Repo, batch: list[Operation]) -> None:
+    """Commit the operations one on top of the other, and push once."""
+    head = tip = mirror.fetch(repo.branch, quick=True)
     steps: list[_Step] = []
     for operation in batch:
-        landed = _landed(mirror, operation, head) if operation.commit else None
-        step = landed or _commit(mirror, repo, operation, tip, on_proposal)
-        if steps and bool(step.outcome.edits) != (tip != head):
+        step = _landed(mirror, operation, head) or _prepare(operation, mirror.tree(tip))
+        if steps and bool(step.result.edits) != (tip != head):
             break  # left for the next round, so that one that pushes nothing never shares the fate of a push
-        if step.outcome.edits and step.commit:
-            tip, operation.commit, operation.branch = step.commit, step.commit, branch
-            operation.forecast = step.looked  # for whoever finds this commit later
+        if step.result.edits:
+            tip = step.commit = commits.make(mirror, repo, operation, tip, step.result.edits, step.changes)
         steps.append(step)
     if tip != head:
-        session.commit()  # the intent, so that after a crash the commits are looked for
-        if said := _send(mirror, tip, branch, sent_before):
-            connection.learn_provider(repo, said)
-        repo.last_push_refused &= branch != repo.branch
-    elif mirror.fetch(start) != head:  # no push has confirmed the quick answer, and results rest on it
-        raise LostRace(_LOST_RACE, branch=start)
+        _send(mirror, repo, tip, repo.branch, steps)
+        repo.last_push_refused = False
+    elif mirror.fetch(repo.branch) != head:  # no push has confirmed the quick answer, and results rest on it
+        raise LostRace("push_refused.lost_race", branch=repo.branch)
     for step in steps:
-        _record(step, repo, branch if on_proposal or tip != head else repo.branch, tip)
+        _record(step, repo.branch)
     session.commit()
 
 
-def _send(mirror: Mirror, tip: str, branch: str, before: dict[Operation, tuple[str | None, str | None]]) -> str:
-    try:
-        return mirror.push(tip, branch)
-    except GitError as error:
-        if error.message.code != "unreachable":  # the remote said no to this push; an earlier one may still land
-            for operation, sent in before.items():
-                operation.commit, operation.branch = sent
-            session.commit()
-        raise
+def _propose(mirror: Mirror, repo: Repo, batch: list[Operation]) -> None:
+    """Commit one operation on top of the open proposals that touch the same place, or on a branch of its own."""
+    (operation,) = batch
+    if not (write_of(operation).is_sent and confirm(mirror, repo, operation)):
+        head = mirror.fetch(repo.branch)
+        touching = branches.touching(operation, operation.forecast.files if operation.forecast else [])
+        base = branches.base_for(mirror, head, touching)
+        step = _prepare(operation, base.tree, tracked=mirror.tree(head) if base.branch else None)
+        if step.is_written and (step.result.edits or (base.branch and not _has(mirror.tree(head), step))):
+            branch = base.branch or branches.own_branch(operation, repo)
+            tip = _parent_on(mirror, repo, base, step)
+            if step.result.edits:
+                tip = step.commit = commits.make(mirror, repo, operation, tip, step.result.edits, step.changes)
+            if tip != base.tips.get(branch):
+                _send(mirror, repo, tip, branch, [step] if step.commit else [])
+            _record_proposed(mirror, repo, step, branch, tip, head)
+        else:
+            _record(step, repo.branch)
+    session.commit()
 
 
-def _landed(mirror: Mirror, operation: Operation, head: str) -> _Step | None:
-    """The trailer makes a repeat harmless."""
-    if operation.forecast and (sha := commits.find(mirror, operation, head)):
-        return _Step(operation, replace(outcomes.now_on_the_branch(operation.forecast, None), notes=[]), sha)
-    return None
+def _has(tree: Tree, step: _Step) -> bool:
+    prover = OperationProver.of(step.operation, binding_of(step.operation))
+    return bool(prover.has(tree, [change.for_repo() for change in step.changes]))
 
 
-def _commit(mirror: Mirror, repo: Repo, operation: Operation, parent: str, on_proposal: bool) -> _Step:
-    looked = None
+def _parent_on(mirror: Mirror, repo: Repo, base: branches.Base, step: _Step) -> str:
+    """Return the commit to build on. That is a merge if no single branch has the edited files as they were proved."""
+    if not base.tips:
+        return base.head
+    first, *others = dict.fromkeys(base.tips.values())
+    blobs = mirror.tree(first).blobs
+    if not others and all(blobs.get(path) == base.tree.blobs.get(path) for path in step.result.edits):
+        return first
+    return commits.merge(mirror, repo, step.operation, base.head, base.edits, base.tips)
+
+
+def _prepare(operation: Operation, tree: Tree, tracked: Tree | None = None) -> _Step:
+    """Make the approved edit again on this tree. `tracked` is the tracked branch's, if that is another one."""
+    checked = None
     try:
         if operation.forecast is None:
             raise Failure("not_planned")
-        tree = mirror.tree(parent)
-        looked = unwritten_rows.take(operation, operation.forecast, tree)
-        if on_proposal and unwritten_rows.is_due(looked):  # the reconciler reads the tracked branch
-            looked = unwritten_rows.take(operation, looked, mirror.tree(mirror.fetch(repo.branch)))
-        if not (outcomes.is_for_the_repo(operation.forecast) and outcomes.is_for_the_repo(looked)):
-            return _Step(operation, looked, is_written=False)
-        written = redo(operation, looked, tree)
-    except GitError:
+        checked = unwritten_rows.revalidate(operation, operation.forecast, tree)
+        if tracked:  # that is what the reconciler reads
+            checked = unwritten_rows.revalidate(operation, checked, tracked)
+        if not (results.is_for_the_repo(operation.forecast) and results.is_for_the_repo(checked)):
+            return _Step(operation, checked, is_written=False)
+        return _Step(operation, redo(operation, checked, tree))
+    except (GitError, SQLAlchemyError):
         raise
     except Failure as failure:
-        outcome = outcomes.not_written(looked, failure.message) if looked else _unwritten(operation, failure.message)
-        return _Step(operation, outcome, is_written=False)
-    except SQLAlchemyError:
-        raise
+        result = results.not_written(checked, failure.message) if checked else _failed(operation, failure.message)
+        return _Step(operation, result, is_written=False)
     except Exception:  # a fault that one edit brings out must not cost the others their commits
         log.exception("making an edit again failed", operation=operation.id)
-        return _Step(operation, _unwritten(operation, Message("render_failed.fault")), is_written=False)
-    if not written.edits:
-        return _Step(operation, written)
-    changes = [c for c, row in zip(operation.changes, written.rows, strict=True) if outcomes.is_written(row)]
-    return _Step(
-        operation, written, commits.make(mirror, repo, operation, parent, written.edits, changes), looked=looked
-    )
+        return _Step(operation, _failed(operation, Message("render_failed.fault")), is_written=False)
 
 
-def _record(step: _Step, repo: Repo, branch: str, tip: str) -> None:
-    operation, outcome = step.operation, step.outcome
-    operation.branch = branch
-    if not step.is_written:
-        _end_unwritten(operation, outcome)
-        return
-    outcome.notes = _undone(operation)
-    if branch == repo.branch:
-        outcomes.record(operation, outcome, step.commit)
-    else:
-        proposed = outcomes.not_on_the_branch(outcome, message("proposed", branch=branch, base=repo.branch))
-        outcomes.record(operation, proposed, step.commit or tip)
-
-
-def note_if_undone(operation: Operation) -> None:
-    """Add to a reflected operation's card that a reconciler has undone it, unless git has moved on too."""
-    outcome = operation.outcome
-    if outcome and (notes := [n for n in _undone(operation) if n.code == "undone" and n not in outcome.notes]):
-        with suppress(Failure):
-            binding = binding_of(operation)
-            mirror, changes = connection.mirror(binding.repo), [c.for_engine() for c in outcomes.reflected(operation)]
-            found = Prover.of(operation, binding).prove(mirror.tree(mirror.fetch(binding.repo.branch)), changes)
-            if not found.files and all(map(holds, found.rows)):
-                operation.outcome = replace(outcome, notes=[*outcome.notes, *notes])
-
-
-def _undone(operation: Operation) -> list[Message]:
-    """A reconciler may have put the old value back before the commit reached it. What is read here stays out of git."""
+def _send(mirror: Mirror, repo: Repo, tip: str, branch: str, steps: list[_Step]) -> None:
+    """Record the intent, so that the commits are looked for after a crash, and push."""
+    writes = [write_of(step.operation) for step in steps]
+    before = [(write.is_sent, write.own_commit, write.branch) for write in writes]
+    for write, step in zip(writes, steps, strict=True):
+        write.is_sent, write.own_commit, write.branch = True, step.commit, branch
+        write.proved = replace(step.result, edits={})
+    session.commit()
     try:
-        kube = connect(operation.cluster)
-        undone = [c for c in operation.changes if not c.aside and live.is_undone(c, live.read(kube, c))]
-    except ClusterError as error:
-        return [error.message.leading_to("not_reread")]
-    keys = {change: "undone.delete" if change.verb == "delete" else "undone" for change in undone}
-    return [message(key, object=change.identity) for change, key in keys.items() if not history.later(change)]
+        said = mirror.push(tip, branch)
+    except GitError as error:
+        if not error.may_have_arrived:  # the remote said no to this push; an earlier one may still land
+            for write, earlier in zip(writes, before, strict=True):
+                write.is_sent, write.own_commit, write.branch = earlier
+            session.commit()
+        raise
+    if said:
+        connection.learn_provider(repo, said)
+
+
+def _landed(mirror: Mirror, operation: Operation, head: str) -> _Step | None:
+    """Return the step of a commit that was sent earlier, if this branch has it. Its trailer tells."""
+    write = write_of(operation)
+    if (
+        write.is_sent
+        and (sent := write.proved or operation.forecast)
+        and (sha := commits.find(mirror, operation, head))
+    ):
+        return _Step(operation, replace(results.written(sent, None), notes=[]), commit=sha)
+    return None
+
+
+def _record(step: _Step, tracked_branch: str) -> None:
+    write = write_of(step.operation)
+    if step.is_written:
+        write.branch, write.own_commit = tracked_branch, step.commit
+        outcomes.record(step.operation, WriteState.WRITTEN, step.result, step.commit, reread=True)
+    else:
+        _record_unwritten(step.operation, step.result)
+
+
+def _record_proposed(mirror: Mirror, repo: Repo, step: _Step, branch: str, tip: str | None, head: str | None) -> None:
+    if tip:
+        branches.fast_forward_others(mirror, step.operation, step.result.files, branch, tip)
+    write = write_of(step.operation)
+    write.proposal = branches.opened(repo, branch, step.result.files)
+    write.branch, write.own_commit, write.proposed_on = branch, step.commit, head
+    outcomes.record(step.operation, WriteState.PROPOSED, step.result, step.commit, reread=True)
+
+
+def _record_unwritten(operation: Operation, result: Reflection) -> None:
+    """Record a result without a commit. If one was sent, `recovery.rechecks` goes on looking for it."""
+    is_in_doubt = write_of(operation).is_sent and result.state is State.WRITE_FAILED
+    outcomes.record(operation, WriteState.UNCONFIRMED if is_in_doubt else outcomes.state_of(result), result)
+
+
+def _failed(operation: Operation, reason: Message) -> Reflection:
+    """Return the result of a failed write. Only rows that were checked after the apply keep their "no counterpart"."""
+    if checked := write_of(operation).proved:
+        return results.not_written(checked, reason)
+    approved = operation.forecast or outcomes.without_repo_work(operation, State.REFLECTED)
+    return results.not_written(results.not_looked_for(approved, reason), reason)

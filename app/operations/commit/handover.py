@@ -21,8 +21,9 @@ from app.kube.handover import awaits_reconciler, handover, may_need_handover
 from app.kube.managers import Manager, Ownership
 from app.messages import Failure, Message
 from app.operations import history, outcomes
+from app.operations.fields import overlaps_any
+from app.operations.live import CONFLICT_TRIES
 from app.operations.models import Operation, PlannedChange
-from app.operations.plan.dry_run import CONFLICT_TRIES
 from app.operations.trials import Trial
 from app.platform import audit
 from app.platform.db import session
@@ -44,7 +45,7 @@ def after_reflection(operation: Operation) -> bool:
         return True
     repo = cache(lambda: _repo_with(operation, binding))
     problems, is_waiting = [], False
-    for change in (change for change in outcomes.reflected(operation) if change.verb != "delete"):
+    for change in (change for change in operation.changes if change.is_reflected and change.verb != "delete"):
         try:
             kube = connect(cluster, operation.approver)
             kind = kube.kind(change.api_version, change.kind)
@@ -151,9 +152,9 @@ class _Questions:
     def _reflected_change(self, path: FieldPath) -> PlannedChange | None:
         """Return the last change to this field, if it reached the tracked branch."""
         shown = show_path(path)
-        touching = (change for change in self._changes if any(history.overlap(shown, each) for each in change.paths))
+        touching = (change for change in self._changes if overlaps_any(shown, change.paths))
         last = next(touching, None)
-        return last if last and last in outcomes.reflected(last.operation) else None
+        return last if last and last.is_reflected else None
 
     @cached_property
     def _changes(self) -> list[PlannedChange]:
@@ -169,7 +170,8 @@ def _identity(kind: Kind, live: Obj) -> Identity:
 
 
 def _set_notes(operation: Operation, problems: list[Message]) -> None:
-    if outcome := operation.outcome:
-        notes = [*(note for note in outcome.notes if note.code != _FAILED), *problems]
-        if notes != outcome.notes:
-            operation.outcome = replace(outcome, notes=notes)
+    write = outcomes.write_of(operation)
+    if result := write.result:
+        notes = [*(note for note in result.notes if note.code != _FAILED), *problems]
+        if notes != result.notes:
+            write.result = replace(result, notes=notes)

@@ -1,7 +1,6 @@
 """Takes a repo's applied operations to git, in the order applied, under one lock for the remote and branch."""
 
 from datetime import datetime, timedelta
-from itertools import takewhile
 
 import structlog
 from sqlalchemy import select
@@ -11,8 +10,10 @@ from sqlalchemy.orm.exc import StaleDataError
 from app.adapters.git import GitError, LostRace
 from app.messages import Failure, Message
 from app.operations import service
-from app.operations.commit import delivery
-from app.operations.models import Operation, Status
+from app.operations.commit import delivery, reread
+from app.operations.lifecycle import Status, WriteState
+from app.operations.models import Operation, RepoWrite
+from app.operations.outcomes import write_of
 from app.operations.proposals import merges
 from app.platform import leases
 from app.platform.db import now, session
@@ -32,7 +33,7 @@ def lease_name(repo: Repo) -> str:
 
 
 def reflect_waiting(repo_id: int) -> None:
-    """One push, so that a busy repo holds up neither the job's time limit nor a worker that is told to stop."""
+    """Commit what waits for this repo, with one push, so that a busy repo never holds a worker for long."""
     repo = session.get(Repo, repo_id)
     with leases.held(lease_name(repo) if repo else f"reflect:{repo_id}") as held:
         if not held:
@@ -41,19 +42,25 @@ def reflect_waiting(repo_id: int) -> None:
         if held.is_hopeless:
             _set_back(waiting[:1], Message("render_failed.deaths"), may_pass=False)
         elif _is_due(waiting):  # after two deaths one at a time, so that only the operation at fault is given up
-            _reflect_next(repo, waiting, most=1 if held.deaths > 1 else BATCH)
-    if _is_due(_waiting(repo_id)):  # also an operation whose own job found the lock taken
+            _reflect_next(repo, waiting[: 1 if held.deaths > 1 else BATCH], waiting)
+    if _is_due(_waiting(repo_id)):  # also an operation whose own job found the lease taken
         enqueue_now("jobs.operations.reflect", repo_id)
+    reread.finish_all(waiting)  # outside the lease, since a cluster may be slow to answer
 
 
 def _is_due(waiting: list[Operation]) -> bool:
-    return any(operation.due_at and operation.due_at <= now() for operation in waiting)
+    return any(moment and moment <= now() for moment in (write_of(operation).attempt_at for operation in waiting))
+
+
+def _is_queued(operation: Operation) -> bool:
+    return write_of(operation).state is WriteState.QUEUED
 
 
 def _waiting(repo_id: int) -> list[Operation]:
-    """Leaves out those that must wait for an earlier operation on the same object, which is still being applied."""
+    """Return the queued operations in order, less those behind one that is still being applied to the same object."""
     session.expire_all()
     under_way = select(Operation).where(Operation.status.in_((Status.APPLYING, Status.REFLECTING)))
+    under_way = under_way.where(Operation.write.has(RepoWrite.state.in_((WriteState.PENDING, WriteState.QUEUED))))
     ready, blocked = [], set[object]()
     found = session.scalars(under_way.filter_by(repo_id=repo_id).options(selectinload(Operation.changes)))
     for operation in sorted(found, key=_first_write):
@@ -66,15 +73,15 @@ def _waiting(repo_id: int) -> list[Operation]:
 
 
 def _first_write(operation: Operation) -> datetime:
-    """Not the time of approval: of two approvals under way, the later one may write first."""
+    """Return when it first wrote to the cluster. Of two approvals under way, the later one may write first."""
     return min((change.changed_at for change in operation.changes if change.changed_at), default=now())
 
 
-def _reflect_next(repo: Repo | None, waiting: list[Operation], most: int) -> None:
+def _reflect_next(repo: Repo | None, batch: list[Operation], waiting: list[Operation]) -> None:
     try:
         if repo is None:
             raise Failure("binding_changed")
-        _deliver_next(repo, waiting, most)
+        _deliver_next(repo, batch, waiting)
     except StaleDataError:  # this worker stalled for so long that another took over
         session.rollback()
     except LostRace as race:
@@ -91,39 +98,37 @@ def _reflect_next(repo: Repo | None, waiting: list[Operation], most: int) -> Non
         _set_back(waiting, Message("render_failed.fault"), may_pass=True)
 
 
-def _deliver_next(repo: Repo, waiting: list[Operation], most: int) -> None:
+def _deliver_next(repo: Repo, batch: list[Operation], waiting: list[Operation]) -> None:
     merges.look_for_merges(repo)
-    branch = delivery.branch_for(waiting[0], repo)
-    batch = [waiting[0], *takewhile(lambda other: delivery.branch_for(other, repo) == branch, waiting[1:most])]
     mirror = connection.mirror(repo)
-    delivery.deliver(mirror, repo, branch, batch)
-    for operation in waiting:
-        if operation.status is Status.REFLECTING:
-            operation.attempts = 0  # the queue moves, so its earlier waits do not count
+    delivery.deliver(mirror, repo, batch)
+    for operation in filter(_is_queued, waiting):
+        if write_of(operation).attempts:  # the queue moves, so its earlier waits do not count
+            write_of(operation).attempts = 0
     session.commit()
     mirror.stand_by()
 
 
 def _race_again(waiting: list[Operation], reason: Message) -> None:
-    """Nothing is wrong with a branch that is merely busy. The first in the queue has waited longest."""
-    first = waiting[0]
-    if first.status is Status.REFLECTING and first.approved_at and now() - first.approved_at < RACE_FOR:
-        first.problem, first.due_at = reason, now()
+    """Try again at once after a lost race, since nothing is wrong with a branch that is merely busy."""
+    first = waiting[0]  # it has waited longest
+    if _is_queued(first) and first.approved_at and now() - first.approved_at < RACE_FOR:
+        write_of(first).delay, write_of(first).attempt_at = reason, now()
         session.commit()
     else:
         _set_back(waiting, reason, may_pass=True)
 
 
 def _set_back(operations: list[Operation], reason: Message, *, may_pass: bool) -> None:
-    for operation in operations:
-        if operation.status is not Status.REFLECTING:
-            continue
-        if may_pass and operation.due_at and operation.due_at > now():
+    """Postpone these operations after a failure, or give them up."""
+    for operation in filter(_is_queued, operations):
+        write = write_of(operation)
+        if may_pass and write.attempt_at and write.attempt_at > now():
             continue  # it came along early, so this try does not count
-        if may_pass and operation.attempts < len(RETRY_AFTER):
-            operation.due_at = now() + timedelta(seconds=RETRY_AFTER[operation.attempts])
-            operation.attempts, operation.problem = operation.attempts + 1, reason
+        if may_pass and write.attempts < len(RETRY_AFTER):
+            write.attempt_at = now() + timedelta(seconds=RETRY_AFTER[write.attempts])
+            write.attempts, write.delay = write.attempts + 1, reason
             service.record(None, "operation.reflection_postponed", operation, reason=reason.code)
         else:
-            delivery.give_up(operation, reason.leading_to(delivery.UNCONFIRMED) if operation.commit else reason)
+            delivery.give_up(operation, reason)
     session.commit()

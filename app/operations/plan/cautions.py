@@ -1,12 +1,15 @@
-"""What the cluster itself gives reason to warn about: a field that an autoscaler governs, or a wide deletion."""
+"""What the cluster itself gives reason to warn about: an autoscaler, a wide deletion, or a field that has moved on."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 
 from app.adapters.cluster import ClusterError, Kind, Kube
-from app.kube import value_at
+from app.clusters.connection import connect
+from app.kube import ABSENT, masked, show_path, value_at
 from app.messages import Message, message
-from app.operations.models import PlannedChange
+from app.operations import live
+from app.operations.models import Operation, PlannedChange
 
 COUNTED = 500
 
@@ -17,7 +20,29 @@ def about(kube: Kube, change: PlannedChange) -> Message | None:
     return _autoscaler(kube, change) if "spec.replicas" in change.paths else None
 
 
+def moved_on(kube: Kube, change: PlannedChange) -> Message | None:
+    """Return a warning if the cluster has gone on to another value than the one that a retry would commit."""
+    found = live.read(kube, change)
+    if found is None or change.cleared or not (paths := live.moved_on(change, found)):
+        return None
+    value = value_at(masked(found), paths[0])
+    shown = "—" if value is ABSENT else json.dumps(value, ensure_ascii=False)[:200]
+    return message("moved_on", object=change.identity, field=show_path(paths[0]), value=shown)
+
+
+def warn_if_moved_on(retry: Operation) -> None:
+    """Set the warnings of a retry's changes. A cluster that does not answer is no obstacle to writing the repo."""
+    try:
+        kube = connect(retry.cluster)
+        warnings = [moved_on(kube, change) for change in retry.changes]
+    except ClusterError:
+        warnings = [Message("moved_on.unknown"), *[None] * (len(retry.changes) - 1)]
+    for change, warning in zip(retry.changes, warnings, strict=True):
+        change.warning = warning
+
+
 def takes_typed_name(change: PlannedChange) -> bool:
+    """Return whether this deletion takes other things along, so that its name must be given to confirm it."""
     return change.verb == "delete" and change.identity[:2] in _WIDE_DELETIONS
 
 

@@ -7,18 +7,16 @@ from app.adapters.cluster import Kube, Refused, Unreachable
 from app.clusters.connection import connect
 from app.kube import Obj, show_path
 from app.messages import Failure
-from app.operations import diffs, live
+from app.operations import diffs, history, live
 from app.operations.models import Operation, PlannedChange
 from app.operations.plan import cautions
 from app.operations.plan.requests import asked_for
-
-CONFLICT_TRIES = 5
 
 _beside = ThreadPoolExecutor(16)  # one for each request, kept since starting a thread costs more than its work
 
 
 def examine(actor: User, operation: Operation) -> None:
-    """Whatever goes wrong becomes the change's `problem`."""
+    """Work out and dry-run each change. Whatever goes wrong becomes the change's `problem`."""
     unreachable: Unreachable | None = None
     for change in operation.changes:
         change.problem = change.warning = change.before = change.after = change.expected = change.changed_at = None
@@ -34,8 +32,12 @@ def examine(actor: User, operation: Operation) -> None:
 
 
 def _examine(kube: Kube, operation: Operation, change: PlannedChange) -> None:
-    for tries_left in reversed(range(CONFLICT_TRIES)):
+    for tries_left in reversed(range(live.CONFLICT_TRIES)):
         found = _work_out(kube, change)
+        if (reverted := operation.origin and operation.origin.change_to(change.identity)) and (
+            why := history.why_not_revertible(reverted, found)
+        ):
+            raise Failure.of(why)
         for_the_card = _beside.submit(lambda: (cautions.about(kube, change), diffs.of_change(change)))
         try:
             stored = _dry_run(kube, operation, change, found)
@@ -83,7 +85,7 @@ def _namespace_is_new(operation: Operation, change: PlannedChange) -> bool:
 
 
 def _dry_run_elsewhere(kube: Kube, change: PlannedChange) -> Obj | None:
-    """Its own namespace does not exist yet, but the server can still check its fields."""
+    """Have the server check the fields of an object whose namespace does not exist yet."""
     obj = change.after or {}
     try:
         live.try_elsewhere(kube, change, obj)

@@ -14,12 +14,14 @@ from sqlalchemy.exc import OperationalError
 from app.adapters.git import GitError, Mirror
 from app.bindings.models import Binding, Delivery
 from app.engine.reflection import Reflection, State
+from app.engine.tree import Tree
 from app.messages import Failure, Message, message
-from app.operations import basis, history, notices, outcomes, service
-from app.operations.models import Operation, Status
+from app.operations import basis, history, notices, outcomes, results, service
+from app.operations.lifecycle import Status, move
+from app.operations.models import Operation
 from app.operations.plan import other_bindings
-from app.operations.proposals import merges
-from app.operations.proving import Prover, binding_of
+from app.operations.proposals import branches, merges
+from app.operations.proving import OperationProver, binding_of
 from app.platform import leases
 from app.platform.db import now, session
 from app.platform.errors import Conflict
@@ -38,19 +40,20 @@ def lease_name(operation_id: int, version: int) -> str:
 
 
 def make(operation_id: int) -> None:
+    """Work out and store the forecast of an operation that is being planned."""
     operation = service.find(operation_id)
     if operation is None or operation.status is not Status.PLANNING:
         return
     repo_id = operation.repo_id
-    if _room[repo_id].acquire(blocking=False):  # else one of those in progress rings for it
+    if _room[repo_id].acquire(blocking=False):  # else one of those in progress enqueues it
         try:
             _make(operation)
         finally:
             _room[repo_id].release()
-        _ring_for_the_next(repo_id)
+        _enqueue_the_next(repo_id)
 
 
-def _ring_for_the_next(repo_id: int | None) -> None:
+def _enqueue_the_next(repo_id: int | None) -> None:
     planning = select(Operation.id, Operation.version).filter_by(status=Status.PLANNING, repo_id=repo_id)
     if waiting := session.execute(planning.order_by(Operation.planned_at)).all():
         working = leases.live()
@@ -74,7 +77,9 @@ def _make(operation: Operation) -> None:
 class Finding:
     reflection: Reflection
     base: str | None = None
-    branch: str | None = None
+    tracked_branch: str | None = None
+    proposal_branch: str | None = None
+    is_from_old_mirror: bool = False
     advice: dict[str, str | None] = field(default_factory=dict)
     mirror: Mirror | None = None
 
@@ -84,7 +89,7 @@ def _attempt(operation: Operation) -> Finding:
         return _Forecaster(operation, binding_of(operation)).find()
     except Failure as failure:
         return _failed(operation, failure.message)
-    except OperationalError:  # the database is away, and the sweeper will ring again
+    except OperationalError:  # the database is away, and the sweeper will enqueue it again
         raise
     except Exception:  # the card must not wait for ever, and the change can still be applied
         session.rollback()
@@ -100,62 +105,71 @@ def _store(operation: Operation, finding: Finding) -> None:
     forecast = finding.reflection
     with suppress(Conflict), service.committing():  # it was replanned, discarded or applied meanwhile
         operation.forecast, operation.advice = forecast, finding.advice
-        operation.base, operation.branch = finding.base, finding.branch
-        if operation.applies or outcomes.is_for_the_repo(forecast):
-            operation.status, operation.digest = Status.PLANNED, basis.digest(operation, with_repo_diff=True)
+        operation.base, operation.tracked_branch = finding.base, finding.tracked_branch
+        operation.proposal_branch = finding.proposal_branch
+        if operation.applies or results.is_for_the_repo(forecast):
+            move(operation, Status.PLANNED)
+            operation.digest = basis.digest(operation, with_repo_diff=True)
         else:
-            operation.status, operation.problem = Status.INVALID, Message("nothing_to_commit")
-            if (binding := operation.cluster.binding) and finding.branch == binding.repo.branch:
+            move(operation, Status.INVALID)
+            operation.problem = Message("nothing_to_commit")
+            if finding.base:
                 outcomes.pass_on_absence(operation, forecast)
-        if operation.applies and _has_failed(forecast):
+        if operation.applies and (forecast.state is State.WRITE_FAILED or finding.is_from_old_mirror):
             operation.apply_now_from = now()
         elif not operation.offers_apply_now:
             operation.apply_now_from = None
-        details = {"would_write": forecast.files, "remark": forecast.reason and forecast.reason.code}
-        service.record(None, "operation.forecast", operation, **details, branch=finding.branch, digest=operation.digest)
+        reason = (operation.reflection or forecast).reason
+        details = {"would_write": forecast.files, "remark": reason and reason.code, "branch": operation.branch}
+        service.record(None, "operation.forecast", operation, **details, digest=operation.digest)
         notices.if_awaiting_approval(operation)
-
-
-def _has_failed(forecast: Reflection) -> bool:
-    """Also where the remote was silent, and the mirror stood in for it."""
-    is_unwritten = forecast.state is State.WRITE_FAILED and not outcomes.is_proposed(forecast)
-    return is_unwritten or any(note.code == "old_mirror" for note in forecast.notes)
 
 
 class _Forecaster:
     def __init__(self, operation: Operation, binding: Binding) -> None:
         self.operation, self.binding, self.repo = operation, binding, binding.repo
         self.mirror: Mirror = connection.mirror(self.repo)
-        self.prover = Prover.of(operation, binding)
-        self.on_their_way = history.on_their_way(operation)  # before the head is read, so that none slips between
+        self.prover = OperationProver.of(operation, binding)
+        self.queued = history.queued_for(operation)  # before the head is read, so that none slips between
 
     def find(self) -> Finding:
-        base, found, silence = self._on_tracked_branch()
+        head, found, silence = self._on_tracked_branch()
         if not silence:
             merges.look_for_merges(self.repo)
-        branch = self.repo.branch
-        if earlier := merges.touching(self.operation, found.files):
-            branch = str(earlier[0].branch)
-            base = (silence and self.mirror.head(branch)) or self.mirror.fetch(branch)
-            found = self._prove(base)
-            found.notes += [message("open_proposal", branch=other.branch, operation=other.id) for other in earlier]
-        elif self.binding.delivery is Delivery.PROPOSAL and found.files:
-            branch = merges.own_branch(self.operation, self.repo)
+        found, base = self._with_open_proposals(found, head, offline=bool(silence))
         if silence:
             self._admit_age(found, silence)
-        found.notes += other_bindings.notes(self.operation, self.binding, self.mirror.tree(base), found.files)
-        return Finding(self._as_delivered(found, branch), base, branch, self.prover.advice, self.mirror)
+        found.notes += other_bindings.notes(self.operation, self.binding, base.tree, found.files)
+        proposal = base.branch if results.is_for_the_repo(found) else None
+        if found.files and not proposal:
+            if self.binding.delivery is Delivery.PROPOSAL:
+                proposal = branches.own_branch(self.operation, self.repo)
+            elif self.repo.last_push_refused:
+                found.notes.append(message("last_push_refused", base=self.repo.branch))
+        return Finding(found, head, self.repo.branch, proposal, bool(silence), self.prover.advice, self.mirror)
+
+    def _with_open_proposals(self, found: Reflection, head: str, *, offline: bool) -> tuple[Reflection, branches.Base]:
+        """Return the forecast on top of the open proposals that touch the same place, and what it is made on."""
+        touching = branches.touching(self.operation, found.files)
+        base = branches.base_for(self.mirror, head, touching, offline=offline)
+        if base.branch:
+            on_top = self._prove(base.tree, head)
+            if results.needs_no_edit(found) and results.needs_no_edit(on_top):  # merged or not, the repo has it
+                return found, branches.base_for(self.mirror, head, [])
+            found = on_top
+        found.notes += [message("open_proposal", branch=other.branch, operation=other.id) for other in touching]
+        return found, base
 
     def _on_tracked_branch(self) -> tuple[str, Reflection, GitError | None]:
-        """The engine works from the mirror while the remote is asked whether that is still its head."""
+        """Return the head, the forecast on it, and why the remote was silent. The mirror serves while it is asked."""
         known = self.mirror.head(self.repo.branch)
         if known is None:
             head = self.mirror.fetch(self.repo.branch)
-            return head, self._prove(head), None
+            return head, self._prove(self.mirror.tree(head), head), None
         asking = ThreadPoolExecutor(1)
         answer = asking.submit(self.mirror.fetch, self.repo.branch, quick=True)
         asking.shutdown(wait=False)
-        found = self._prove(known)
+        found = self._prove(self.mirror.tree(known), known)
         try:
             head = answer.result(REMOTE_PATIENCE)
         except TimeoutError:
@@ -164,26 +178,17 @@ class _Forecaster:
             if not error.passing:
                 raise
             return known, found, error
-        return head, found if head == known else self._prove(head), None
+        return head, found if head == known else self._prove(self.mirror.tree(head), head), None
 
-    def _prove(self, commit: str) -> Reflection:
-        tree = self.mirror.tree(commit)
-        for earlier in self.on_their_way:  # their commits will come first
-            tree = tree.edited(self.prover.prove(tree, [earlier.for_engine()]).edits)
-        changes = [change.for_engine() for change in self.operation.changes if not change.aside]
-        found = self.prover.prove(tree, changes, partial(self.mirror.history, commit))
-        return outcomes.with_rows_set_aside(self.operation, found)
+    def _prove(self, tree: Tree, head: str) -> Reflection:
+        for earlier in self.queued:  # their commits will come first
+            tree = tree.edited(self.prover.edits_for(tree, earlier))
+        found = self.prover.prove(tree, self.operation.repo_changes, partial(self.mirror.history, head))
+        return outcomes.with_skipped_rows(self.operation, found)
 
     def _admit_age(self, found: Reflection, silence: GitError) -> None:
-        """An edit is proved again before it is pushed, but "not declared" would never be checked."""
+        """Note how old the mirror is. It is not trusted to say that nothing is declared."""
         if found.state is State.NO_COUNTERPART:
             raise silence
         checked = self.mirror.checked_at(self.repo.branch) or now()
         found.notes.append(message("old_mirror", checked=f"{checked:%Y-%m-%d %H:%M} UTC"))
-
-    def _as_delivered(self, found: Reflection, branch: str) -> Reflection:
-        if branch != self.repo.branch and outcomes.is_for_the_repo(found):
-            return outcomes.not_on_the_branch(found, message("proposed.forecast", branch=branch, base=self.repo.branch))
-        if self.repo.last_push_refused and found.files:
-            found.notes.append(message("last_push_refused", base=branch))
-        return found

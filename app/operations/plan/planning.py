@@ -12,8 +12,9 @@ from app.kube import controller_of
 from app.messages import Message, message
 from app.operations import basis, notices, outcomes, service, titles
 from app.operations.forms import MoreChanges, Replan
-from app.operations.models import Operation, PlannedChange, Purpose, Status
-from app.operations.plan import dry_run
+from app.operations.lifecycle import Status, move
+from app.operations.models import Operation, PlannedChange, Purpose
+from app.operations.plan import cautions, dry_run
 from app.operations.plan.gathering import gather
 from app.operations.wording import say
 from app.platform.db import now, session
@@ -22,25 +23,27 @@ from app.platform.errors import Conflict, Invalid, NotFound
 from app.platform.queue import enqueue
 
 APPLY_NOW_AFTER = timedelta(seconds=3)
+_REASONS_APART = "; "
 _MALFORMED = ("bad_patch", "bad_name")
 
 
 def new_operation(actor: User, cluster: Cluster, purpose: Purpose = Purpose.CHANGE, reason: str = "") -> Operation:
-    """Stored only once it is planned."""
+    """Return an empty operation, which is stored only once it is planned."""
     return Operation(
         cluster=cluster, creator=actor, purpose=purpose, reason=reason, planner_ids=[], remove_overlay=False
     )
 
 
-@service.despite_the_forecast
+@service.again_if_forecast_arrives
 def add(actor: User, operation: Operation, more: MoreChanges, *, keep_refused: bool = True) -> Operation:
-    """A form passes `keep_refused=False`, to show the server's refusal beside what was typed."""
+    """Add changes and plan again. A form passes `keep_refused=False`, to show a refusal beside what was typed."""
     _require_open(actor, operation)
     if not operation.applies:
         raise Conflict(_("This card writes only to the repo, so no change can be added to it."))
     known = {change: len(change.requests or []) for change in operation.changes}
     gather(actor, operation, more.changes)
-    operation.reason = more.reason or operation.reason
+    if more.reason and more.reason not in operation.reason.split(_REASONS_APART):
+        operation.reason = _REASONS_APART.join(filter(None, [operation.reason, more.reason]))
     dry_run.examine(actor, operation)
     for change in operation.changes:
         is_new = known.get(change) != len(change.requests or [])
@@ -51,7 +54,7 @@ def add(actor: User, operation: Operation, more: MoreChanges, *, keep_refused: b
     return store(actor, operation)
 
 
-@service.despite_the_forecast
+@service.again_if_forecast_arrives
 def take_out(actor: User, operation: Operation, change_id: int) -> Operation:
     _require_open(actor, operation)
     change = next((change for change in operation.changes if change.id == change_id), None)
@@ -63,11 +66,11 @@ def take_out(actor: User, operation: Operation, change_id: int) -> Operation:
     return _plan_again(actor, operation)
 
 
-@service.despite_the_forecast
+@service.again_if_forecast_arrives
 def replan(actor: User, operation: Operation, wish: Replan) -> Operation:
     _require_open(actor, operation)
     if wish.reflect is not None and operation.applies:
-        operation.box_choice = wish.reflect
+        operation.reflect_choice = wish.reflect
     if wish.remove_overlay is not None:
         operation.remove_overlay = wish.remove_overlay
     if wish.reason is not None:
@@ -78,6 +81,8 @@ def replan(actor: User, operation: Operation, wish: Replan) -> Operation:
 def _plan_again(actor: User, operation: Operation) -> Operation:
     if operation.applies:
         dry_run.examine(actor, operation)
+    elif operation.purpose is Purpose.RETRY:
+        cautions.warn_if_moved_on(operation)
     return store(actor, operation)
 
 
@@ -88,7 +93,7 @@ def _require_open(actor: User, operation: Operation) -> None:
 
 
 def store(actor: User, operation: Operation) -> Operation:
-    """Takes examined changes, and makes of them a plan that nobody has approved."""
+    """Store examined changes as a plan that nobody has approved, and start its forecast."""
     action = "operation.replanned" if operation.id else "operation.planned"
     _start_afresh(actor, operation)
     _set_box(operation)
@@ -112,16 +117,17 @@ def store(actor: User, operation: Operation) -> Operation:
 
 def _start_afresh(actor: User, operation: Operation) -> None:
     operation.planner_ids = sorted({*operation.planner_ids, actor.id})
-    operation.planned_at, operation.salt, operation.basis = now(), secrets.token_hex(), basis.of(operation.cluster)
+    operation.planned_at, operation.basis = now(), basis.of(operation.cluster)
+    operation.plan_id, operation.salt = secrets.token_hex(3), secrets.token_hex()
     operation.title = titles.title(operation.changes)
-    operation.forecast = operation.outcome = operation.problem = operation.approver = operation.advice = None
-    operation.digest = operation.apply_now_digest = operation.approved_digest = operation.branch = operation.base = None
-    operation.apply_now_from = operation.approved_at = operation.finished_at = operation.due_at = None
+    operation.forecast = operation.advice = operation.base = operation.tracked_branch = operation.proposal_branch = None
+    operation.digest = operation.apply_now_digest = operation.apply_now_from = None
+    operation.problem = operation.apply = operation.write = operation.finished_at = None
     for change in operation.changes:
-        change.result, change.aside = None, _why_aside(operation.cluster, change)
+        change.result, change.skip_reason = None, _skip_reason(operation.cluster, change)
 
 
-def _why_aside(cluster: Cluster, change: PlannedChange) -> Message | None:
+def _skip_reason(cluster: Cluster, change: PlannedChange) -> Message | None:
     if owner := controller_of(change.before or change.after or {}):
         return message("controller_owned", object=change.identity, kind=owner.get("kind"), name=owner.get("name"))
     if not gitops_licensed():
@@ -133,15 +139,15 @@ def _why_aside(cluster: Cluster, change: PlannedChange) -> Message | None:
 
 def _set_box(operation: Operation) -> None:
     binding = operation.cluster.binding
-    verbs = {change.verb for change in operation.changes if not change.aside}
+    verbs = {change.verb for change in operation.repo_changes}
     operation.repo_id = binding.repo_id if binding and verbs else None
     if binding is None or not verbs:
-        operation.box = None
-    elif operation.box_choice is None:
-        operation.box = binding.repo.ticks_box(creates_or_deletes=verbs != {"update"})
+        operation.reflect = None
+    elif operation.reflect_choice is None:
+        operation.reflect = binding.repo.ticks_box(creates_or_deletes=verbs != {"update"})
     else:
-        operation.box = operation.box_choice
-    if not operation.box:
+        operation.reflect = operation.reflect_choice
+    if not operation.reflect:
         operation.remove_overlay = False
 
 
@@ -150,14 +156,14 @@ def _set_status(operation: Operation) -> None:
     if not operation.problem and not any(change.paths for change in operation.changes):
         operation.problem = Message("changes_nothing")
     if operation.problem:
-        operation.status = Status.INVALID
-    elif operation.box:
-        operation.status = Status.PLANNING
+        move(operation, Status.INVALID)
+    elif operation.reflect:
+        move(operation, Status.PLANNING)
         if operation.applies:
             operation.apply_now_digest = basis.digest(operation, with_repo_diff=False)
             operation.apply_now_from = now() + APPLY_NOW_AFTER
     else:
-        off = Message(f"off_by_{operation.box_origin}")
+        off = Message(f"off_by_{operation.reflect_origin}")
         operation.forecast = outcomes.without_repo_work(operation, State.NOT_APPLICABLE, off)
-        operation.status = Status.PLANNED if operation.applies else Status.INVALID
+        move(operation, Status.PLANNED if operation.applies else Status.INVALID)
         operation.digest = basis.digest(operation, with_repo_diff=True)

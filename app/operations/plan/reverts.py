@@ -1,4 +1,4 @@
-"""A revert is a new plan whose changes undo those that an operation applied."""
+"""A revert is a new plan whose changes undo those that an operation applied. `proving` brings the old lines back."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -11,36 +11,67 @@ from app.clusters.connection import connect, explained
 from app.engine.obstacles import covers
 from app.kube import ABSENT, FieldChange, Obj, applied, diff, is_secret, show_path, without_bookkeeping
 from app.kube.managers import Ownership
-from app.operations import live, service
-from app.operations.forms import Create, Delete, Edit, MoreChanges, Request, target_of
+from app.messages import Message, message
+from app.operations import history, live, service
+from app.operations.forms import Create, Delete, Edit, Request, target_of
+from app.operations.lifecycle import FINISHED
 from app.operations.manifests import Sieve, bare
 from app.operations.models import Operation, PlannedChange, Result
-from app.operations.plan import planning
+from app.operations.plan import dry_run, planning
+from app.operations.plan.gathering import gather
 from app.operations.trials import Trial
+from app.operations.wording import say
 from app.platform.errors import Conflict
 
 
 def revert(actor: User, origin: Operation) -> Operation:
+    """Plan the revert of a finished operation."""
     service.require_write(actor, origin)
-    if any(change.cleared for change in origin.changes):
-        raise Conflict(_("Yeke no longer holds this operation's old values. Plan the reverse change yourself."))
-    if not origin.can_revert:
-        raise Conflict(_("Only a finished operation that changed the cluster can be reverted."))
-    done = [change for change in origin.changes if change.result is Result.APPLIED and change.paths]
+    if why := obstacle(origin):
+        raise Conflict(say(why))
     # Last first, except that a namespace must be back before what lives in it.
-    done.reverse()
+    done = _to_undo(origin)[::-1]
     done.sort(key=lambda change: (change.verb, change.kind) != ("delete", "Namespace"))
     with explained():
         kube = connect(origin.cluster, actor)
         requests = [_undoing(kube, change) for change in done]
-    operation = planning.new_operation(actor, origin.cluster)
+    operation = planning.new_operation(actor, origin.cluster, reason=f"Reverts operation {origin.id}")
     operation.origin = origin
-    return planning.add(actor, operation, MoreChanges(changes=requests, reason=f"Reverts operation {origin.id}"))
+    gather(actor, operation, requests)
+    dry_run.examine(actor, operation)
+    for change, undone in zip(operation.changes, done, strict=True):
+        replaced = undone.row.replaced if undone.row and undone.verb == "update" else {}
+        change.undeclared_paths = [path for path, held in replaced.items() if held is None]
+    return planning.store(actor, operation)
+
+
+def obstacle(origin: Operation) -> Message | None:
+    """Return why an operation cannot be reverted, as far as that is known without reading the cluster."""
+    if any(change.cleared for change in origin.changes):
+        return Message("not_revertible.cleared")
+    if not (origin.applies and origin.status in FINISHED and (done := _to_undo(origin))):
+        return Message("not_revertible")
+    for change in done:
+        if (change.verb, change.api_version, change.kind) == ("delete", "v1", "Secret"):
+            return message("not_revertible.secret", object=change.identity)
+        if why := history.why_not_revertible(change):
+            return why
+    return None
+
+
+def _to_undo(origin: Operation) -> list[PlannedChange]:
+    """Return the applied changes. If a revert has undone only some of them, return the others."""
+    done = [change for change in origin.changes if change.result is Result.APPLIED and change.paths]
+    reverts = (change for revert in history.reverts_of(origin) for change in revert.changes)
+    undone = {change.identity for change in reverts if change.result is Result.APPLIED}
+    return [change for change in done if change.identity not in undone] or done
 
 
 def _undoing(kube: Kube, change: PlannedChange) -> Request:
     before, after = change.before, change.after
     if before is None:
+        if why := history.why_not_revertible(change, live.read(kube, change)):
+            raise Conflict(say(why))
         return Delete.model_validate(target_of(after or {}))
     if after is None:
         return Create(object=_recreated(kube, change, before))
@@ -49,9 +80,6 @@ def _undoing(kube: Kube, change: PlannedChange) -> Request:
 
 
 def _recreated(kube: Kube, change: PlannedChange, before: Obj) -> Obj:
-    if is_secret(before):
-        problem = _("Deleting %(object)s cannot be reverted. Create the Secret anew instead.", object=change.identity)
-        raise Conflict(problem)
     if live.read(kube, change):
         raise Conflict(_("%(object)s is in the cluster again, or is still being deleted.", object=change.identity))
     kind, sieve = kube.kind(change.api_version, change.kind), Sieve(bare(before), before, change.for_engine().schema)
@@ -69,7 +97,7 @@ def _recreated(kube: Kube, change: PlannedChange, before: Obj) -> Obj:
 
 
 def _restored(kube: Kube, change: PlannedChange, before: Obj, after: Obj) -> Obj:
-    """An old value that only the server had filled in is taken away again, not written out."""
+    """Return the object with its old values. One that only the server had filled in is taken away, not written out."""
     schema, found = change.for_engine().schema, live.read(kube, change)
     known = [_as_written(change, before, field) for field in diff(after, before, schema)]
     base = applied(without_bookkeeping(after), filter(None, known))
@@ -85,13 +113,16 @@ def _restored(kube: Kube, change: PlannedChange, before: Obj, after: Obj) -> Obj
 
 
 def _as_written(change: PlannedChange, before: Obj, back: FieldChange) -> FieldChange | None:
-    """Leads back to what a person had written, in the repo's own spelling where that is known."""
-    outcome, schema = change.operation.outcome, change.for_engine().schema
-    replaced = outcome.rows[change.operation.changes.index(change)].replaced if outcome else {}
+    """Return the way back to what a person had written, in the repo's own spelling where that is known.
+
+    None leaves it to a dry run to tell a person's value from the server's default.
+    """
+    schema, replaced = change.for_engine().schema, change.row.replaced if change.row else {}
     held = replaced.get(show_path(back.path), ABSENT)
     if held not in (None, ABSENT) and "${" not in str(held) and covers(back.new, held, schema, back.path):
         return replace(back, new=held)
     if isinstance(back.new, dict | list):
         return None  # it may hold both kinds of value
-    was_set = held is not None and Ownership(before).authors(back.path)
-    return back if was_set else replace(back, new=ABSENT)
+    if not Ownership(before).authors(back.path):
+        return replace(back, new=ABSENT)
+    return None if held is None else back  # a value that the repo lacked may be an autoscaler's, or a default

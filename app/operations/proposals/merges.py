@@ -1,50 +1,33 @@
-"""Commits that wait on a proposal branch. A merge is recognised by content, so that squashes and rebases count."""
+"""Learns what became of open proposals. A merge is recognised by content, so that squashes and rebases count."""
 
-from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from app.adapters.git import Mirror
-from app.engine.tree import Tree
+from app.engine.merging import MergeConflict, replayed
+from app.engine.reflection import Reflection, State
 from app.kube import Change, applied, show_path
 from app.messages import Message, message
-from app.operations import basis, history, outcomes, service
-from app.operations.commit.redo import holds
-from app.operations.models import Operation, PlannedChange
-from app.operations.proving import Prover
+from app.operations import basis, history, outcomes, results, service, settlement
+from app.operations.fields import overlaps_any
+from app.operations.lifecycle import ProposalState, WriteState, move
+from app.operations.models import Operation, PlannedChange, RepoWrite
+from app.operations.outcomes import write_of
+from app.operations.proposals import branches
+from app.operations.proving import OperationProver
 from app.platform.db import session
 from app.platform.errors import Conflict
 from app.repos import connection
 from app.repos.models import Repo
 
-_ARRIVED = ("merged", "already_in_repo")
-_OPEN = select(Operation).filter_by(proposed=True, repo_id=bindparam("repo")).order_by(Operation.approved_at.desc())
-
-
-def own_branch(operation: Operation, repo: Repo) -> str:
-    """The random part keeps two installations that share a repo from meeting on one name."""
-    return f"{repo.proposal_prefix}operation-{operation.id}-{operation.salt[:6]}"
-
-
-def open_in(repo_id: int | None) -> list[Operation]:
-    """The latest first."""
-    return list(session.scalars(_OPEN, {"repo": repo_id}))
-
-
-def touching(operation: Operation, files: list[str]) -> list[Operation]:
-    """The latest operation of each open proposal that holds one of these files or of this operation's objects."""
-    mine = {change.identity for change in operation.changes if not change.aside}
-    found: dict[str | None, Operation] = {}
-    for other in open_in(operation.repo_id):
-        same_object = other.cluster_id == operation.cluster_id and mine & {change.identity for change in other.changes}
-        if same_object or (other.outcome and set(files) & set(other.outcome.files)):
-            found.setdefault(other.branch, other)
-    return list(found.values())
+_ARRIVED = (WriteState.WRITTEN, WriteState.OVERTAKEN)
 
 
 def look_for_merges(repo: Repo) -> None:
-    waiting = open_in(repo.id)
+    """Look at each operation that waits for a merge in this repo."""
+    waiting = branches.waiting_in(repo.id)
     if not waiting:
         return
     mirror = connection.mirror(repo)
@@ -52,96 +35,142 @@ def look_for_merges(repo: Repo) -> None:
     heads = mirror.remote_heads(repo.branch, *{str(operation.branch) for operation in waiting})
     known = mirror.head(repo.branch)
     head = known if known and known == heads.get(repo.branch) else mirror.fetch(repo.branch)
-    starts = {operation.branch: operation.base for operation in waiting}  # the earliest stays
-    shortened = set()  # the end of a later operation can decide the earlier ones on its branch
-    for operation, branch in [(operation, operation.branch) for operation in waiting]:
-        if operation.proposed and (operation.merge_checked != head or branch not in heads or branch in shortened):
+    has_news = False  # the latest come first, and the end of one can decide those before it
+    for operation in waiting:
+        branch_exists = operation.branch in heads
+        if operation.proposed and (has_news or write_of(operation).checked_head != head or not branch_exists):
             with suppress(Conflict), service.committing():  # another worker saw it first
-                _look_at(mirror, operation, head, starts[branch], branch_exists=branch in heads)
-        if not operation.proposed:
-            shortened.add(branch)
+                _look_at(mirror, operation, head, branch_exists=branch_exists)
+        has_news |= not operation.proposed
 
 
 def close_all(repo_id: int) -> None:
-    """Without the repo's record nobody can look for their merges any more."""
-    for operation in open_in(repo_id):
+    """End the proposals of a repo whose record is gone, since nobody can look for their merges any more."""
+    for operation in branches.waiting_in(repo_id):
         with suppress(Conflict), service.committing():
-            _end(operation, Message("binding_changed.proposal"))
+            close(operation, Message("binding_changed.proposal"))
 
 
-def _look_at(mirror: Mirror, operation: Operation, head: str, start: str | None, *, branch_exists: bool) -> None:
-    """`start` is where the tracked branch was when the proposal began."""
-    binding = operation.cluster.binding  # an edited binding serves as well, as long as it leads to this repo
-    if binding is None or binding.repo_id != operation.repo_id:
-        _end(operation, Message("binding_changed.proposal"))
+def close(operation: Operation, reason: Message) -> None:
+    """Record that a proposed operation will not reach the tracked branch."""
+    _end(operation, WriteState.UNWRITTEN, results.not_written(_result(operation), reason))
+
+
+def _look_at(mirror: Mirror, operation: Operation, head: str, *, branch_exists: bool) -> None:
+    binding, write = operation.cluster.binding, write_of(operation)
+    if binding is None or binding.repo_id != operation.repo_id:  # an edited binding serves if it leads to this repo
+        close(operation, Message("binding_changed.proposal"))
         return
-    prover = Prover.of(operation, binding)
-    changes = [rest for change in _written(operation) if (rest := _not_overwritten(change))]
-    if is_there := _has(prover, mirror.tree(head), changes):
-        was_there = start and mirror.is_ancestor(start, head) and _has(prover, mirror.tree(start), changes)
-        reason = _why_it_was_there(operation) if was_there else message("merged", branch=operation.branch)
-        _settle(operation, reason, binding.repo.branch, head)
+    search = _Search(mirror, operation, OperationProver.of(operation, binding), head)
+    proposed = [change for change in operation.changes if change.row and results.is_written(change.row)]
+    overtaken = {change: later for change in proposed if (later := _arrived_later(change))}
+    rest = [left for change in proposed if (left := _without_fields_of(change, overtaken.get(change, [])))]
+    if found := search.first_with([change.for_repo() for change in proposed]):
+        _arrive(search, found, binding.repo.branch)
+    elif overtaken and (not rest or search.first_with(rest)):
+        _overtake(operation, overtaken, binding.repo.branch)
     elif not branch_exists:
-        _end(operation, message("proposal_closed", branch=operation.branch))
-    elif is_there is not None:
-        operation.merge_checked = head
+        close(operation, message("proposal_closed", branch=operation.branch))
+    elif search.could_render:
+        write.checked_head = head
 
 
-def _why_it_was_there(operation: Operation) -> Message:
-    """What the tracked branch had before the proposal began is no sign of a merge."""
-    later = [other for change in _written(operation) for other in _arrived_later(change)]
-    if any(_arrived_from(other.operation, ["merged"]) for other in later):
-        return message("merged", branch=operation.branch)
-    if later:
-        return message("superseded", operation=later[0].operation_id, object=later[0].identity)
-    if basis.binding_changed(operation):  # what it no longer reads would pass for deleted
-        return Message("binding_changed")
-    return message("already_in_repo", branch=operation.branch)
+@dataclass
+class _Search:
+    """Looks through the commits that the tracked branch has gained since the last look."""
+
+    mirror: Mirror
+    operation: Operation
+    prover: OperationProver
+    head: str
+    could_render: bool = True
+
+    def first_with(self, changes: list[Change]) -> str | None:
+        """Return the first commit that has all the changes, even if a later one has edited them again."""
+        write = write_of(self.operation)
+        since, files = write.checked_head or write.proposed_on, set(write.proposal.files if write.proposal else ())
+        between = self.mirror.commits_since(since, self.head, files) if since else []
+        found = next((commit for commit in dict.fromkeys([*between, self.head]) if self.has(commit, changes)), None)
+        if found and found != self.head and self.was_there(changes):  # only its being there now means anything
+            return self.head if self.has(self.head, changes) else None
+        return found
+
+    def was_there(self, changes: list[Change]) -> bool:
+        """Return whether the tracked branch had the changes before they were proposed."""
+        start = write_of(self.operation).proposed_on
+        return bool(start and self.mirror.is_ancestor(start, self.head) and self.has(start, changes))
+
+    def has(self, commit: str, changes: list[Change]) -> bool:
+        has = self.prover.has(self.mirror.tree(commit), changes)
+        self.could_render &= has is not None or commit != self.head
+        return bool(has) or (has is False and self._has_restored_lines(commit))
+
+    def _has_restored_lines(self, commit: str) -> bool:
+        """Return whether a revert's own lines are there. A declaration that it restores need not equal its object."""
+        own, tree = write_of(self.operation).own_commit, self.mirror.tree
+        restores = self.operation.reverted_operation and all(c.verb == "create" for c in self.operation.repo_changes)
+        if restores and own and (parent := self.mirror.parent_of(own)):
+            with suppress(MergeConflict):
+                return not replayed(tree(parent), tree(own), onto=tree(commit))
+        return False
 
 
-def _settle(operation: Operation, reason: Message, tracked: str, head: str) -> None:
-    if operation.outcome and reason.code in _ARRIVED:
-        operation.branch = tracked
-        outcomes.record(operation, outcomes.now_on_the_branch(operation.outcome, reason), head)
+def _arrive(search: _Search, found: str, tracked: str) -> None:
+    operation, write = search.operation, write_of(search.operation)
+    changes = [change.for_repo() for change in operation.changes if change.row and results.is_written(change.row)]
+    if not search.was_there(changes):
+        is_own_there = write.own_commit and search.mirror.is_ancestor(write.own_commit, found)
+        reason, commit = message("merged", branch=write.branch), write.own_commit if is_own_there else found
+    elif basis.binding_changed(operation):  # what the binding no longer reads would pass for deleted
+        close(operation, Message("binding_changed"))
+        return
     else:
-        _end(operation, reason)
+        reason, commit = message("already_in_repo", branch=write.branch), None
+    write.branch = tracked
+    _end(operation, WriteState.WRITTEN, results.written(_result(operation), reason), commit)
 
 
-def _end(operation: Operation, reason: Message) -> None:
-    if operation.outcome:
-        outcomes.record(operation, outcomes.not_written(operation.outcome, reason))
+def _overtake(operation: Operation, overtaken: dict[PlannedChange, list[PlannedChange]], tracked: str) -> None:
+    """End an operation whose proposal has arrived with later values in some of its fields."""
+    write, reasons = write_of(operation), {}
+    for change, (later, *_) in overtaken.items():
+        reasons[change] = message("superseded", operation=later.operation_id, object=change.identity)
+        settlement.overtake(change, by=later)
+    result = results.written(_result(operation), message("merged", branch=write.branch))
+    pairs = zip(operation.changes, result.rows, strict=True)
+    rows = [results.failed(row, reasons[change]) if change in reasons else row for change, row in pairs]
+    write.branch = tracked
+    result = replace(result, state=State.WRITE_FAILED, reason=next(iter(reasons.values())), rows=rows)
+    _end(operation, WriteState.OVERTAKEN, result)
 
 
-def _written(operation: Operation) -> list[PlannedChange]:
-    pairs = zip(operation.changes, operation.outcome.rows, strict=True) if operation.outcome else ()
-    return [change for change, row in pairs if outcomes.is_written(row)]
+def _end(operation: Operation, state: WriteState, result: Reflection, commit: str | None = None) -> None:
+    """Record the operation's result, and end its proposal if nothing else waits there."""
+    outcomes.record(operation, state, result, commit)
+    proposal = write_of(operation).proposal
+    if proposal and proposal.state is ProposalState.OPEN:
+        states = {write.state for write in session.scalars(select(RepoWrite).filter_by(proposal_id=proposal.id))}
+        if WriteState.PROPOSED not in states:
+            move(proposal, ProposalState.CLOSED if states.isdisjoint(_ARRIVED) else ProposalState.MERGED)
 
 
-def _has(prover: Prover, tree: Tree, changes: list[Change]) -> bool | None:
-    """None where the repo could not be rendered."""
-    found = prover.prove(tree, changes)
-    if found.reason and found.reason.code in ("render_failed", "limit"):
-        return None
-    return not found.files and all(map(holds, found.rows))
+def _result(operation: Operation) -> Reflection:
+    return write_of(operation).result or outcomes.without_repo_work(operation, State.REFLECTED)
 
 
-def _not_overwritten(change: PlannedChange) -> Change | None:
-    """Leaves out the fields that a later commit on the same proposal has set again."""
-    whole, later = change.for_engine(), _arrived_later(change)
+def _arrived_later(change: PlannedChange) -> list[PlannedChange]:
+    """Return the later changes to the same fields that were proposed on top of this one and have arrived."""
+    later = ((other, other.operation.write) for other in history.later(change))
+    return [other for other, write in later if write and write.proposal_id and write.state in _ARRIVED]
+
+
+def _without_fields_of(change: PlannedChange, later: list[PlannedChange]) -> Change | None:
+    """Return what is left of a change once the later ones have taken their fields."""
+    whole = change.for_repo()
     if not later:
         return whole
     if whole.before is None or whole.after is None:
         return None
     taken = [path for other in later for path in other.paths]
-    fields = [field for field in whole.fields if not any(history.overlap(show_path(field.path), p) for p in taken)]
+    fields = [field for field in whole.fields if not overlaps_any(show_path(field.path), taken)]
     return Change(whole.before, applied(whole.before, fields), whole.schema) if fields else None
-
-
-def _arrived_later(change: PlannedChange) -> list[PlannedChange]:
-    """Later changes to the same fields, on the same proposal, that the tracked branch has."""
-    return [other for other in history.later(change) if _arrived_from(other.operation) == change.operation.branch]
-
-
-def _arrived_from(operation: Operation, codes: Sequence[str] = _ARRIVED) -> str | None:
-    reasons = (row.reason for row in operation.outcome.rows) if operation.outcome else ()
-    return next((reason.params.get("branch") for reason in reasons if reason and reason.code in codes), None)

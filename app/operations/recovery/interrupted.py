@@ -5,15 +5,16 @@ from sqlalchemy.orm.exc import StaleDataError
 
 from app.clusters.connection import connect
 from app.messages import Message
-from app.operations import history, live
+from app.operations import history, live, outcomes
 from app.operations.apply import applying
-from app.operations.models import Operation, PlannedChange, Purpose, Result, Status
+from app.operations.lifecycle import ApplyState, Status, WriteState, move
+from app.operations.models import Operation, PlannedChange, Purpose, RepoWrite, Result
 from app.platform import leases
 from app.platform.db import now, session
 
 
 def recover(operation_id: int) -> None:
-    """After the applying process died."""
+    """Finish the apply of an operation whose process died."""
     with leases.held(applying.lease_name(operation_id)) as held:
         operation = session.get(Operation, operation_id)
         if not held or operation is None or operation.status is not Status.APPLYING:
@@ -29,7 +30,7 @@ def recover(operation_id: int) -> None:
 
 
 def look_again(operation: Operation, *, is_settled: bool) -> None:
-    """At a failed apply. Raises ClusterError. Until it `is_settled`, the old value proves nothing."""
+    """Read a failed apply's objects again. Until it `is_settled`, an old value proves nothing."""
     kube, news = connect(operation.cluster), False
     for change in operation.changes:
         # What a later operation wrote says nothing about this one.
@@ -41,16 +42,20 @@ def look_again(operation: Operation, *, is_settled: bool) -> None:
         elif position == "old" and is_settled and change.result is Result.UNKNOWN:
             change.result, news = Result.NOT_APPLIED, True
     if news:
-        operation.status, operation.outcome, operation.finished_at = Status.APPLYING, None, None
+        write = outcomes.write_of(operation)
+        move(operation, Status.APPLYING)
+        move(applying.record_of(operation), ApplyState.RUNNING)
+        move(write, WriteState.PENDING)
+        write.result = operation.finished_at = None
         applying.finish(operation)
     elif is_settled:
-        operation.due_at = None
+        applying.record_of(operation).check_at = None
 
 
 def doubt_work_in_progress(connection: Connection) -> None:
-    """In a restored backup, any of it may have gone on after the backup was made."""
-    under_way = Operation.status.in_((Status.APPLYING, Status.REFLECTING))
-    connection.execute(update(Operation).where(under_way, Operation.commit.is_(None)).values(commit=Operation.base))
+    """Mark a restored backup's unfinished writes and pushes as sent, since they may have gone on after it was made."""
+    under_way = RepoWrite.state.in_((WriteState.PENDING, WriteState.QUEUED))
+    connection.execute(update(RepoWrite).where(under_way).values(is_sent=True))
     writing = select(Operation.id).filter_by(status=Status.APPLYING, purpose=Purpose.CHANGE)
     unsent = update(PlannedChange).where(PlannedChange.operation_id.in_(writing), PlannedChange.result.is_(None))
     connection.execute(unsent.values(result=Result.SENDING, changed_at=now()))

@@ -7,7 +7,8 @@ from sqlalchemy.orm.attributes import flag_modified
 
 from app.kube import masked, masked_pair
 from app.operations import service
-from app.operations.models import BUSY, Operation, PlannedChange, Status
+from app.operations.lifecycle import BUSY, Status, WriteState, move
+from app.operations.models import Operation, PlannedChange, RepoWrite
 from app.platform.db import now, session
 
 KEEP_OBJECTS = timedelta(days=30)  # for a revert; longer while a change is missing from the repo
@@ -25,7 +26,7 @@ def clear_old() -> None:
 
 
 def _due() -> list[PlannedChange]:
-    needed = PlannedChange.unreflected | Operation.proposed
+    needed = PlannedChange.unreflected | Operation.write.has(RepoWrite.state == WriteState.PROPOSED)
     held = select(PlannedChange).join(Operation).where(PlannedChange.cleared == false(), Operation.status.not_in(BUSY))
     old = (_IS_SECRET & _older_than(KEEP_SECRETS)) | (~needed & _older_than(KEEP_OBJECTS))
     return list(session.scalars(held.where(old).limit(BATCH)))
@@ -38,9 +39,9 @@ def _older_than(age: timedelta) -> ColumnElement[bool]:
 def _clear(change: PlannedChange) -> None:
     operation = change.operation
     if operation.status in (Status.PLANNED, Status.STALE, Status.INVALID):  # it cannot be planned again
-        operation.status = Status.DISCARDED
+        move(operation, Status.DISCARDED)
         service.record(None, "operation.discarded", operation)
-    flag_modified(operation, "salt")  # so that its version guards against a replan at this moment
+    flag_modified(operation, "status")  # so that its version guards against a replan at this moment
     change.requests, change.cleared = None, True
     if change.unreflected or operation.proposed:  # a Secret whose deletion must still reach the repo, say
         change.before, change.after = masked_pair(change.before, change.after)

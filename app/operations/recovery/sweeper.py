@@ -1,4 +1,4 @@
-"""Rings again for work whose job was lost or whose process died, and notices what only time changes."""
+"""Enqueues work again whose job was lost or whose process died, and notices what only time changes."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -9,7 +9,8 @@ from app.adapters.git import GitError
 from app.operations import service
 from app.operations.apply import applying
 from app.operations.commit import reflecting
-from app.operations.models import BUSY, Operation, Status
+from app.operations.lifecycle import BUSY, Status, WriteState
+from app.operations.models import Operation, RepoWrite
 from app.operations.plan import forecast
 from app.operations.proposals import merges
 from app.operations.recovery import rechecks
@@ -18,7 +19,7 @@ from app.platform.db import now, session
 from app.platform.queue import enqueue_now
 from app.repos.models import Repo
 
-GRACE = timedelta(seconds=3)  # for the first ring to be answered
+GRACE = timedelta(seconds=3)  # for a worker to take the first job
 
 
 def sweep() -> None:
@@ -38,7 +39,7 @@ def _job_for(operation: Operation, working: set[str]) -> tuple[str, int] | None:
     if operation.status is Status.APPLYING:
         return None if applying.lease_name(operation.id) in working else ("recover", operation.id)
     repo = session.get(Repo, operation.repo_id)
-    due = operation.due_at is not None and operation.due_at <= now()
+    due = operation.write and operation.write.attempt_at and operation.write.attempt_at <= now()
     unworked = repo is None or reflecting.lease_name(repo) not in working
     return ("reflect", operation.repo_id) if due and unworked and operation.repo_id else None
 
@@ -49,8 +50,9 @@ def notice_stale_plans() -> None:
 
 
 def watch_proposals() -> None:
-    """A job for each repo, so that one slow remote holds up no other."""
-    for repo_id in session.scalars(select(Operation.repo_id).filter_by(proposed=True).distinct()).all():
+    """Enqueue a look for merges in each repo that has proposals, so that one slow remote holds up no other."""
+    proposed = select(Operation.repo_id).join(RepoWrite).filter_by(state=WriteState.PROPOSED)
+    for repo_id in session.scalars(proposed.distinct()).all():
         enqueue_now("jobs.operations.look_for_merges", repo_id or 0, background=True)
 
 

@@ -1,11 +1,10 @@
-"""The repo moves between planning and approval, under rows that were to commit nothing."""
+"""The repo moves between planning and the commit, under rows that were to commit nothing."""
 
 import pytest
 
 from app.adapters.git import GitError, Mirror
 from app.operations.commit.reflecting import RETRY_AFTER
 from app.operations.plan import forecast
-from app.platform.db import now
 from tests.support.clusters import created
 from tests.support.shop import SETTINGS, WEB, note_codes, state
 
@@ -46,9 +45,9 @@ def test_an_update_of_an_object_declared_meanwhile_can_be_planned_again(bound, r
 
 
 def test_a_deletion_of_an_object_declared_meanwhile_can_be_planned_again(bound, recolour):
-    plan = bound.plan(bound.delete("ConfigMap", "loose"))
-    bound.repo.commit({"apps/loose.yaml": LOOSE})
-    done = bound.finish(plan)
+    applied = created(bound.approve(bound.plan(bound.delete("ConfigMap", "loose"))))
+    bound.repo.commit({"apps/loose.yaml": LOOSE})  # any earlier, and the plan would go stale
+    done = bound.settled(applied)
     assert state(done) == MOVED
     assert state(retried(bound, done)) == ("reflected", None)
     assert "apps/loose.yaml" not in bound.repo.paths()
@@ -85,7 +84,7 @@ def test_a_repo_that_cannot_be_read_after_the_apply_is_not_no_counterpart(bound,
     with gitea.stopped():
         done = bound.finish(plan)
         for _ in RETRY_AFTER:
-            bound.tamper(done, due_at=now())
+            bound.make_due(done)
             bound.sweep()
     done = bound.get(done)
     assert (state(done), reasons(done)) == (("write_failed", "unreachable"), ["unreachable"])
@@ -106,17 +105,17 @@ def test_an_undeclared_row_does_not_stop_an_edit_with_a_side_effect(bound, recol
 def test_a_refused_push_leaves_undeclared_rows_as_they_were_seen(bound, recolour, monkeypatch):
     bound.deploy(LOOSE.replace("loose", "gone"))
     plans = [bound.plan(bound.delete("ConfigMap", "gone")), bound.plan(bound.scale(3), recolour)]
+    approved = [created(bound.approve(plan)) for plan in plans]
     bound.repo.commit({"apps/gone.yaml": LOOSE.replace("loose", "gone")})
 
     def refuse(*_):
         raise GitError("key_read_only")
 
     monkeypatch.setattr(Mirror, "push", refuse)
-    approved = [created(bound.approve(plan)) for plan in plans]
     assert [reasons(bound.settled(each)) for each in approved] == [["repo_moved"], ["key_read_only", "not_declared"]]
 
 
-def test_a_push_whose_answer_is_lost_keeps_what_the_second_look_saw(bound, recolour, monkeypatch):
+def test_a_push_whose_answer_is_lost_keeps_what_was_seen_before_it(bound, recolour, monkeypatch):
     plan, push = bound.plan(bound.scale(3), recolour), Mirror.push
     bound.repo.commit({"apps/loose.yaml": LOOSE.replace("blue", "red")})
 
@@ -125,7 +124,7 @@ def test_a_push_whose_answer_is_lost_keeps_what_the_second_look_saw(bound, recol
         raise GitError("unreachable.timeout", server="gitea")
 
     monkeypatch.setattr(Mirror, "push", lose_the_answer)
-    bound.tamper(bound.finish(plan), due_at=now())
+    bound.make_due(bound.finish(plan))
     bound.sweep()
     assert state(bound.get(plan)) == ("reflected", None)
 
@@ -133,9 +132,9 @@ def test_a_push_whose_answer_is_lost_keeps_what_the_second_look_saw(bound, recol
 def test_beside_an_open_proposal_the_tracked_branch_is_read_too(bound, recolour):
     bound.bind(delivery="proposal")
     bound.run(bound.scale(3))
-    plan = bound.plan(bound.scale(4), bound.delete("ConfigMap", "loose"))
+    applied = created(bound.approve(bound.plan(bound.scale(4), bound.delete("ConfigMap", "loose"))))
     bound.repo.commit({"apps/loose.yaml": LOOSE})
-    assert reasons(bound.finish(plan)) == ["repo_moved"] * 2
+    assert reasons(bound.settled(applied)) == ["repo_moved"] * 2
 
 
 def test_a_plan_does_not_build_on_an_operation_that_only_looks(bound, recolour):
