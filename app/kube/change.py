@@ -48,8 +48,11 @@ class Change:
 
     @cached_property
     def fields(self) -> list[FieldChange]:
-        """Return the changed fields of an update. Other verbs have none."""
-        return diff(self.before, self.after, self.schema) if self.before and self.after else []
+        """Return the changed fields of an update, the API version among them. Other verbs have none."""
+        if not self.before or not self.after:
+            return []
+        versions = differences(self.before.get("apiVersion"), self.after.get("apiVersion"), path=("apiVersion",))
+        return [*versions, *diff(self.before, self.after, self.schema)]
 
 
 def diff(before: Obj, after: Obj, schema: Schema = BUILT_IN) -> list[FieldChange]:

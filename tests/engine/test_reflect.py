@@ -101,3 +101,10 @@ def test_a_restart_is_never_committed():
 
     assert (outcome(alone), alone.edits) == (("not_applicable", "restart"), {})
     assert written(along) == {"web.yaml": files["web.yaml"].replace("replicas: 2", "replicas: 3")}
+
+
+def test_a_move_to_another_api_version_is_written():
+    backup = "apiVersion: example.com/v1alpha1\nkind: Backup\nmetadata:\n  name: daily\n  namespace: shop\n"
+    reflection = run({"backup.yaml": backup}, update(obj(backup), {"apiVersion": "example.com/v1"}))
+
+    assert written(reflection) == {"backup.yaml": backup.replace("v1alpha1", "v1")}

@@ -33,7 +33,7 @@ LIMITS = {
     "choices in one request about drift": MAX_CHOICES,
     "a source's extra values, as JSON": MAX_EXTRA_VALUES,
     "age of a plan": basis.MAX_AGE.days,
-    "wrong passwords for one username": throttle.MAX_FAILURES,
+    "[wrong passwords](sign-on.md#local-accounts) for one username from one address": throttle.MAX_FAILURES,
     "file size": workspace.MAX_FILE_BYTES // MB,
     "nesting in a file": load.MAX_DEPTH,
     "alias expansion in a file": load.MAX_ALIASED_VALUES,

@@ -95,8 +95,12 @@ def _by_position(subject: Subject, field: FieldChange, inputs: list[Input]) -> I
     for parts in (coarse, fine) if coarse != fine else (fine,):
         finders = (Finder(subject.trace, subject.obj, part) for part in parts if part != field)
         deciding = [finder.among(subject.steps)[:1] for finder in finders]
-        if deciding and all(found and found[0].is_positional and found[0].spot.address != whole for found in deciding):
+        if deciding and all(found and found[0].is_positional and not _holds(found[0], whole) for found in deciding):
             yield together(subject, parts)
+
+
+def _holds(one: Input, address: tuple[object, ...]) -> bool:
+    return address[: len(one.spot.address)] == one.spot.address
 
 
 def _overrides(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
