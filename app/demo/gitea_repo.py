@@ -91,6 +91,9 @@ class GiteaRepo:
             self._run(*git, "push", "origin", "HEAD")
             return True
 
+    def delete_branch(self, branch: str) -> None:
+        self._run(f"--git-dir={self.git_dir}", "push", self.http_remote, "--delete", branch)
+
     def git(self, *arguments: str) -> bytes:
         """The output of a git command that only reads, run on the server's copy."""
         return self._run(f"--git-dir={self.git_dir}", *arguments)

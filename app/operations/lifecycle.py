@@ -1,7 +1,7 @@
 """The states of an operation and of its records, and the only function that changes them.
 
 An operation has a public `Status`. Its approval adds two records, the apply and the write to the repo, and the write
-may wait on a proposal. `TRANSITIONS` lists where each state may lead, and `TOGETHER` which states belong together.
+may wait on a proposal. `TRANSITIONS` lists where each state may lead.
 """
 
 from enum import StrEnum
@@ -90,19 +90,6 @@ TRANSITIONS: dict[type[State], dict[Any, set[Any]]] = {
     },
 }
 
-_ENDED = set(WriteState) - {WriteState.PENDING, WriteState.QUEUED}
-_FAILED = {ApplyState.PARTIAL, ApplyState.NOT_APPLIED}
-
-# A status -> the states that its apply and its write may be stored with. None is no record.
-TOGETHER: dict[Status, tuple[set[Any], set[Any]]] = {
-    **dict.fromkeys((*_NEW_PLAN, Status.STALE), ({None}, {None})),
-    Status.APPLYING: ({ApplyState.RUNNING}, {WriteState.PENDING}),
-    Status.REFLECTING: ({ApplyState.APPLIED}, {WriteState.QUEUED, WriteState.WRITTEN, WriteState.PROPOSED}),
-    Status.DONE: ({ApplyState.APPLIED}, _ENDED),
-    Status.APPLY_FAILED: (_FAILED, {WriteState.UNWRITTEN, WriteState.WRITTEN}),
-    Status.DISCARDED: ({None, ApplyState.NOT_APPLIED}, {None, WriteState.UNWRITTEN}),
-}
-
 
 class IllegalTransition(Exception):
     """A fault in Yeke: nothing that a user does may lead to it."""
@@ -119,8 +106,3 @@ def move(record: Any, to: State) -> None:
     if not may_move(current, to):
         raise IllegalTransition(f"{type(to).__name__} cannot go from {current} to {to}")
     setattr(record, attribute, to)
-
-
-def belong_together(status: Status, apply: ApplyState | None, write: WriteState | None) -> bool:
-    applies, writes = TOGETHER[status]
-    return apply in applies and write in writes

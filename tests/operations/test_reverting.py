@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from tests.support.clusters import created
+from tests.support.demo import eventually
 from tests.support.portal import html
 from tests.support.shop import FILES, WEB, state
 
@@ -86,3 +87,47 @@ def test_the_finished_card_offers_the_revert(shop):
     card = html(pages.post(address, follow_redirects=True))
     assert card.h1.text.endswith("web to 2")
     assert card.find("a", string=f"Reverts operation {operation['id']}")
+
+
+def test_a_revert_takes_back_the_very_lines_of_an_overlay(bound):
+    overlay = {"apps/kustomization.yaml": "resources:\n  - ../base  # shared\n"}
+    base = {path.replace("apps", "base"): text for path, text in FILES.items()}
+    files = overlay | base | {"base/kustomization.yaml": "resources: [web.yaml, settings.yaml]\n"}
+    bound.repo.commit(dict.fromkeys(FILES) | files)
+    hotfix = bound.update({"spec": {"template": {"spec": {"containers": [{"name": "web", "image": "shop/web:1.5"}]}}}})
+    operation = bound.run(hotfix, bound.delete("ConfigMap", "settings"))
+    assert "images" in bound.repo.read("apps/kustomization.yaml")
+    assert state(reverted(bound, operation)) == ("reflected", None)
+    assert {path: bound.repo.read(path) for path in bound.repo.paths()} == files
+
+
+def test_a_revert_is_refused_and_names_the_later_operation_until_that_is_reverted(shop):
+    first, later = shop.run(shop.scale(3)), shop.run(shop.scale(4))
+    refusal = shop.act(first, "revert")
+    assert (refusal.status_code, f"Operation {later['id']} has since changed" in refusal.json["detail"]) == (409, True)
+    reverted(shop, later)
+    revert = reverted(shop, first)
+    card = html(shop.portal.pages("operator").get(f"/operations/{first['id']}"))
+    assert (shop.replicas(), card.find("button", string="Plan a revert")) == (2, None)
+    assert card.find("a", string=f"Reverted by operation {revert['id']}")
+    assert shop.act(first, "revert").status_code == 409
+
+
+def test_a_revert_never_deletes_an_object_that_was_made_anew(shop, kubectl):
+    operation = shop.run(shop.create("ConfigMap", "new"))
+    planned = created(shop.act(operation, "revert"))
+    kubectl("delete", "configmap/new")
+    kubectl("create", "configmap", "new")
+    assert shop.approve(planned).status_code == 409
+    assert "made anew" in shop.replan(planned)["error"]
+    assert "made anew" in shop.act(operation, "revert").json["detail"]
+    assert shop.live("ConfigMap", "new")
+
+
+def test_a_revert_deletes_a_volume_claim_only_if_the_approval_names_it(shop):
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    operation = shop.run(shop.create("PersistentVolumeClaim", "orders", spec=spec))
+    eventually(lambda: shop.live("PersistentVolumeClaim", "orders")["metadata"].get("finalizers"))
+    revert = created(shop.act(operation, "revert"))
+    assert shop.approve(revert).status_code == 422
+    assert created(shop.approve(revert, confirm=["orders"]))["status"] == "done"
