@@ -16,7 +16,8 @@ from app.engine.stages.applicationset.stage import ApplicationSet
 from app.engine.stages.helm.layers import FileLayer, InlineLayer, Layer, PackedLayer, Parameter, UnknownLayer
 from app.engine.stages.helm.stage import Helm
 from app.engine.stages.kustomize.images import Image
-from app.engine.stages.kustomize.root import Options, Root
+from app.engine.stages.kustomize.kustomization import Kustomization
+from app.engine.stages.kustomize.root import SORTS_IMAGES, Options, Root
 from app.engine.stages.plain import Directory, Plain
 from app.engine.workspace import joined
 from app.kube import ABSENT
@@ -93,9 +94,9 @@ class _SourceReader:
         if self._get("helm"):
             return folder, [self._helm(folder)]
         if self._get("kustomize") or (pipelines.has_kustomization(workspace, folder) and not self._has_directory):
-            return folder, pipelines.kustomize(
-                workspace, Root(folder), HELM_MAJOR, load_anywhere=True, options=self._options()
-            )
+            options = self._options(folder)
+            stages = pipelines.kustomize(workspace, Root(folder), HELM_MAJOR, load_anywhere=True, options=options)
+            return folder, [self._inflated(stage) if isinstance(stage, Helm) else stage for stage in stages]
         is_chart = pipelines.has_chart(workspace, folder) and not self._has_directory
         return folder, [self._helm(folder) if is_chart else self._directory(folder)]
 
@@ -165,12 +166,23 @@ class _SourceReader:
         layers += (self._file_parameter(chart, one) for one in self._get("helm", "fileParameters"))
         flags = ["--no-hooks", *(() if self._get("helm", "skipCrds") else ["--include-crds"])]
         flags += ["--skip-schema-validation"] if self._get("helm", "skipSchemaValidation") else []
-        flags += [f"--kube-version={version.text}"] if (version := self._get("helm", "kubeVersion")) else []
-        flags += (f"--api-versions={version.text}" for version in self._get("helm", "apiVersions"))
+        flags += self._capabilities("helm")
         release = self._get("helm", "releaseName").text or self.declaration.identity.name
         return Helm(
             chart, tuple(layers), release, self._get("helm", "namespace").text or None, tuple(flags), HELM_MAJOR
         )
+
+    def _capabilities(self, tool: str) -> Iterator[str]:
+        """Yields helm's flags for what the source states in place of the cluster's version and APIs."""
+        if version := self._get(tool, "kubeVersion"):
+            yield f"--kube-version={version.text}"
+        yield from (f"--api-versions={version.text}" for version in self._get(tool, "apiVersions"))
+
+    def _inflated(self, chart: Helm) -> Helm:
+        """Returns one of a kustomization's charts with the source's capabilities, unless its entry states its own."""
+        own = {flag.partition("=")[0] for flag in chart.flags}
+        more = (flag for flag in self._capabilities("kustomize") if flag.partition("=")[0] not in own)
+        return replace(chart, flags=(*chart.flags, *more))
 
     def _values_files(self, chart: str | RemoteChart, name: str, is_optional: bool) -> list[Layer]:
         workspace = self.declaration.workspace
@@ -211,11 +223,12 @@ class _SourceReader:
         except Failure:
             raise Failure("render_failed.no_values_file", file=parameter["path"].text) from None
 
-    def _options(self) -> Options:
+    def _options(self, folder: str) -> Options:
         given = {name: self._get("kustomize", name) for name in ("images", "replicas", "patches", "commonLabels")}
         settings: dict[str, Any] = {
             **{name: self._get("kustomize", name).text for name in ("namePrefix", "nameSuffix", "namespace")},
-            "images": [_image_entry(self._expanded(image.text)) for image in given["images"]],
+            "images": [self._image_entry(folder, self._expanded(image.text)) for image in given["images"]],
+            SORTS_IMAGES: bool(given["images"]),
             "replicas": [{"name": one["name"].text, "count": _count(one["count"])} for one in given["replicas"]],
             "patches": [patch.mapping for patch in given["patches"]],
             "components": list(self._components()),
@@ -232,6 +245,23 @@ class _SourceReader:
         written = {name: [one.value for one in given[name]] for name in ("images", "replicas")}
         return Options({name: value for name, value in settings.items() if value}, places, written)
 
+    def _image_entry(self, folder: str, text: str) -> dict[str, str]:
+        """Returns the `images` entry that `kustomize edit set image` makes of a text such as `web=registry/web:1.4`.
+
+        A `*` keeps that part of the kustomization's own entry.
+        """
+        name, _, new = text.rpartition("=")
+        image = Image.of(new)
+        parts = {"newName": image.name * bool(name), "newTag": image.tag, "digest": image.digest}
+        entry = {"name": name or image.name, **parts}
+        if "*" in parts.values():
+            own = Kustomization.read(self.declaration.workspace, folder).spot
+            self.declaration.files.add(own.file)
+            namesakes = {one.field("name").text: one for one in own.field("images")}
+            kept = namesakes.get(entry["name"])
+            entry |= {key: kept.field(key).text if kept else "" for key, value in parts.items() if value == "*"}
+        return {key: value for key, value in entry.items() if value}
+
     def _marks(self, name: str, expand: bool) -> dict[str, str]:
         pairs = {key: one[key].text for one in self._each("kustomize", name) for key in one.mapping}
         return {key: self._expanded(text) if expand else text for key, text in pairs.items()}
@@ -241,19 +271,6 @@ class _SourceReader:
             is_there = self.declaration.workspace.is_folder(joined(self.folder or ".", component.text))
             if is_there or not self._get("kustomize", "ignoreMissingComponents"):
                 yield component.text
-
-
-def _image_entry(text: str) -> dict[str, str]:
-    """Returns the `images` entry that `kustomize edit set image` makes of a text such as `web=registry/web:1.4`."""
-    name, _, new = text.rpartition("=")
-    image = Image.of(new)
-    entry = {
-        "name": name or image.name,
-        "newName": image.name * bool(name),
-        "newTag": image.tag,
-        "digest": image.digest,
-    }
-    return {key: value for key, value in entry.items() if value and value != "*"}
 
 
 def _count(count: Field) -> int:

@@ -88,6 +88,17 @@ def test_a_kustomize_option_is_edited_in_its_own_spelling(options, patch, old, n
     assert written(changing(files, patch)) == swapped(files, APP, old, new)
 
 
+@pytest.mark.parametrize("images", [["web=*:v3"], ["mirror/web:v3"]], ids=["a kept name", "an entry that sorts first"])
+def test_an_image_is_edited_where_it_counts_after_argo_cd_has_set_its_own(images):
+    own = "resources: [web.yaml]\nimages: [{name: web, newName: mirror/web, newTag: v9}]\n"
+    files = BUILT | {"app/kustomization.yaml": own, APP: application("app", kustomize={"images": images})}
+
+    edited = files | written(changing(files, container(image="mirror/web:v4")))
+
+    (main,) = rendered(edited, "Deployment", "shop", entered())["spec"]["template"]["spec"]["containers"]
+    assert (main["image"], edited != files) == ("mirror/web:v4", True)
+
+
 def test_an_override_file_beats_the_application():
     override = "kiosk/.argocd-source-shop.yaml"
     files = KIOSK | {override: "helm:\n  parameters:\n  - {name: tag, value: v3}\n"}

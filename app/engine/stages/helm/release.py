@@ -117,7 +117,8 @@ class Release:
         if cluster := self.workspace.scope.capabilities:
             # As Argo CD does: with a vendor's suffix, the version would count as a pre-release in every comparison.
             yield f"--kube-version={re.split('[-+]', cluster.version)[0]}"
-            yield from (f"--api-versions={version}" for version in cluster.api_versions)
+            if not any(flag.startswith("--api-versions=") for flag in self.stage.flags):  # stated ones replace them
+                yield from (f"--api-versions={version}" for version in cluster.api_versions)
         yield from self.stage.flags
 
     def _declared(self, template: str, text: str) -> Iterator[Declared]:

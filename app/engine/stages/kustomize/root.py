@@ -17,6 +17,7 @@ from app.kube import Obj
 
 OPTIONS_FILE, CHARTS_FILE = ".yeke-options.yaml", ".yeke-charts.yaml"
 FROM_A_CHART = "internal.config.kubernetes.io/helm-generated"  # kustomize leaves such an object's namespace to helm
+SORTS_IMAGES = "sortsImages"  # among the options: `kustomize edit set image` leaves all entries sorted by name
 _IGNORED_BY_FLUX = """
     .git/ .github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-services.yml
     codeship-steps.yml .goreleaser.yml .sops.yaml .flux.yaml
@@ -79,6 +80,8 @@ def with_options(own: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str
         if isinstance(value, list) and isinstance(held, list):
             value = [*(entry for entry in held if not is_replaced(name, entry, options)), *value]
         merged[name] = held | value if isinstance(value, dict) and isinstance(held, dict) else value
+    if merged.pop(SORTS_IMAGES, False) and isinstance(images := merged.get("images"), list):
+        merged["images"] = sorted(images, key=lambda entry: str(entry.get("name")) if isinstance(entry, dict) else "")
     return merged
 
 

@@ -19,6 +19,7 @@ from app.engine.stages.kustomize.reads import closure, reads_of
 from app.engine.stages.kustomize.root import (
     CHARTS_FILE,
     OPTIONS_FILE,
+    SORTS_IMAGES,
     Listing,
     Options,
     Root,
@@ -124,7 +125,8 @@ class Kustomize(Stage):
         return [message("inherited_by.root", source=folder, file=file) for folder, file in sorted(heirs.items())]
 
     def settings(self) -> Mapping[str, str]:
-        return {"kustomize options": ", ".join(self.options.settings)} if self.options.settings else {}
+        names = [name for name in self.options.settings if name != SORTS_IMAGES]
+        return {"kustomize options": ", ".join(names)} if names else {}
 
     def _proposed(self, site: Site) -> Iterator[Candidate]:
         task = site.task
