@@ -7,6 +7,7 @@ import subprocess
 import time
 from dataclasses import replace
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pytest
 import requests
@@ -196,6 +197,16 @@ def serving(url="shop.tgz", archive=ARCHIVE):
 
 def shop_at(url):
     return RemoteChart(url, "shop", "1.0.0")
+
+
+def test_an_index_that_helm_wrote_is_read(tmp_path):
+    for version, archive in ARCHIVES.items():
+        (tmp_path / f"shop-{version}.tgz").write_bytes(archive)
+    subprocess.run([programs.find("helm"), "repo", "index", tmp_path], check=True, env={"HOME": str(tmp_path)})
+
+    with endpoint(lambda request: (200, (tmp_path / unquote(request.path).lstrip("/")).read_bytes())) as server:
+        for asked, version in {"1.0.0": VERSION, "1.x": "1.10.0"}.items():
+            assert fetch(tmp_path, RemoteChart(server.url, "shop", asked)) == ARCHIVES[version]
 
 
 def test_a_chart_is_fetched_once_and_again_only_if_the_cache_is_damaged(tmp_path):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from app.engine.scope import Scope, SourceSettings
@@ -9,6 +11,11 @@ from tests.support.manifests import WEB, config, in_container, manifest
 DARK = {"data": {"theme": "dark"}}
 SCALE = {"spec": {"replicas": 5}}
 SCALER = "spec:\n  scaleTargetRef: {kind: Deployment, name: web}\n  maxReplicas: 6\n"
+
+
+def encrypted(name):
+    """Returns a file that `sops encrypt` 3.13.1 made, for a key that was thrown away."""
+    return (Path(__file__).with_name("sops") / f"{name}.yaml").read_text()
 
 
 def test_only_the_changed_characters_change():
@@ -115,8 +122,7 @@ def test_a_shell_variable_that_reaches_the_cluster_is_no_placeholder():
     [
         (config(theme="&t light"), "anchor"),
         (config().replace("data:", "data: !!map"), "tag"),
-        (config() + "sops:\n  mac: ENC[AES256_GCM,data:AAAA]\n", "encrypted"),
-        (config() + "  word: ENC[AES256_GCM,data:AAAA]\nsops:\n  version: 3.9.0\n", "encrypted"),
+        pytest.param(encrypted("config-map-data"), "encrypted", id="another key is encrypted"),
     ],
 )
 def test_unsafe_places_are_refused(declared, reason):
@@ -125,14 +131,13 @@ def test_unsafe_places_are_refused(declared, reason):
 
 
 def test_a_secret_whose_name_is_encrypted_is_not_called_undeclared():
-    files = {"a.yaml": manifest('"ENC[a]"', '"ENC[b]"', None, "type: x\nsops:\n  mac: ENC[c]\n", api='"ENC[d]"')}
+    files = {"a.yaml": encrypted("secret")}
     assert outcome(run(files, delete(obj(manifest("Secret", "login"))))) == ("write_failed", "encrypted")
     assert outcome(run(files, delete(obj(config())))) == ("no_counterpart", "not_declared")
 
 
 def test_any_object_may_be_the_encrypted_one_that_has_its_keys():
-    hidden = 'data: {theme: "ENC[e]"}\nsops:\n  mac: ENC[c]\n'
-    files = {"a.yaml": manifest('"ENC[a]"', '"ENC[b]"', None, hidden, api='"ENC[d]"')}
+    files = {"a.yaml": encrypted("config-map")}
     assert outcome(run(files, update(obj(config()), DARK))) == ("write_failed", "encrypted")
     assert outcome(run(files, delete(obj(WEB)))) == ("no_counterpart", "not_declared")
 
