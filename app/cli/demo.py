@@ -8,17 +8,28 @@ from app.cli._running import port_option, until_stopped
 @click.command()
 @click.option("--dir", "folder", type=click.Path(path_type=Path), help="For demo.json and logs; else a temporary one.")
 @port_option
-def command(folder: Path | None, port: int) -> None:
+@click.option(
+    "--argocd",
+    is_flag=True,
+    help="Deploy the shop with a real, self-healing Argo CD. It runs in a network namespace, "
+    "since its metrics port listens on all interfaces.",
+)
+def command(folder: Path | None, port: int, argocd: bool) -> None:
     """Try Yeke on a real API server and Gitea, with a sample shop. Every run starts afresh."""
     with until_stopped():
-        from app.demo.start import running_demo
+        from app.demo.start import ARGOCD_POLL_SECONDS, running_demo
 
-        with running_demo(folder, port, say=lambda step: click.echo(step, err=True)) as (demo, description):
+        with running_demo(folder, port, lambda step: click.echo(step, err=True), argocd) as (demo, description):
             click.echo(f"\nYeke is ready at {demo.url}")
             for user in demo.portal.users.values():
                 click.echo(f"  {user['username']:<9} password {user['password']}")
             click.echo(f"\nThe shop's repo is at {demo.repo.web_url}")
             click.echo(f"  {demo.gitea.username:<9} password {demo.gitea.password}")
+            if demo.argocd:
+                click.echo(
+                    f"\nArgo CD deploys that repo, looks at it every {ARGOCD_POLL_SECONDS} seconds, and self-heals."
+                )
+                click.echo("  Its Applications are in the namespace argocd. No Flux runs: reviews is deployed once.")
             click.echo(f"\nAPI tokens and the kubeconfig's path are in {description}")
             click.echo("Log in as operator and scale the Deployment web in the namespace shop. Ctrl-C stops it all.")
             demo.portal.process.wait(timeout=None)

@@ -17,7 +17,7 @@ Object = dict[str, Any]
 RBAC = "rbac.authorization.k8s.io"
 
 
-class Cluster(Interruptible):
+class SandboxCluster(Interruptible):
     """`api` is an administrator's HTTP client, `kubeconfig` the same credentials as text, and `env` the servers'."""
 
     def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
@@ -70,6 +70,14 @@ class Cluster(Interruptible):
         within = f"/namespaces/{namespace}" if resource["namespaced"] else ""
         return f"{root}{within}/{resource['name']}/{name}".rstrip("/")
 
+    def define_kinds(self, api_versions: Mapping[str, str]) -> None:
+        """Add custom kinds that keep every field, and wait until they are served. The keys are the kinds."""
+        self.apply(_definition(api_version, kind) for kind, api_version in api_versions.items())
+        self._api_server.wait_until(lambda: all(map(self._is_served, api_versions.values(), api_versions)))
+
+    def _is_served(self, api_version: str, kind: str) -> bool:
+        return any(each["kind"] == kind for each in self.api.call("GET", f"/apis/{api_version}")["resources"])
+
     def get(self, api_version: str, kind: str, name: str, namespace: str = "default") -> Object | None:
         reply = self.api.get(self.path(api_version, kind, name, namespace))
         if reply.status_code == 404:
@@ -121,3 +129,17 @@ class Cluster(Interruptible):
             "current-context": "sandbox",
         }
         return yaml_files.dump(kubeconfig)
+
+
+def _definition(api_version: str, kind: str) -> Object:
+    group, version = api_version.split("/")
+    plural = f"{kind.lower()}s".replace("ys", "ies")
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {
+        "group": group,
+        "scope": "Namespaced",
+        "names": {"kind": kind, "plural": plural},
+        "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+    }
+    head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+    return {**head, "metadata": {"name": f"{plural}.{group}"}, "spec": spec}

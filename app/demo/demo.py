@@ -4,7 +4,8 @@ import time
 from typing import Any
 
 from app.demo import sample
-from app.demo.cluster import Cluster
+from app.demo.argocd import API_VERSION, NAMESPACE, ArgoCD
+from app.demo.cluster import SandboxCluster
 from app.demo.gitea import Gitea
 from app.demo.gitea_repo import GiteaRepo
 from app.demo.portal import Portal
@@ -14,21 +15,30 @@ from app.server.process import CannotStart
 class Demo:
     """Takes running servers, and sets them up through their APIs as an admin would."""
 
-    def __init__(self, cluster: Cluster, gitea: Gitea, portal: Portal) -> None:
+    def __init__(self, cluster: SandboxCluster, gitea: Gitea, portal: Portal, argocd: ArgoCD | None = None) -> None:
+        self.argocd = argocd
         self.cluster = cluster
         self.gitea = gitea
         self.portal = portal
         self.url = portal.url
-        self.repo = gitea.create_repo(sample.files(), name="shop")
+        self.repo = sample.create_repo(gitea, "shop")
+        sample.prepare(cluster)
+        if argocd:
+            self._deploy_with(argocd)
         self.reconcile()
-        self.repo_id = self.register_repo(self.repo, sample.SCOPE)
-        self.cluster_id = self.register_cluster("production", repo=self.repo_id, sources=sample.SOURCES)
+        self.repo_id = self.register_repo(self.repo, ".")
+        self.cluster_id = self.register_cluster("production", repo=self.repo_id, entries=[{"path": sample.ENTRY}])
         self._grant_every_cluster("operator")
 
     def reconcile(self) -> None:
-        """Apply the branch's head again, as Argo CD or Flux would. Nothing is pruned."""
-        for manifests, namespace in sample.render(self.repo):
-            self.cluster.apply(manifests, namespace)
+        """Apply the branch's head again, as Flux would, and as Argo CD would unless it runs. Nothing is pruned."""
+        self.cluster.apply(sample.render(self.repo, flux_only=bool(self.argocd)))
+
+    def _deploy_with(self, argocd: ArgoCD) -> None:
+        argocd.add_application("root", self.repo, sample.ENTRY, NAMESPACE)
+        argocd.sync(["root"], self.repo)
+        applications = self.cluster.api.call("GET", self.cluster.path(API_VERSION, "Application", "", NAMESPACE))
+        argocd.sync([each["metadata"]["name"] for each in applications["items"]], self.repo)
 
     def register_repo(self, repo: GiteaRepo, scope: str) -> int:
         """Register it, add its deploy key, and see the connection test pass."""

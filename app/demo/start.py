@@ -8,16 +8,21 @@ from pathlib import Path
 
 from app.adapters import programs
 from app.demo import keys
-from app.demo.cluster import Cluster
+from app.demo.argocd import ArgoCD
+from app.demo.cluster import SandboxCluster
 from app.demo.demo import Demo
 from app.demo.gitea import Gitea
 from app.demo.portal import Portal
 from app.server import preflight
 from app.server.process import temporary_folder
 
+ARGOCD_POLL_SECONDS = 10  # nobody who tries Yeke should wait the default minutes for a commit to arrive
+
 
 @contextmanager
-def running_demo(folder: Path | None, port: int, say: Callable[[str], None]) -> Iterator[tuple[Demo, Path]]:
+def running_demo(
+    folder: Path | None, port: int, say: Callable[[str], None], with_argocd: bool = False
+) -> Iterator[tuple[Demo, Path]]:
     """Gives the demo and its `demo.json`. Without a folder it takes a temporary one."""
     with ExitStack() as stack:
         folder = (folder or stack.enter_context(temporary_folder())).absolute()
@@ -28,13 +33,17 @@ def running_demo(folder: Path | None, port: int, say: Callable[[str], None]) -> 
         shutil.rmtree(state, ignore_errors=True)
         programs.find("redis-server")  # here its installation shows, unlike in the portal's log
         say("Starting a Kubernetes API server ...")
-        cluster = stack.enter_context(Cluster(state / "cluster"))
+        cluster = stack.enter_context(SandboxCluster(state / "cluster"))
         say("Starting Gitea ...")
         gitea = stack.enter_context(Gitea(state / "gitea"))
+        argocd = None
+        if with_argocd:
+            say("Starting Argo CD in a network namespace, since its metrics port listens on all interfaces ...")
+            argocd = stack.enter_context(ArgoCD(state / "argocd", cluster, gitea, ARGOCD_POLL_SECONDS))
         say("Starting the portal ...")
         portal = stack.enter_context(Portal(state / "portal", port))
         say("Deploying the sample shop and registering it ...")
-        demo = Demo(cluster, gitea, portal)
+        demo = Demo(cluster, gitea, portal, argocd)
         keys.write_private(state / "demo.json", json.dumps(demo.describe(), indent=2).encode())
         (state / "demo.json").replace(description)  # scripts wait for it, so it appears whole
         stack.callback(description.unlink, missing_ok=True)

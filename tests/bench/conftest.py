@@ -2,14 +2,14 @@ import tempfile
 
 import pytest
 
-from app.demo.cluster import Cluster
+from app.demo.cluster import SandboxCluster
 from app.demo.gitea import Gitea
 from tests.support.demo import served
 
 
 @pytest.fixture(scope="session")
 def kube_server(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+    with SandboxCluster(tmp_path_factory.mktemp("cluster")) as cluster:
         yield cluster
 
 

@@ -1,10 +1,11 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
 
-from app.demo import sample
+from app.adapters.programs import find
 from app.demo.network import Client, free_port
 from app.server import preflight
 from tests.support.demo import eventually
@@ -61,6 +62,49 @@ def test_a_killed_demo_leaves_nothing_running_and_starts_again_in_its_folder(tmp
             assert_all_end(descendants)
 
 
+@pytest.mark.long
+def test_with_argo_cd_a_change_to_each_of_its_layouts_lasts_and_no_port_leaves_loopback(tmp_path):
+    namespaces = {"shop": "web", "search": "search", "payments": "payments", "reviews": "reviews"}
+    with started("demo", "--argocd", "--dir", tmp_path, "--port", free_port()) as process:
+        demo = wait_for_description(process, tmp_path)
+        api = Client(f"{demo['url']}/api/v1", demo["users"]["operator"]["token"])
+        kubectl = [find("kubectl"), f"--kubeconfig={demo['kubeconfig']}", f"--cache-dir={tmp_path}/cache", "get"]
+
+        def settled(path, *busy):
+            return eventually(lambda: (found := api.call("GET", path))["status"] not in busy and found, pause=0.2)
+
+        def drift():
+            api.call("POST", path := f"/clusters/{demo['cluster']}/drift")
+            report = settled(path, "running")
+            return report["status"], report["items"], report["could_not_read"]
+
+        def synced_revisions():
+            applications = json.loads(subprocess.check_output([*kubectl, "applications", "-A", "-ojson"]))["items"]
+            return {(one["status"]["sync"]["status"], one["status"]["sync"].get("revision")) for one in applications}
+
+        assert drift() == ("done", [], [])
+        scale = {"verb": "update", "apiVersion": "apps/v1", "kind": "Deployment", "patch": {"spec": {"replicas": 7}}}
+        changes = [scale | {"namespace": namespace, "name": name} for namespace, name in namespaces.items()]
+        path = f"/operations/{api.call('POST', '/operations', {'cluster': demo['cluster'], 'changes': changes})['id']}"
+        api.call("POST", f"{path}/approve", {"digest": settled(path, "planning")["digest"]})
+        reflection = settled(path, "applying", "reflecting")["reflection"]
+
+        assert reflection["state"] == "reflected"
+        assert "apps/reviews/production/reviews-values.yaml" in reflection["files"]
+        eventually(lambda: synced_revisions() == {("Synced", reflection["commit"])}, pause=1)
+        for namespace, name in namespaces.items():
+            asked = [f"deployment/{name}", f"--namespace={namespace}", "-ojsonpath={.spec.replicas}"]
+            assert subprocess.check_output([*kubectl, *asked]) == b"7"
+        descendants = process.children(recursive=True)
+        listening = [each for child in descendants for each in child.net_connections() if each.status == "LISTEN"]
+        assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+
+        process.terminate()
+
+        assert process.wait(60) == 0
+        assert_all_end(descendants)
+
+
 def test_a_port_in_use_stops_the_demo_before_anything_starts(tmp_path):
     port = free_port()
 
@@ -72,7 +116,8 @@ def test_reconciling_deploys_the_head_of_every_layout(demo):
     tags = {  # namespace and Deployment -> the file that holds its image's tag
         ("shop", "mailer"): "apps/shop/mailer.yaml",
         ("search-staging", "search"): "apps/search/overlays/staging/kustomization.yaml",
-        ("payments-staging", "payments"): sample.RELEASES["payments-staging"],
+        ("payments-staging", "payments"): "apps/payments/values-staging.yaml",
+        ("reviews-staging", "reviews"): "apps/reviews/staging/reviews-values.yaml",
     }
 
     def deployed_tag(namespace, name):
@@ -82,7 +127,7 @@ def test_reconciling_deploys_the_head_of_every_layout(demo):
     demo.repo.commit({path: demo.repo.read(path).replace(deployed_tag(*key), "9.9.9") for key, path in tags.items()})
     demo.reconcile()
 
-    assert [deployed_tag(*key) for key in tags] == ["9.9.9"] * 3
+    assert [deployed_tag(*key) for key in tags] == ["9.9.9"] * 4
     assert "9.9.9" not in [deployed_tag("search", "search"), deployed_tag("payments", "payments")]
 
 

@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 from app.demo import sample
-from app.kube import value_at
+from app.kube import Identity, value_at
+from app.kube.identity import is_a_reconcilers
 from tests.support.clusters import add_repo
 from tests.support.demo import eventually
 from tests.support.drift import Drift, Kubectl, gaps, listed
@@ -75,26 +76,22 @@ def test_what_the_server_and_controllers_make_of_a_manifest_is_no_drift(drift, b
 
 
 @pytest.mark.parametrize("how", APPLYING)
-def test_the_demos_three_layouts_show_no_drift_when_freshly_applied(shop, gitea, how):
+def test_the_demos_layouts_show_no_drift_when_freshly_applied(shop, gitea, how):
     """In namespaces of its own, since other tests change the demo's."""
 
     def own(path, content):
         key = rb"name" if path.endswith("namespaces.yaml") else rb"namespace"
         return re.sub(rb"(?m)^( *%b: )" % key, rb"\1%b-" % shop.namespace.encode(), content)
 
-    repo = gitea.create_repo({path: own(path, content) for path, content in sample.files().items()})
-    shop.repo_id = add_repo(shop.portal, repo)
-    sources = [source | {"namespace": f"{shop.namespace}-{source['namespace']}"} for source in sample.SOURCES]
-    shop.bind(namespaces=None, sources=sources)
-    objects = []
-    for manifests, namespace in sample.render(repo):
-        for obj in filter(None, yaml.safe_load_all(manifests)):
-            obj["metadata"].setdefault("namespace", f"{shop.namespace}-{namespace}")
-            objects.append(obj)
+    files = sample.files(f"{gitea.url}/{gitea.username}/{shop.namespace}.git")
+    repo = gitea.create_repo({path: own(path, content) for path, content in files.items()}, name=shop.namespace)
+    shop.repo_id = add_repo(shop.portal, repo, scope=".")
+    shop.bind(namespaces=None, entries=[{"path": sample.ENTRY}])
+    objects = [obj for obj in sample.render(repo) if not is_a_reconcilers(*Identity.of(obj)[:2])]
+    objects.sort(key=lambda obj: obj["kind"] != "Namespace")
     Kubectl(shop.kube).send(yaml.safe_dump_all(objects), *how.split())
     report = Drift(shop).read()
     assert (report["status"], report["compared"], gaps(report), listed(report)) == ("done", len(objects), [], {})
-    print(len(objects), "objects")
 
 
 def patch_as(bound, manager, patch):

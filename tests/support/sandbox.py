@@ -4,7 +4,7 @@ import secrets
 
 import pytest
 
-from app.demo.cluster import Cluster
+from app.demo.cluster import SandboxCluster
 from app.demo.gitea import Gitea
 from app.server.redis_server import RedisServer
 
@@ -24,7 +24,7 @@ class ThriftyGitea(Gitea):
 
 @pytest.fixture(scope="session")
 def kube_server(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("cluster"), env=THRIFTY) as cluster:
+    with SandboxCluster(tmp_path_factory.mktemp("cluster"), env=THRIFTY) as cluster:
         yield cluster
 
 

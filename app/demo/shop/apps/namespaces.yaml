@@ -33,3 +33,17 @@ metadata:
   name: payments-staging
   labels:
     team: checkout
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: reviews
+  labels:
+    team: community
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: reviews-staging
+  labels:
+    team: community
