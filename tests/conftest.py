@@ -7,4 +7,5 @@ pytest_plugins = [
     "tests.support.demo",
     "tests.support.shop",
     "tests.support.drift",
+    "tests.support.argocd",
 ]

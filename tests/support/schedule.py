@@ -4,7 +4,7 @@ import pytest
 
 from app.server import settle
 
-SLOW_FIRST = ["e2e", "reliability", "operations", "drift"]  # so that the workers end together
+SLOW_FIRST = ["e2e", "reliability", "reconcilers", "operations", "drift"]  # so that the workers end together
 SHARED = {"demo", "browser"}  # fixtures that only one worker should have to start
 
 
