@@ -34,6 +34,7 @@ def modules(*endings: str) -> list[ModuleType]:
 @cache
 def load_models() -> None:
     """Import every module that declares a table, so that SQLAlchemy knows them all."""
-    for name in ("platform.audit", "platform.leases", "platform.outbox", "platform.vault", "clusters.grants"):
-        importlib.import_module(f"app.{name}")
+    for name in ("audit", "leases", "outbox", "submissions", "vault"):
+        importlib.import_module(f"app.platform.{name}")
+    importlib.import_module("app.clusters.grants")
     modules("models")

@@ -9,6 +9,7 @@ from app.platform.queue import enqueue_now, redis
 SWEEP = "jobs.operations.sweep"  # people wait for what it finds, so it never queues behind a drift read
 CHORES = {  # job -> seconds between runs
     "jobs.accounts.forget_old_logins": 3600,
+    "jobs.accounts.forget_old_submissions": 3600,
     SWEEP: 2,
     "jobs.repos.ring_for_lost_tests": 10,
     "jobs.operations.clear_old_plans": 3600,

@@ -168,3 +168,11 @@ document.addEventListener("keydown", ({ key }) => {
 document.addEventListener("change", ({ target }) => {
   if (target.closest("[data-submit-on-change]")) target.form.requestSubmit();
 });
+
+// The server carries out a repeat only once, but the browser would drop the first reply, which may show a new token.
+const sentAt = new WeakMap();
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  if (event.timeStamp - sentAt.get(event.target) < 2000) event.preventDefault();
+  else sentAt.set(event.target, event.timeStamp);
+});

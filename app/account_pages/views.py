@@ -6,13 +6,16 @@ from urllib.parse import urljoin
 
 from flask import Blueprint, Response, abort, current_app, flash, request, session, url_for
 from flask_babel import gettext as _
+from flask_login import current_user
+from flask_wtf.csrf import CSRFError
 
 from app.accounts import logins, provider, service, throttle, tokens
 from app.accounts.forms import Credentials, NewToken, PasswordChange, Preferences
 from app.accounts.models import Role, User
 from app.accounts.sign_on import admit
-from app.platform.errors import Problem
+from app.platform.errors import Conflict, Problem
 from app.platform.settings import settings
+from app.web import errors
 from app.web.access import allow, user
 from app.web.forms import Form, go_to
 
@@ -33,6 +36,18 @@ def login() -> Response:
             _log_in(known)
             return _remembering_browser(known, go_to(_local(request.args.get("next", ""))))
     return _login_page(form, request.args.get("next", ""))
+
+
+@bp.errorhandler(CSRFError)
+def _older_login_page(error: CSRFError) -> Response:
+    """Answer a login from a tab that was opened before another one logged in or out, which renews the CSRF token."""
+    if request.endpoint != "accounts.login":
+        return errors.http_error(error)
+    form, wanted = Form(), request.args.get("next", "")
+    if current_user.is_authenticated and user().username == form.values.get("username", "").strip().lower():
+        return go_to(_local(wanted))
+    form.problem, form.status = _("This page was out of date. Enter your password again."), Conflict.status
+    return _login_page(form, wanted)
 
 
 @bp.get("/login/oidc")
@@ -78,7 +93,8 @@ def _login_page(form: Form, wanted: str, refusal: str = "") -> Response:
 
 
 def _log_in(known: User) -> None:
-    session.clear()
+    for key in [key for key in session if not key.startswith("_state_")]:  # other tabs may be signing on
+        del session[key]
     session[_COOKIE_KEY] = logins.start(known, str(request.remote_addr))
 
 

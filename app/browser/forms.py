@@ -16,3 +16,8 @@ class ObjectAddress(Input):
     kind: Line
     namespace: Line = ""
     name: Line
+
+
+class KindName(Input):
+    name: Line
+    api_version: Line | None = None

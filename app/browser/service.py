@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from flask_babel import gettext as _
 
 from app.accounts.models import User
-from app.adapters.cluster import Kind, Kube, Refused, UnknownKind
-from app.browser.forms import ObjectAddress, ObjectSearch
+from app.adapters.cluster import ClusterError, Kind, Kube, Refused, UnknownKind
+from app.browser.forms import KindName, ObjectAddress, ObjectSearch
 from app.clusters import grants
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
@@ -32,6 +32,8 @@ class Shown:
     identity: Identity
     obj: Obj  # masked
     owner: Obj | None
+    may_open_owner: bool
+    verbs: tuple[str, ...]  # what the cluster can do with this kind
 
 
 def namespace_choices(user: User, cluster: Cluster) -> list[str]:
@@ -53,6 +55,12 @@ def kind_choices(user: User, cluster: Cluster) -> list[Kind]:
         kinds = connect(cluster).kinds()
     usable = [kind for kind in kinds if "list" in kind.verbs and (kind.namespaced or everywhere)]
     return sorted(usable, key=lambda kind: kind.full_name.lower())
+
+
+def find_kind(cluster: Cluster, wanted: KindName) -> Kind:
+    with explained():
+        kube = connect(cluster)
+        return kube.kind(wanted.api_version, wanted.name) if wanted.api_version else kube.find_kind(wanted.name)
 
 
 def search(user: User, cluster: Cluster, query: ObjectSearch) -> FoundObjects:
@@ -97,7 +105,17 @@ def show(user: User, cluster: Cluster, address: ObjectAddress) -> Shown:
         obj = kube.get(kind, identity.namespace, identity.name)
     if obj is None:
         raise NotFound(_("%(object)s is not in the cluster. It may have been deleted.", object=identity))
-    return Shown(identity, _fit_to_show(obj), controller_of(obj))
+    owner = controller_of(obj)
+    may_open = owner is not None and _may_open(user, cluster, kube, owner)
+    return Shown(identity, _fit_to_show(obj), owner, may_open, kind.verbs)
+
+
+def _may_open(user: User, cluster: Cluster, kube: Kube, owner: Obj) -> bool:
+    """Return whether the user's grants reach an owner. It is in its object's namespace, or cluster-scoped."""
+    try:
+        return kube.kind(owner["apiVersion"], owner["kind"]).namespaced or grants.may_read(user, cluster, None)
+    except ClusterError:
+        return False
 
 
 def _fit_to_show(obj: Obj) -> Obj:

@@ -45,6 +45,6 @@ def show(cluster_id: int) -> str:
         cluster=cluster,
         shown=shown,
         text=yamltext.dump(shown.obj),
-        actions=actions.available(shown.obj),
+        actions=actions.available(shown.obj, shown.verbs),
         why_read_only=service.why_read_only(user(), cluster, shown.identity),
     )

@@ -7,6 +7,7 @@ from app import yamltext
 from app.kube.identity import Obj
 from app.kube.paths import Inner
 from app.messages import Failure
+from app.yamltext import slips
 
 
 def members(document: Any, inner: Inner = ()) -> Iterator[tuple[Inner, Any]]:
@@ -42,12 +43,22 @@ def missing_part(value: Any) -> str:
     return next((part for part, found in parts.items() if not found or not isinstance(found, str)), "")
 
 
+def read_documents(data: bytes) -> list[Any]:
+    """Return the documents of YAML or JSON that a person pasted or saved. Raises `Failure` with the cause."""
+    try:
+        text = slips.unwrap(yamltext.decode(data)[0])
+        documents, slip = yamltext.load_all(text), slips.odd_space(text)
+    except yamltext.Unreadable as error:
+        if not (slip := error.slip):
+            raise Failure("bad_objects.unreadable", line=error.line, problem=error.problem) from None
+    if slip:
+        raise Failure(f"bad_text.{slip.kind}", line=slip.line)
+    return documents
+
+
 def read_objects(data: bytes) -> list[Obj]:
     """Return the objects in YAML or JSON. Raises `Failure` if it holds anything else."""
-    try:
-        documents = yamltext.load_all(yamltext.decode(data)[0])
-    except yamltext.Unreadable as error:
-        raise Failure("bad_objects.unreadable", line=error.line, problem=error.problem) from None
+    documents = read_documents(data)
     listed = [item for document in documents for item in (document if isinstance(document, list) else [document])]
     objects = [member for document in listed for _, member in members(document)]
     for number, obj in enumerate(objects, 1):

@@ -1,6 +1,9 @@
 """The forms in which a change is asked for. Each ends on a card."""
 
-from flask import Blueprint, Response, flash, request, session, url_for
+from contextlib import suppress
+from typing import Any
+
+from flask import Blueprint, Response, request, url_for
 from flask_babel import gettext as _
 
 from app.accounts.models import Role
@@ -9,18 +12,20 @@ from app.clusters import service as clusters
 from app.clusters.connection import connect, explained
 from app.clusters.models import Cluster
 from app.kube import Identity, Obj
+from app.kube.containers import containers as containers_of
+from app.messages import Failure
 from app.operations import listing, service
 from app.operations.forms import Create, MoreChanges, Request
-from app.operations.models import Operation
+from app.operations.models import Operation, PlannedChange
 from app.operations.plan import actions, planning
-from app.platform.errors import Invalid, NotFound
+from app.operations.plan.requests import asked_for
+from app.platform.errors import Forbidden, Invalid, NotFound, Problem
 from app.platform.inputs import Id, Input, Line
 from app.web.access import allow, user
 from app.web.forms import Form, go_to
 
 bp = Blueprint("changes", __name__, url_prefix="/clusters/<int:cluster_id>")
 
-_GATHERING = "gathering"  # in the cookie: the plan that the next form offers first
 _FIELD_AT_FAULT = {"scale": "replicas", "image": "image", "env": "variable", "yaml": "yaml"}
 
 
@@ -29,29 +34,82 @@ class _Plan(Input):
     reason: Line = ""
 
 
+@bp.app_context_processor
+def _joining() -> dict[str, int | None]:
+    """Give templates the number of the plan that the next change joins. It lives in the address, as `plan`."""
+    typed = request.args.get("plan", "") if request else ""
+    return {"joining": int(typed) if typed.isascii() and typed.isdigit() and len(typed) < 10 else None}
+
+
+@bp.app_url_defaults
+def _keep_joining(endpoint: str, values: dict[str, Any]) -> None:
+    """Carry `plan` along the links of the object browser and these forms. Any other link ends the adding."""
+    if endpoint.startswith(("browser.", "changes.")) and (number := _joining()["joining"]):
+        values.setdefault("plan", number)
+
+
 @bp.route("/change/<action>", methods=["GET", "POST"])
 @allow(Role.OPERATOR)
 def form(cluster_id: int, action: str) -> Response:
     cluster = clusters.get(cluster_id, user())
-    obj = _live_object(cluster)
-    chosen = actions.ACTIONS.get(action)
-    if chosen is None or not chosen.fits(obj):
-        raise NotFound(_("This object cannot be changed in that way. Edit it as YAML."))
-    containers = actions.containers(obj)
+    cannot = NotFound(_("This object cannot be changed in that way. Edit it as YAML."))
+    if (chosen := actions.ACTIONS.get(action)) is None:
+        raise cannot
+    try:
+        live = _live_object(cluster)
+        if not chosen.fits(live):
+            raise cannot
+    except Problem as problem:
+        if request.method == "GET":
+            raise
+        return _keep_typed(cluster, chosen, problem)
+    joined = _joined_plan(cluster)
+    obj = _as_planned(live, joined)
+    containers = containers_of(obj)
     container = containers.get(request.values.get("container", "")) or next(iter(containers.values()), {})
-    typed = Form({"plan": session.get(_GATHERING), **chosen.defaults(obj)}, **chosen.live_values(obj, container))
+    typed = Form(chosen.defaults(obj), **chosen.live_values(obj, container))
     if typed.may_save:
         with typed:
             return _plan(cluster, typed, [chosen.request(obj, typed)], _FIELD_AT_FAULT.get(action))
-    context = {"obj": obj, "identity": Identity.of(obj), "containers": containers, "container": container}
-    return typed.render("changes/form.html", cluster=cluster, action=chosen, plans=_open_plans(cluster), **context)
+    plans = _open_plans(cluster)
+    holding = [plan for plan in plans if _change_to(live, plan)]
+    return typed.render(
+        "changes/form.html",
+        cluster=cluster,
+        action=chosen,
+        obj=obj,
+        identity=Identity.of(obj),
+        containers=containers,
+        container=container,
+        joined=joined,
+        is_as_planned=obj is not live,
+        plans=[plan for plan in plans if plan not in holding],
+        holding=[] if joined else holding,
+    )
+
+
+def _keep_typed(cluster: Cluster, action: actions.Action, problem: Problem) -> Response:
+    """Show a sent form again although its object cannot be read, so that nothing typed is lost."""
+    typed, address = Form(), request.args
+    typed.problem, typed.status = problem.detail, problem.status
+    typed.snapshot = request.form.get("opened_with", "")
+    return typed.render(
+        "changes/form.html",
+        cluster=cluster,
+        action=action,
+        obj={"apiVersion": address.get("api_version")},
+        identity=Identity("", address.get("kind", ""), address.get("namespace", ""), address.get("name", "")),
+        container={"name": typed.values.get("container", "")},
+        joined=_joined_plan(cluster),
+        plans=_open_plans(cluster),
+    )
 
 
 @bp.route("/create", methods=["GET", "POST"])
 @allow(Role.OPERATOR)
 def create(cluster_id: int) -> Response:
     cluster = clusters.get(cluster_id, user())
-    typed = Form({"namespace": request.args.get("namespace"), "plan": session.get(_GATHERING)})
+    typed = Form({"namespace": request.args.get("namespace")})
     if typed.may_save:
         with typed:
             objects = actions.typed_objects(typed.values.get("yaml", ""))
@@ -60,16 +118,15 @@ def create(cluster_id: int) -> Response:
                     obj["metadata"].get("namespace") or typed.values.get("namespace", "").strip()
                 )
             return _plan(cluster, typed, [Create.parse({"object": obj}) for obj in objects], "yaml")
-    return typed.render("changes/create.html", cluster=cluster, plans=_open_plans(cluster))
+    joined = _joined_plan(cluster)
+    return typed.render("changes/create.html", cluster=cluster, joined=joined, plans=_open_plans(cluster))
 
 
 @bp.get("/add-to/<int:operation_id>")
 @allow(Role.OPERATOR)
 def add_to(cluster_id: int, operation_id: int) -> Response:
-    operation = service.get(operation_id, user())
-    session[_GATHERING] = operation.id
-    flash(_("Pick an object. Your next change joins operation %(number)s.", number=operation.id))
-    return go_to(url_for("browser.index", cluster_id=cluster_id, namespace=operation.changes[0].namespace or None))
+    namespace = service.get(operation_id, user()).changes[0].namespace or None
+    return go_to(url_for("browser.index", cluster_id=cluster_id, namespace=namespace, plan=operation_id))
 
 
 def _live_object(cluster: Cluster) -> Obj:
@@ -85,23 +142,42 @@ def _live_object(cluster: Cluster) -> Obj:
     return obj
 
 
+def _joined_plan(cluster: Cluster) -> Operation | None:
+    """Return the plan that the address names, if a change can still be added to it."""
+    with suppress(NotFound, Forbidden):
+        plan = service.get(number, user()) if (number := _joining()["joining"]) else None
+        if plan and plan.cluster is cluster and plan.applies and plan.can_replan:
+            return plan
+    return None
+
+
+def _change_to(obj: Obj, plan: Operation) -> PlannedChange | None:
+    return next((change for change in plan.changes if change.identity == Identity.of(obj)), None)
+
+
+def _as_planned(live: Obj, plan: Operation | None) -> Obj:
+    """Return the object with the plan's changes made, so that a further change starts from those."""
+    change = _change_to(live, plan) if plan else None
+    if change and change.verb == "update" and change.after and change.api_version == live["apiVersion"]:
+        with suppress(Failure):
+            return asked_for(live, change.requests or [], change.for_engine().schema) or live
+    return live
+
+
 def _open_plans(cluster: Cluster) -> list[Operation]:
     awaiting = listing.page(user(), listing.OperationQuery(show="awaiting", cluster=cluster.id)).items
-    mine = (each for each in awaiting if user().id in each.planner_ids or each.id == session.get(_GATHERING))
-    return [operation for operation in mine if operation.applies]
+    return [operation for operation in awaiting if user().id in operation.planner_ids and operation.applies]
 
 
 def _plan(cluster: Cluster, typed: Form, requests: list[Request], field_at_fault: str | None) -> Response:
     wish = typed.parse(_Plan)
-    operation = service.get(wish.plan, user()) if wish.plan else planning.new_operation(user(), cluster)
-    if operation.cluster is not cluster:
-        raise Invalid(plan=_("That plan is for another cluster."))
     try:
-        planning.add(
-            user(), operation, MoreChanges.parse({"changes": requests, "reason": wish.reason}), keep_refused=False
-        )
-    except Invalid as invalid:
-        sentence = invalid.fields.get("changes", invalid.detail)
+        operation = service.get(wish.plan, user()) if wish.plan else planning.new_operation(user(), cluster)
+        if operation.cluster is not cluster:
+            raise Invalid(_("That plan is for another cluster."))
+        more = MoreChanges.parse({"changes": requests, "reason": wish.reason})
+        planning.add(user(), operation, more, keep_refused=False)
+    except (Invalid, Forbidden, NotFound) as refusal:
+        sentence = refusal.fields.get("changes", refusal.detail) if isinstance(refusal, Invalid) else refusal.detail
         raise (Invalid(**{field_at_fault: sentence}) if field_at_fault else Invalid(sentence)) from None
-    session.pop(_GATHERING, None)
     return go_to(url_for("operations.show", operation_id=operation.id))

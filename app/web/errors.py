@@ -1,10 +1,11 @@
 """Turns every error into a sentence: problem+json for the API, a line for htmx to show, or a page."""
 
 from http import HTTPStatus
-from urllib.parse import urlsplit
+from pathlib import PurePosixPath
+from urllib.parse import quote, urlsplit
 
 import structlog
-from flask import Flask, Response, g, jsonify, make_response, render_template, request, url_for
+from flask import Flask, Response, current_app, g, jsonify, make_response, render_template, request, url_for
 from flask_babel import gettext as _
 from flask_login import AnonymousUserMixin
 from flask_wtf.csrf import CSRFError
@@ -24,6 +25,7 @@ _SENTENCES = {
         "If you use single sign-on, they work only for some days after you last signed on."
     ),
     404: N_("There is nothing at this address."),
+    405: N_("This address does not take that method. The Allow header lists those that it takes."),
     413: N_("The request is too large. Send less at once."),
     500: N_("Yeke met a fault of its own, which its log describes. Reload to see how far the request got."),
 }
@@ -33,7 +35,7 @@ log = structlog.get_logger()
 
 def set_up(app: Flask) -> None:
     app.register_error_handler(Problem, _problem)
-    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(HTTPException, http_error)
     app.register_error_handler(OperationalError, _database_away)
     for race in (IntegrityError, StaleDataError, ObjectDeletedError):
         app.register_error_handler(race, _lost_race)
@@ -63,17 +65,26 @@ def _problem(problem: Problem) -> Response:
     return _reply(problem.status, problem.detail, problem.fields if isinstance(problem, Invalid) else {})
 
 
-def _http_error(error: HTTPException) -> Response:
+def http_error(error: HTTPException) -> Response:
     session.rollback()
     status = error.code or 500
     if status == 401 and not is_api():
         return _to_login()
+    if isinstance(error, MethodNotAllowed) and request.method == "GET" and not is_api():
+        return go_to(_page_above())
     if isinstance(error, CSRFError):
         return _reply(status, _("This page is out of date. Reload it and try again."), {})
     response = _reply(status, _(_SENTENCES[status]) if status in _SENTENCES else str(error.description), {})
     if isinstance(error, MethodNotAllowed):
         response.allow.update(error.valid_methods or ())
     return response
+
+
+def _page_above() -> str:
+    """Return the nearest page above an address that only takes forms. A refused form leaves one in the address bar."""
+    routes = current_app.url_map.bind("")
+    path = next((str(above) for above in PurePosixPath(request.path).parents if routes.test(str(above), "GET")), "/")
+    return request.script_root + quote(path)
 
 
 def _to_login() -> Response:

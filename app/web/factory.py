@@ -7,7 +7,7 @@ from app import features
 from app.platform import vault
 from app.platform.db import session
 from app.platform.settings import ASSETS, settings
-from app.web import access, errors, languages, openapi, proxy, templating
+from app.web import access, errors, languages, openapi, proxy, resending, templating
 
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 
@@ -40,6 +40,7 @@ def create_app() -> Flask:
     proxy.set_up(app)
     app.before_request(_name_in_the_log)
     access.set_up(app)
+    resending.set_up(app)
     errors.set_up(app)
     templating.set_up(app)
     # Modules of one feature may share a blueprint.

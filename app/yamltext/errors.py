@@ -2,16 +2,19 @@
 
 from typing import Literal
 
+from app.yamltext.slips import Slip
+
 Reason = Literal["anchor", "tag", "unsupported"]
 
 
 class Unreadable(Exception):
     """The text is not YAML or JSON that Kubernetes would accept, or it is too complex. Lines count from 1."""
 
-    def __init__(self, problem: str, line: int = 1) -> None:
+    def __init__(self, problem: str, line: int = 1, slip: Slip | None = None) -> None:
         super().__init__(problem, line)
         self.problem = problem
         self.line = line
+        self.slip = slip
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.problem}"

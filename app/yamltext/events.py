@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from app.yamltext import slips
 from app.yamltext.errors import Unreadable
 from app.yamltext.lines import line_number, next_line
 
@@ -48,8 +49,10 @@ def _yaml_events(text: str) -> Iterator[Event]:
     try:
         yield from iter(yaml.CBaseLoader(text).get_event, None)
     except yaml.MarkedYAMLError as error:
-        position = error.problem_mark.index if error.problem_mark else 0
-        raise Unreadable(error.problem or "invalid YAML", line_number(text, position)) from None
+        line = line_number(text, error.problem_mark.index if error.problem_mark else 0)
+        if slip := slips.behind_error(text, line):
+            raise Unreadable(slips.CAUSES[slip.kind], slip.line, slip) from None
+        raise Unreadable(error.problem or "invalid YAML", line) from None
     except yaml.reader.ReaderError as error:
         raise Unreadable(error.reason, text.encode().count(b"\n", 0, error.position) + 1) from None
     except UnicodeError:

@@ -44,6 +44,12 @@ def test_a_deletion_from_standard_input_takes_its_empty_folder_along(repo):
     assert [path.name for path in repo.iterdir()] == [".git"]
 
 
+def test_a_value_that_no_server_takes_is_not_written(repo):
+    result = reflect("--before", "before.yaml", "--after", "-", "--write", input=config(theme="5"))
+    assert (result.exit_code, "data.theme takes a string" in result.stderr) == (2, True)
+    assert "light" in (repo / "apps/flags.yaml").read_text()
+
+
 def test_a_link_stays_a_link(repo):
     (repo / "link.yaml").symlink_to("apps/flags.yaml")
     assert reflect(*UPDATE, "--write").exit_code == 0

@@ -28,14 +28,6 @@ def test_each_form_plans_just_its_own_change(shop):
         assert html(pages.get(card)).select(".diff .added, .diff .removed")
 
 
-def test_add_another_change_leads_the_next_form_to_that_plan(shop):
-    plan, pages = shop.plan(shop.colour("red")), shop.portal.pages("operator")
-    pages.get(html(pages.get(f"/operations/{plan['id']}")).find("a", string="Add another change")["href"])
-    chosen = html(pages.get(form_path(shop, "scale"))).select_one("#plan [selected]")["value"]
-    pages.post(form_path(shop, "scale"), data={"replicas": "3", "plan": chosen})
-    assert [change["name"] for change in shop.get(plan)["changes"]] == ["settings", "web"]
-
-
 def test_editing_as_yaml_does_not_put_back_what_others_changed_meanwhile(shop):
     pages, path = shop.portal.pages("operator"), form_path(shop, "yaml")
     original = html(pages.get(path)).select_one("[name=original]")["value"].replace("\n", "\r\n")

@@ -12,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 
 from app.adapters import yaml_files
 from app.adapters.cluster.errors import ClusterError
+from app.yamltext import slips
 
 _FORBIDDEN = {
     **dict.fromkeys(["exec", "auth-provider"], "kubeconfig.command"),
@@ -69,10 +70,10 @@ class Kubeconfig:
 
     def __init__(self, text: str) -> None:
         document = _parse(text)
-        _refuse_what_is_not_inline(document)
         context = _current_context(document)
         self.cluster = _named(document.clusters, context.cluster, "clusters").cluster
         self.user = _named(document.users, context.user, "users").user
+        _refuse_what_is_not_inline(self.cluster, self.user)
         _check_addresses(self.cluster)
         _check_credentials(self.user)
         self.server = self.cluster.server.rstrip("/")
@@ -95,11 +96,16 @@ class Kubeconfig:
 
 def _parse(text: str) -> _Document:
     # The parsers' own messages quote the text, credentials and all, so only the place is passed on.
+    text = slips.unwrap(text)
     try:
         data: Any = yaml_files.load(text)
+        slip = slips.odd_space(text)
     except (YAMLError, ValueError, TypeError, AssertionError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise ClusterError("kubeconfig.syntax", line=mark.line + 1 if mark else 1) from None
+        line = mark.line + 1 if (mark := getattr(error, "problem_mark", None)) else 1
+        if not (slip := slips.behind_error(text, line)):
+            raise ClusterError("kubeconfig.syntax", line=line) from None
+    if slip:
+        raise ClusterError(f"bad_text.{slip.kind}", line=slip.line)
     try:
         return _Document.model_validate(data)
     except ValidationError as error:
@@ -107,11 +113,11 @@ def _parse(text: str) -> _Document:
         raise ClusterError("kubeconfig.shape", field=field or "clusters") from None
 
 
-def _refuse_what_is_not_inline(document: _Document) -> None:
-    for entry in [*document.clusters, *document.users]:
-        for field, value in {**(entry.cluster.model_extra or {}), **(entry.user.model_extra or {})}.items():
-            if field in _FORBIDDEN and value not in (None, ""):
-                raise ClusterError(_FORBIDDEN[field], field=field)
+def _refuse_what_is_not_inline(cluster: _Cluster, user: _User) -> None:
+    """Check the current context's entries. The others are neither used nor stored."""
+    for field, value in {**(cluster.model_extra or {}), **(user.model_extra or {})}.items():
+        if field in _FORBIDDEN and value not in (None, ""):
+            raise ClusterError(_FORBIDDEN[field], field=field)
 
 
 def _current_context(document: _Document) -> _Context:

@@ -1,6 +1,8 @@
+from app.kube.wording import SLIPS
 from app.messages import N_
 
 WORDING = {
+    **SLIPS,
     "cluster_unreachable": N_(
         "Yeke could not connect to the cluster at %(server)s. Check that it is running and can be reached from Yeke's "
         "host."
@@ -23,6 +25,7 @@ WORDING = {
     "cluster_refused.credentials": N_(
         "The cluster does not accept Yeke's credentials; they may have expired. Ask an admin to replace its kubeconfig."
     ),
+    "cluster_refused.value": N_("The cluster refused a value."),
     "cluster_refused.forbidden": N_("The cluster does not allow this: %(detail)s"),
     "unknown_kind": N_("The cluster has no kind “%(kind)s”. Check the spelling, or install its definition first."),
     "bad_name": N_(

@@ -9,7 +9,9 @@ from flask_babel import gettext as _
 from pydantic import Field
 
 from app import yamltext
-from app.kube import Obj, masked, read_objects, value_at, without_bookkeeping
+from app.kube import Identity, Obj, masked, read_objects, value_at, without_bookkeeping
+from app.kube.containers import containers
+from app.kube.equality import quantity
 from app.messages import N_, Failure
 from app.operations.forms import Delete, Edit, Request, Word, target_of
 from app.operations.wording import say
@@ -17,7 +19,7 @@ from app.platform.errors import Invalid
 from app.platform.inputs import Input
 from app.web.forms import Form
 
-_POD_SPECS = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"), ("spec",))
+_POD, _JOB = ("", "Pod"), ("batch", "Job")
 AMOUNTS = [(bound, resource) for bound in ("requests", "limits") for resource in ("cpu", "memory")]
 
 
@@ -35,15 +37,15 @@ class Action:
         return str(_(self.words))
 
 
-def available(obj: Obj) -> list[Action]:
-    return [action for action in ACTIONS.values() if action.fits(obj)]
+def available(obj: Obj, verbs: tuple[str, ...]) -> list[Action]:
+    """Return the actions that the cluster can carry out on this object, given the verbs of its kind."""
+    possible = (action for action in ACTIONS.values() if ("delete" if action.name == "delete" else "patch") in verbs)
+    return [action for action in possible if action.fits(obj)]
 
 
-def containers(obj: Obj) -> dict[str, Obj]:
-    """By name, wherever the kind keeps its pod template."""
-    lists = (value_at(obj, (*spec, part)) for spec in _POD_SPECS for part in ("containers", "initContainers"))
-    found = (item for items in lists if isinstance(items, list) for item in items)
-    return {item["name"]: item for item in found if isinstance(item, dict) and "name" in item}
+def _has_containers(*but_not: tuple[str, str]) -> Callable[[Obj], bool]:
+    """Return a test for objects with containers, except those of the kinds in which the field cannot change."""
+    return lambda obj: bool(containers(obj)) and Identity.of(obj)[:2] not in but_not
 
 
 class _Scale(Input):
@@ -87,9 +89,16 @@ def _set_env(container: Obj, form: Form) -> None:
 
 
 def _set_resources(container: Obj, form: Form) -> None:
+    cures = {
+        "cpu": _("Enter cores, such as 2 or 0.5, or thousandths of a core, such as 250m."),
+        "memory": _("Enter an amount such as 512Mi or 2Gi. Kubernetes has no MB or GB: its units are Mi, Gi, M and G."),
+    }
+    given = {(bound, name): form.values.get(f"{bound}_{name}", "").strip() for bound, name in AMOUNTS}
+    if wrong := {f"{b}_{name}": cures[name] for (b, name), typed in given.items() if typed and quantity(typed) is None}:
+        raise Invalid(**wrong)
     for bound, resource in AMOUNTS:
         amounts = container.setdefault("resources", {}).setdefault(bound, {})
-        if typed := form.values.get(f"{bound}_{resource}", "").strip():
+        if typed := given[bound, resource]:
             amounts[resource] = typed
         else:
             amounts.pop(resource, None)
@@ -138,10 +147,14 @@ ACTIONS = {
             _scale,
         ),
         Action(
-            "image", N_("Set image"), containers, lambda _obj, c: {"image": c.get("image")}, _in_container(_set_image)
+            "image",
+            N_("Set image"),
+            _has_containers(_JOB),
+            lambda _obj, c: {"image": c.get("image")},
+            _in_container(_set_image),
         ),
-        Action("env", N_("Set env var"), containers, lambda _obj, _c: {}, _in_container(_set_env)),
-        Action("resources", N_("Set resources"), containers, _amounts, _in_container(_set_resources)),
+        Action("env", N_("Set env var"), _has_containers(_JOB, _POD), lambda _obj, _c: {}, _in_container(_set_env)),
+        Action("resources", N_("Set resources"), _has_containers(_JOB, _POD), _amounts, _in_container(_set_resources)),
         Action("yaml", N_("Edit as YAML"), bool, lambda _obj, _c: {}, _edit_yaml, defaults=_as_yaml),
         Action("delete", N_("Delete"), bool, lambda _obj, _c: {}, lambda obj, _form: Delete.parse(target_of(obj))),
     )

@@ -6,6 +6,7 @@ from app.accounts.models import User
 from app.adapters.cluster import Kube, Refused, Unreachable
 from app.clusters.connection import connect
 from app.kube import Obj, show_path
+from app.kube.value_types import wrong_values
 from app.messages import Failure
 from app.operations import diffs, history, live
 from app.operations.models import Operation, PlannedChange
@@ -55,6 +56,9 @@ def _dry_run(kube: Kube, operation: Operation, change: PlannedChange, found: Obj
     try:
         return live.write(kube, change, found, dry_run=True)
     except Refused as refusal:
+        # The server answers a bad quantity with a regular expression, and does not always name the field.
+        if refusal.status in (400, 422) and (wrong := next(wrong_values(change.for_engine()), None)):
+            raise Failure(f"cluster_refused.value/{wrong.key}", **wrong.params) from None
         if refusal.status != 404 or not _namespace_is_new(operation, change):
             raise
     return _dry_run_elsewhere(kube, change)

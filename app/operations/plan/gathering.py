@@ -6,6 +6,7 @@ from app.accounts.models import User
 from app.adapters.cluster import ClusterError, Refused, Unreachable
 from app.clusters import grants
 from app.clusters.connection import connect
+from app.kube import Identity
 from app.operations.forms import MAX_CHANGES, Create, Delete, Request, Target, target_of
 from app.operations.models import Operation, PlannedChange
 from app.operations.wording import say
@@ -26,21 +27,28 @@ def gather(actor: User, operation: Operation, requests: list[Request]) -> None:
         raise Invalid(_("A plan holds at most %(limit)s objects. Split it into several.", limit=MAX_CHANGES))
 
 
+def refusal(about: Target | PlannedChange, sentence: str) -> Invalid:
+    """Return the error for one change of several, which says which object is meant."""
+    return Invalid(changes=f"{Identity('', about.kind, about.namespace or '', about.name)}: {sentence}")
+
+
 def _changes(operation: Operation, requests: list[Request]) -> list[PlannedChange]:
     targets = [Target.parse(target_of(r.object)) if isinstance(r, Create) else r for r in requests]
+    namespaced: list[bool] = []
     try:
         kube = connect(operation.cluster)
-        namespaced = [kube.kind(target.api_version, target.kind).namespaced for target in targets]
-    except (Unreachable, Refused):  # examining will meet this too, and put it on the card
+        for target in targets:
+            namespaced.append(kube.kind(target.api_version, target.kind).namespaced)
+    except (Unreachable, Refused):  # the dry run will meet this too, and put it on the card
         namespaced = [bool(target.namespace) for target in targets]
     except ClusterError as error:
-        raise Invalid(changes=say(error.message)) from None
+        raise refusal(targets[len(namespaced)], say(error.message)) from None
     return [_change(*each) for each in zip(requests, targets, namespaced, strict=True)]
 
 
 def _change(request: Request, target: Target, namespaced: bool) -> PlannedChange:
     if namespaced and not target.namespace:
-        raise Invalid(changes=_("A %(kind)s lives in a namespace. Say which.", kind=target.kind))
+        raise refusal(target, _("A %(kind)s lives in a namespace. Say which.", kind=target.kind))
     stored = request.model_dump()
     if isinstance(request, Create) and not namespaced:
         stored["object"]["metadata"].pop("namespace", None)

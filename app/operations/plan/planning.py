@@ -15,7 +15,7 @@ from app.operations.forms import MoreChanges, Replan
 from app.operations.lifecycle import Status, move
 from app.operations.models import Operation, PlannedChange, Purpose
 from app.operations.plan import cautions, dry_run
-from app.operations.plan.gathering import gather
+from app.operations.plan.gathering import gather, refusal
 from app.operations.wording import say
 from app.platform.db import now, session
 from app.platform.entitlement import gitops_licensed
@@ -48,7 +48,8 @@ def add(actor: User, operation: Operation, more: MoreChanges, *, keep_refused: b
     for change in operation.changes:
         is_new = known.get(change) != len(change.requests or [])
         if is_new and change.problem and (change.problem.code in _MALFORMED or not keep_refused):
-            raise Invalid(changes=say(change.problem))
+            sentence = say(change.problem)
+            raise refusal(change, sentence) if len(more.changes) > 1 else Invalid(changes=sentence)
     if not keep_refused and not any(change.paths for change in operation.changes):
         raise Invalid(say(Message("changes_nothing")))
     return store(actor, operation)

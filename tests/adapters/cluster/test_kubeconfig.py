@@ -68,3 +68,16 @@ def test_only_the_current_context_is_kept():
     kept = Kubeconfig(kubeconfig(users=users)).minified()
     assert "elsewhere" not in kept
     assert Kubeconfig(kept).user.token == TOKEN
+
+
+def test_a_context_that_is_not_used_may_run_a_plugin_and_is_dropped():
+    users = [{"name": "other", "user": {"exec": {"command": "aws"}}}, {"name": "u", "user": {"token": TOKEN}}]
+    assert "exec" not in Kubeconfig(kubeconfig(users=users)).minified()
+
+
+def test_a_pasted_kubeconfig_may_keep_its_fence_and_is_told_of_tabs_and_no_break_spaces():
+    assert Kubeconfig(f"```yaml\n---\n\ufeff{kubeconfig()}```\n").user.token == TOKEN
+    for indent, key in (("\t", "bad_text.tab"), ("\u00a0" * 4, "bad_text.space")):
+        with pytest.raises(ClusterError) as caught:
+            Kubeconfig(kubeconfig().replace("    server", f"{indent}server"))
+        assert (caught.value.message.key, caught.value.message.params) == (key, {"line": "3"})
