@@ -96,3 +96,11 @@ def create_token(body: NewToken) -> NewTokenReply:
 def revoke_token(token_id: int) -> None:
     """Revoke a token, and the tokens that were made with it."""
     tokens.revoke(user(), token_id)
+
+
+@bp.delete("/me/token")
+@allow(Role.SUPPORT)
+@json_route(204)
+def revoke_own_token() -> None:
+    """Revoke the token that this request came with."""
+    tokens.revoke(user(), access.token().id)

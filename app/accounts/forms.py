@@ -5,7 +5,7 @@ from flask_babel import gettext as _
 from pydantic import AfterValidator, Field, StringConstraints
 
 from app.accounts.models import Language, Role
-from app.platform.inputs import Input, Name
+from app.platform.inputs import Input, Line, Name
 
 
 def _username(text: str) -> str:
@@ -59,3 +59,8 @@ class Preferences(Input):
 class NewToken(Input):
     name: Name
     days: int = Field(default=90, ge=1, le=366)
+
+
+class TerminalLogin(Input):
+    key: str = Field(pattern=r"^[0-9a-f]{64}$")  # the hash of the token that the terminal made
+    host: Annotated[Line, AfterValidator(lambda name: name[:64])] = "?"

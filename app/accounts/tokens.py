@@ -11,7 +11,7 @@ from app.accounts.hashing import hash_secret
 from app.accounts.models import Role, Token, User
 from app.platform import audit
 from app.platform.db import now, session
-from app.platform.errors import NotFound
+from app.platform.errors import Conflict, NotFound
 from app.platform.settings import settings
 
 _BY_HASH = select(Token).filter_by(secret_hash=bindparam("hash"))  # built once, since every request asks
@@ -24,14 +24,21 @@ def of_user(user: User) -> list[Token]:
 def create(user: User, new: NewToken, parent: Token | None = None) -> tuple[Token, str]:
     """Return a new token and its secret, which can never be shown again. It ends no later than its `parent`."""
     secret = f"yeke_{secrets.token_urlsafe()}"
-    token = Token(user=user, name=new.name, secret_hash=hash_secret(secret), expires_at=now() + timedelta(new.days))
+    return accept(user, new, hash_secret(secret), parent), secret
+
+
+def accept(user: User, new: NewToken, secret_hash: str, parent: Token | None = None) -> Token:
+    """Store a token by its hash, which is all that Yeke learns of one that a terminal made."""
+    if session.scalar(_BY_HASH, {"hash": secret_hash}):
+        raise Conflict(_("This login is confirmed already. If you did not confirm it, run the command again."))
+    token = Token(user=user, name=new.name, secret_hash=secret_hash, expires_at=now() + timedelta(new.days))
     if parent:
         token.parent_id, token.expires_at = parent.id, min(token.expires_at, parent.expires_at)
     session.add(token)
     until, made_with = token.expires_at.isoformat(timespec="seconds"), parent.name if parent else None
     audit.record(user, "token.created", user.username, name=token.name, days=new.days, until=until, made_with=made_with)
     session.commit()
-    return token, secret
+    return token
 
 
 def revoke(actor: User, token_id: int) -> Token:

@@ -1,3 +1,5 @@
+import shlex
+import sysconfig
 from pathlib import Path
 
 import click
@@ -31,6 +33,13 @@ def command(folder: Path | None, port: int, argocd: bool) -> None:
                 )
                 click.echo("  Its Applications are in the namespace argocd. No Flux runs: reviews is deployed once.")
             click.echo(f"\nAPI tokens and the kubeconfig's path are in {description}")
+            client = shlex.quote(str(Path(sysconfig.get_path("scripts"), "kubectl-yeke")))
+            click.echo("\nTo try the terminal client, paste this into another terminal:")
+            click.echo(
+                f"  YEKE_URL={demo.url} YEKE_TOKEN={demo.portal.users['operator']['token']} "
+                f"KUBECONFIG={shlex.quote(str(demo.cluster.kubeconfig_file))} "
+                f"{client} scale deploy/web --replicas=5 -n shop\n"
+            )
             click.echo("Log in as operator and scale the Deployment web in the namespace shop. Ctrl-C stops it all.")
             demo.portal.process.wait(timeout=None)
             raise click.ClickException(f"The portal stopped; {demo.portal.process.last_words()}")

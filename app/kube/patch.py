@@ -1,10 +1,14 @@
-"""The three kinds of patch that Kubernetes takes, applied here so that the result holds none of the server's doing."""
+"""Applies Kubernetes' patches and manifests locally, so that the result holds none of the server's doing."""
 
 import copy
 from typing import Any
 
-from app.kube.identity import Obj
+from app.kube.apply import applied
+from app.kube.change import diff
+from app.kube.identity import Obj, without_bookkeeping
+from app.kube.managers import Ownership
 from app.kube.paths import FieldPath, Key
+from app.kube.reading import missing_part
 from app.kube.schema import BUILT_IN, Schema
 from app.messages import Failure
 
@@ -13,17 +17,33 @@ _DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimiti
 
 def patched(obj: Obj, patch: Any, patch_type: str = "strategic", schema: Schema = BUILT_IN) -> Obj:
     """Return a patched copy. Unlike the server, a strategic patch puts a new keyed item last and moves no other."""
-    if patch_type not in ("strategic", "merge", "json"):
+    if patch_type not in ("strategic", "merge", "json", "apply"):
         raise Failure("bad_patch.type", type=patch_type)
     if not isinstance(patch, list if patch_type == "json" else dict):
         raise Failure("bad_patch.not_a_list" if patch_type == "json" else "bad_patch.not_a_map")
+    if patch_type == "apply" and missing_part(patch):
+        raise Failure("bad_objects.incomplete", number=1, part=missing_part(patch))
     if isinstance(patch, list):
         result = _json_patched(obj, patch)
+    elif patch_type == "apply":
+        manifest = without_bookkeeping(patch)
+        result = _strategic(_without_dropped(obj, manifest, schema), manifest, schema, ())
     else:
         result = _merged(obj, patch) if patch_type == "merge" else _strategic(obj, patch, schema, ())
     if not isinstance(result, dict) or not isinstance(result.get("metadata"), dict):
         raise Failure("bad_patch.no_object")
     return copy.deepcopy(result)
+
+
+def _without_dropped(obj: Obj, manifest: Obj, schema: Schema) -> Obj:
+    """Return the object without the fields that were last applied and that the manifest lacks, as `kubectl apply` does.
+
+    Its own labels and annotations stay, since a reconciler keeps its tracking marks there.
+    """
+    earlier = Ownership(obj).last_applied
+    if not earlier:
+        return obj
+    return applied(obj, diff(earlier | {"metadata": manifest["metadata"]}, manifest, schema))
 
 
 def merge_patch(before: Obj, after: Obj) -> Obj:

@@ -41,7 +41,7 @@ def wrong_values(change: Change) -> Iterator[Message]:
             yield message(f"wrong_value.{expected.__name__}", field=show_path(path))
 
 
-def _new_values(change: Change) -> Iterator[tuple[FieldPath, Any]]:
+def _new_values(change: Change) -> Iterator[tuple[Any, Any]]:
     tops = [(field.path, field.new) for field in change.fields] if change.before else [((), change.after)]
     for top, whole in tops:
         for inner, value in [((), whole), *nodes(whole)]:

@@ -53,6 +53,7 @@ class ChangeReply(Reply):
     diff: str
     error: str | None
     result: Result | None
+    takes_typed_name: bool
 
 
 class OperationSummary(Reply):
@@ -82,6 +83,7 @@ class OperationSummary(Reply):
 
 class OperationReply(OperationSummary):
     changes: list[ChangeReply]
+    needs_override: bool
 
 
 @bp.get("/operations")
@@ -175,8 +177,11 @@ def revert(operation_id: int) -> OperationReply:
 
 def reply(operation: Operation) -> OperationReply:
     viewer = visibility.viewer_of(operation, Viewers(user()))
+    to_confirm = approval.to_confirm(operation)
     return OperationReply(
-        **_summary(operation, viewer), changes=[_change(change, viewer) for change in operation.changes]
+        **_summary(operation, viewer),
+        changes=[_change(change, viewer, change in to_confirm) for change in operation.changes],
+        needs_override=approval.needs_override(user(), operation),
     )
 
 
@@ -221,10 +226,11 @@ def _reflection(summary: Summary, viewer: Viewer) -> ReflectionReply | None:
     )
 
 
-def _change(change: PlannedChange, viewer: Viewer) -> ChangeReply:
+def _change(change: PlannedChange, viewer: Viewer, takes_typed_name: bool) -> ChangeReply:
     same_name = ("id", "verb", "api_version", "kind", "namespace", "name", "diff", "result")
     return ChangeReply(
         **{name: getattr(change, name) for name in same_name},
         fields=[path for path in change.paths if path],
         error=change.problem and visibility.say(change.problem, viewer),
+        takes_typed_name=takes_typed_name,
     )

@@ -24,7 +24,7 @@ class Target(Input):
 class Update(Target):
     verb: Literal["update"] = "update"
     patch: dict[str, Any] | list[Any]
-    patch_type: Literal["strategic", "merge", "json"] = "strategic"
+    patch_type: Literal["strategic", "merge", "json", "apply"] = "strategic"
 
 
 class Edit(Target):

@@ -10,8 +10,8 @@ from app.platform.settings import Settings
 OF_SETTINGS = [f"YEKE_{name.upper()}" for name in Settings.model_fields]
 READ_ELSEWHERE = ["YEKE_ADMIN_PASSWORD", "YEKE_PROGRAMS_CHANNEL", "YEKE_PROGRAMS_DIR"]
 PROGRAMS = [name for names in [["git"], *programs.PACKAGES.values()] for name in names]
-# Kubernetes and Docker set the first three for a service whose name begins with "yeke".
-_NOT_SETTINGS = re.compile(r"\w+_(SERVICE_(HOST|PORT)\w*=|PORT_\d+_\w+=|PORT=tcp://)|YEKE_TEST_")
+# Kubernetes and Docker set the first three for a service whose name begins with "yeke". The last two are the client's.
+_NOT_SETTINGS = re.compile(r"\w+_(SERVICE_(HOST|PORT)\w*=|PORT_\d+_\w+=|PORT=tcp://)|YEKE_TEST_|YEKE_(URL|TOKEN)=")
 
 
 def complaint() -> str | None:

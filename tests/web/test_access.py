@@ -18,6 +18,8 @@ OWN_ACCOUNT = {
     "accounts.revoke_token",
     "accounts_api.create_token",
     "accounts_api.revoke_token",
+    "accounts_api.revoke_own_token",
+    "terminal.log_in",
 }
 ADMINISTRATION = re.compile(r"/admin/|/api/v1/(repos|users|group-grants|destinations)")
 OPERATORS_WRITE = re.compile(r"(changes|operations|drift)(_api)?\.")

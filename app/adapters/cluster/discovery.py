@@ -28,7 +28,7 @@ class Kind:
     plural: str
     namespaced: bool
     verbs: tuple[str, ...]
-    short_names: tuple[str, ...] = field(default=(), compare=False)
+    other_names: tuple[str, ...] = field(default=(), compare=False)  # its singular and its short names
 
     @property
     def api_version(self) -> str:
@@ -40,8 +40,10 @@ class Kind:
         return f"{self.kind}.{self.group}" if self.group else self.kind
 
     def is_called(self, typed: str) -> bool:
-        name, _, group = typed.strip().lower().partition(".")
-        return name in (self.kind.lower(), self.plural, *self.short_names) and group in ("", self.group)
+        """Return whether kubectl takes this spelling: `deploy`, `deployments.apps`, `Deployment.v1.apps`."""
+        name, _, rest = typed.strip().lower().partition(".")
+        groups = ("", self.group, f"{self.version}.{self.group}")
+        return name in (self.kind.lower(), self.plural, *self.other_names) and rest in groups
 
     def path(self, namespace: str | None, name: str | None = None) -> str:
         within = f"/namespaces/{_segment(namespace)}" if self.namespaced and namespace else ""
@@ -84,8 +86,7 @@ class Discovery:
 
     def find_kind(self, typed: str) -> Kind:
         for fresh in (False, True):
-            self._served(fresh)
-            for kind in self.kinds():
+            for kind in self._served(fresh):  # the preferred version first
                 if kind.is_called(typed):
                     return kind
         raise UnknownKind(typed)
@@ -148,7 +149,7 @@ class Discovery:
                 r["name"],
                 r["namespaced"],
                 tuple(r["verbs"] or ()),
-                tuple(r.get("shortNames", ())),
+                tuple(filter(None, [r.get("singularName"), *r.get("shortNames", ())])),
             )
             for r in listed
             if "/" not in r["name"]

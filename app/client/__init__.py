@@ -1,0 +1,1 @@
+"""`kubectl yeke`: a terminal client of the JSON API. It loads no server code, so that it starts quickly."""

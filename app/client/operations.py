@@ -1,0 +1,117 @@
+"""The commands that work on planned or finished operations."""
+
+import json
+from collections.abc import Sequence
+
+import click
+
+from app.client import card, options
+from app.client.api import Json
+from app.client.approving import Walkthrough, Wishes
+from app.client.errors import BadInput
+from app.client.terminal import local_time, say, table
+from app.client.workplace import Workplace
+
+
+@click.command("list")
+@click.option("--awaiting", "shelf", flag_value="awaiting", default=None, help="Only those that await approval.")
+@click.option("--not-in-repo", "shelf", flag_value="not_in_repo", help="Only those applied, but not in the repo.")
+@click.option("--proposed", "shelf", flag_value="proposed", help="Only those that wait for a merge.")
+@click.option("--limit", type=click.IntRange(1, 200), default=20, show_default=True)
+@options.reading
+def list_operations(place: Workplace, in_json: bool, shelf: str | None, limit: int) -> None:
+    """List the latest operations, of all your clusters unless one is named."""
+    cluster = place.cluster["id"] if place.cluster_name or place.context_name else None
+    found = place.api.get("/operations", show=shelf, cluster=cluster, limit=limit)
+    if in_json:
+        click.echo(json.dumps(found, indent=2))
+    elif not found["items"]:
+        say("No operations found.", err=True)
+    else:
+        table(
+            ["ID", "CLUSTER", "STATUS", "REPO", "BY", "PLANNED", "CHANGE"], [_row(place, op) for op in found["items"]]
+        )
+
+
+def _row(place: Workplace, operation: Json) -> list[object]:
+    states = card.status_words(operation)[0], card.repo_words(operation)[0]
+    planned = local_time(operation["planned_at"])
+    cluster = place.name_of_cluster(operation["cluster"])
+    return [operation["id"], cluster, *states, operation["planned_by"], planned, operation["title"]]
+
+
+@click.command()
+@options.operation
+@click.option("--wait", is_flag=True, help="Wait while it is busy, and exit with 0 only if it is reflected.")
+@options.reading
+def show(place: Workplace, in_json: bool, number: int, wait: bool) -> None:
+    """Print an operation's card."""
+    operation = place.api.get(f"/operations/{number}")
+    if wait:
+        Walkthrough(place, Wishes(in_json=in_json)).watch(lambda: operation)
+    if in_json:
+        click.echo(json.dumps(operation, indent=2))
+    else:
+        card.print_card(place.api, operation, place.name_of_cluster(operation["cluster"]))
+
+
+@click.command()
+@options.operation
+@click.option("--digest", default="", help="Approve only if the plan's digest starts with this.")
+@options.approving
+def approve(place: Workplace, wishes: Wishes, number: int) -> None:
+    """Print a waiting card, and approve it."""
+    Walkthrough(place, wishes, is_new=False).run(lambda: place.api.get(f"/operations/{number}"))
+
+
+@click.command()
+@options.operation
+@options.approving
+def replan(place: Workplace, wishes: Wishes, number: int) -> None:
+    """Plan a stale or refused operation again."""
+    Walkthrough(place, wishes, is_new=False).run(lambda: place.api.send("PATCH", f"/operations/{number}"))
+
+
+@click.command("take-out")
+@options.operation
+@options.objects()
+@options.approving
+def take_out(place: Workplace, wishes: Wishes, number: int, words: Sequence[str]) -> None:
+    """Take one object's change out of a plan."""
+    operation = place.api.get(f"/operations/{number}")
+    place.cluster_name = place.name_of_cluster(operation["cluster"])
+    named = {(target["kind"], target["name"]) for target in place.targets(words)}
+    found = [change for change in operation["changes"] if (change["kind"], change["name"]) in named]
+    found = [change for change in found if place.given_namespace in (None, change["namespace"])]
+    if len(found) != 1:
+        held = ", ".join(map(card.identity, operation["changes"]))
+        raise BadInput(f"Name one object of the plan, with -n if it has namesakes. It holds: {held}")
+    path = f"/operations/{number}/changes/{found[0]['id']}"
+    Walkthrough(place, wishes, is_new=False).run(lambda: place.api.send("DELETE", path))
+
+
+@click.command()
+@options.operation
+@options.reading
+def discard(place: Workplace, in_json: bool, number: int) -> None:
+    """Discard a plan that was not approved."""
+    operation = place.api.send("POST", f"/operations/{number}/discard")
+    say(f"Operation {number} is discarded.")
+    if in_json:
+        click.echo(json.dumps(operation, indent=2))
+
+
+@click.command()
+@options.operation
+@options.approving
+def revert(place: Workplace, wishes: Wishes, number: int) -> None:
+    """Undo a finished operation, in the cluster and the repo."""
+    Walkthrough(place, wishes).run(lambda: place.api.send("POST", f"/operations/{number}/revert"))
+
+
+@click.command()
+@options.operation
+@options.approving
+def retry(place: Workplace, wishes: Wishes, number: int) -> None:
+    """Plan the repo half of an applied operation again."""
+    Walkthrough(place, wishes).run(lambda: place.api.send("POST", f"/operations/{number}/retry"))
