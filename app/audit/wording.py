@@ -17,6 +17,8 @@ from app.platform.audit import Event
 Sentence = str | tuple[dict[str, object], str]
 
 _FROM = N_("The address was %(address)s.")
+_OTHER_REPOS = N_("Further repos: %(other_repo_names)s.")
+_REPO = N_("The repo is %(repo)s.")
 _REASON = N_("Reason: %(reason)s")
 _CHANGED = N_("Changed: %(settings)s.")
 _GRANT: list[Sentence] = [
@@ -41,6 +43,7 @@ SENTENCES: dict[str, list[Sentence]] = {
         N_("Worked out the repo half."),
         N_("It would write %(would_write)s."),
         ({"would_write": []}, N_("It would write nothing.")),
+        _REPO,
     ],
     "operation.approved": [
         N_("Approved the plan."),
@@ -55,6 +58,7 @@ SENTENCES: dict[str, list[Sentence]] = {
         ({"state": "no_counterpart"}, N_("Found nothing in the repo that matches the change.")),
         ({"state": "write_failed"}, N_("The change did not reach the tracked branch.")),
         ({"state": "not_applicable"}, N_("The change does not go to the repo.")),
+        _REPO,
         N_("The commit is %(commit)s on %(branch)s."),
         N_("The cause has the code %(reason)s."),
     ],
@@ -82,9 +86,9 @@ SENTENCES: dict[str, list[Sentence]] = {
     "cluster.credential_replaced": [N_("Replaced the credential of the cluster %(subject)s.")],
     "cluster.removed": [N_("Removed the cluster %(subject)s.")],
     "cluster.handed_over": [N_("Handed the changed fields of %(object)s back to %(manager)s.")],
-    "binding.created": [N_("Bound %(subject)s to the repo %(repo)s."), N_("Namespaces: %(namespaces)s.")],
-    "binding.changed": [N_("Edited the binding of %(subject)s."), N_("Changed: %(changed)s.")],
-    "binding.removed": [N_("Unbound %(subject)s from the repo %(repo)s.")],
+    "binding.created": [N_("Bound %(subject)s to the repo %(repo)s."), _OTHER_REPOS, N_("Namespaces: %(namespaces)s.")],
+    "binding.changed": [N_("Edited the binding of %(subject)s."), N_("Changed: %(changed)s."), _OTHER_REPOS],
+    "binding.removed": [N_("Unbound %(subject)s from the repo %(repo)s."), _OTHER_REPOS],
     "repo.created": [N_("Added the repo %(subject)s."), N_("Its address is %(remote)s.")],
     "repo.changed": [N_("Edited the repo %(subject)s."), _CHANGED],
     "repo.deleted": [N_("Deleted the repo %(subject)s.")],

@@ -4,8 +4,8 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.bindings import previews, service
-from app.bindings.findings import EntryCandidate, Findings
-from app.bindings.forms import NewBinding
+from app.bindings.findings import EntryCandidate, PreviewFindings
+from app.bindings.forms import CopyOfBinding, NewBinding
 from app.bindings.models import Binding, Delivery
 from app.clusters import grants
 from app.clusters import service as clusters
@@ -25,19 +25,19 @@ class BindingReply(Reply):
     entries: list[dict[str, Any]]
     helm: int | None
     sources: list[dict[str, Any]]
+    other_repos: list[dict[str, Any]]
 
     @classmethod
     def of(cls, binding: Binding, granted: list[str] | None) -> "BindingReply":
         """`granted` are the namespaces that the user may read, or None for all."""
-        plain = {name: getattr(binding, name) for name in ("path", "kinds", "delivery", "entries", "helm")}
         sources = binding.sources if user().has(Role.ADMIN) else service.sources_within(binding, granted)
-        return cls(repo=binding.repo_id, namespaces=binding.namespaces_within(granted), sources=sources, **plain)
+        return cls(**binding.stated | {"namespaces": binding.namespaces_within(granted), "sources": sources})
 
 
 class PreviewReply(Reply):
     id: int
     status: Literal["running", "done"]
-    findings: Findings | None
+    findings: PreviewFindings | None
     candidates: list[EntryCandidate] | None  # the likely entries, best first
 
 
@@ -57,6 +57,15 @@ def show_binding(cluster_id: int) -> BindingReply:
 def bind_cluster(cluster_id: int, body: NewBinding) -> BindingReply:
     """Null is "not narrowed"; an empty list covers nothing. Chart credentials that are left out stay as stored."""
     return BindingReply.of(service.bind(user(), clusters.get(cluster_id, user()), body), None)
+
+
+@bp.post("/clusters/<int:cluster_id>/binding/copy")
+@allow(Role.ADMIN)
+@json_route()
+def copy_binding(cluster_id: int, body: CopyOfBinding) -> BindingReply:
+    """Binds this cluster as the other one is bound, but by these entries."""
+    new = service.copy_of(clusters.get(body.cluster, user()), body.entries)
+    return BindingReply.of(service.bind(user(), clusters.get(cluster_id, user()), new), None)
 
 
 @bp.delete("/clusters/<int:cluster_id>/binding")

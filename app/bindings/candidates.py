@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from app.adapters.cluster import ClusterError, Kind
 from app.bindings.findings import EntryCandidate
 from app.bindings.live_objects import LiveObjects
+from app.bindings.models import Binding
+from app.engine import mounts
 from app.engine.addresses import IN_CLUSTER_NAME
 from app.engine.obstacles import covers
 from app.engine.scope import Entry, Scope
@@ -39,12 +41,12 @@ def ranked(
         found = None
         with suppress(Failure):
             found = list(_counted(survey(tree, replace(scope, entries=(entry,)), tools), live)) if go_on() else None
-        counted += found or [_Counted(_candidate(entry))]
+        counted += found or [_Counted(_candidate(entry, live.binding))]
     with suppress(ClusterError):
         _count_differing(counted, live)
-    chosen = {(entry.path, entry.values, entry.destination or entry.server) for entry in scope.entries}
+    chosen = [_key(_candidate(entry, live.binding, entry.destination or entry.server or "")) for entry in scope.entries]
     for one in (each.candidate for each in counted):
-        one.is_chosen = (one.path, tuple(one.values), one.destination or one.server) in chosen
+        one.is_chosen = _key(one) in chosen
     return sorted((each.candidate for each in counted), key=_rank)[:MAX_CANDIDATES]
 
 
@@ -52,9 +54,17 @@ def _rank(one: EntryCandidate) -> tuple[int, int, int]:
     return -(one.matched or 0), one.differing, (one.declared or 0) - (one.matched or 0)
 
 
-def _candidate(entry: Entry, destination: str = "") -> EntryCandidate:
+def _key(one: EntryCandidate) -> tuple[object, ...]:
+    return one.repo, one.path, one.values, one.destination or one.server
+
+
+def _candidate(entry: Entry, binding: Binding, destination: str = "") -> EntryCandidate:
     name, server = (None, destination) if "://" in destination else (destination or None, None)
-    return EntryCandidate(path=entry.path, values=list(entry.values), destination=name, server=server)
+    path, *values = map(mounts.inside, (entry.path, *entry.values))
+    one = EntryCandidate(path=path, values=values, destination=name, server=server)
+    if (part := binding.mounts[mounts.of(entry.path)]) is not binding:
+        one.repo, one.repo_name = part.repo_id, part.repo.name
+    return one
 
 
 def _counted(repo: Survey, live: LiveObjects) -> Iterator[_Counted]:
@@ -64,7 +74,7 @@ def _counted(repo: Survey, live: LiveObjects) -> Iterator[_Counted]:
         sources = {s for s in repo.sources if destination in ("", s.destination or IN_CLUSTER_NAME)}
         objects = [found.declared for found in repo.objects if found.source in sources]
         objects = [each for each in objects if not is_a_reconcilers(*each.identity[:2])]
-        one = _Counted(_candidate(repo.workspace.scope.entries[0], destination))
+        one = _Counted(_candidate(repo.workspace.scope.entries[0], live.binding, destination))
         one.candidate.sources, one.candidate.not_followed = len(sources), len(sources & repo.failures.keys())
         one.candidate.declared = len({each.identity for each in objects if live.binding.covers(each.identity)})
         with suppress(ClusterError):

@@ -2,9 +2,10 @@
 
 from app.adapters.cluster import ClusterError
 from app.bindings import source_tree
-from app.bindings.findings import Findings, NamespaceFinding, SourceFinding
+from app.bindings.checkouts import Checkouts
+from app.bindings.findings import NamespaceFinding, PreviewFindings, SourceFinding
 from app.bindings.live_objects import LiveObjects
-from app.bindings.models import Binding, lies_within
+from app.bindings.models import Binding
 from app.engine.stage import Source
 from app.engine.survey import Survey
 from app.kube import Identity
@@ -19,16 +20,15 @@ _USUALLY_DECLARED = {
 _OWN_OBJECTS = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default"), ("Service", "kubernetes")}
 
 
-def measure(declared: Survey, binding: Binding, live: LiveObjects) -> Findings:
+def measure(declared: Survey, checkouts: Checkouts, live: LiveObjects) -> PreviewFindings:
     """Return the sources, with how many live objects within the binding have a counterpart in them."""
-    sources = source_tree.described(declared)
-    edited = {settings["values"][-1]["path"] for settings in binding.sources if settings["values"]}
-    findings = Findings(
-        repo=binding.repo_id,
-        sources=list(sources.values()),
-        notes=list(declared.discovered.notes),
-        unused_settings=sorted({s["path"] for s in binding.sources} - {s.path for s in sources}),
-        values_outside_scope=sorted(file for file in edited if not lies_within(file, binding.scope_path)),
+    binding, workspace = checkouts.binding, declared.workspace
+    sources = source_tree.described(declared, binding)
+    edited = {settings.values[-1].path for settings in workspace.scope.sources if settings.values}
+    findings = PreviewFindings(
+        **dict(source_tree.tree_of(declared, checkouts, sources.values())),
+        unused_settings=sorted({s.path for s in workspace.scope.sources} - {s.path for s in sources}),
+        values_outside_scope=sorted(file for file in edited if not workspace.in_scope(workspace.resolve(file) or file)),
     )
     in_repo = {found.declared.identity[:2] for found in declared.objects}
     try:
@@ -42,7 +42,11 @@ def measure(declared: Survey, binding: Binding, live: LiveObjects) -> Findings:
 
 
 def _count(
-    identity: Identity, binding: Binding, declared: Survey, findings: Findings, sources: dict[Source, SourceFinding]
+    identity: Identity,
+    binding: Binding,
+    declared: Survey,
+    findings: PreviewFindings,
+    sources: dict[Source, SourceFinding],
 ) -> None:
     counterparts = declared.find(identity)
     if not counterparts and _is_the_clusters_own(identity, binding):

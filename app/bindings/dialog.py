@@ -1,6 +1,6 @@
 """Converts between a binding and the flat fields of its dialog.
 
-The fields of a list's rows are named `entries.N.FIELD` and `sources.N.FIELD`.
+The fields of a list's rows are named `other_repos.N.FIELD`, `entries.N.FIELD` and `sources.N.FIELD`.
 """
 
 import re
@@ -18,6 +18,9 @@ from app.platform.errors import Invalid
 
 Fields = dict[str, Any]
 
+LISTS = ("other_repos", "entries", "sources")
+_ROW = rf"({'|'.join(LISTS)})\.(\d+)"
+_OF_A_CANDIDATE = ("path", "repo", "values", "destination", "server")
 _CHART = ("repository", "name", "version")
 
 
@@ -26,6 +29,8 @@ def fields_of(binding: Binding | None) -> Fields:
         return {"delivery": Delivery.DIRECT, "namespaces_mode": "all", "kinds_mode": "all"}
     fields: Fields = {"repo": binding.repo_id, "path": binding.path, "delivery": binding.delivery}
     fields["helm"] = binding.helm
+    for number, other in enumerate(binding.other_repos):
+        fields |= {f"other_repos.{number}.{name}": value for name, value in other.stated.items()}
     for number, entry in enumerate(binding.entries):
         fields |= _fields_of_entry(number, entry)
     for name, listed in (("namespaces", binding.namespaces), ("kinds", binding.kinds)):
@@ -63,20 +68,38 @@ def with_entry(fields: Mapping[str, Any], chosen: str) -> Fields:
     """Return the fields with a further entry. `chosen` holds a candidate's fields as a query string, or is empty."""
     new = max(row_numbers(fields, "entries"), default=-1) + 1
     given = dict(parse_qsl(chosen))
-    added = {f"entries.{new}.{name}": given.get(name, "") for name in ("path", "values", "destination", "server")}
+    added = {f"entries.{new}.{name}": given.get(name, "") for name in _OF_A_CANDIDATE}
     return {**fields, **added, "focus": f"entries.{new}"}
 
 
-def with_source(fields: Mapping[str, Any], layout: str, path: str) -> Fields:
-    """Return the fields with settings for a source, which gets a second set only as a further release."""
+def with_repo(fields: Mapping[str, Any], repo: str) -> Fields:
+    """Return the fields with a further repo, given by its id, or still to be chosen."""
+    new = f"other_repos.{max(row_numbers(fields, 'other_repos'), default=-1) + 1}"
+    return {**fields, f"{new}.repo": repo, f"{new}.path": "", "focus": new}
+
+
+def as_copy_of(fields: Mapping[str, Any], binding: Binding) -> Fields:
+    """Return another cluster's binding with the entries that the dialog holds, since the other's would be wrong."""
+    copied = {name: value for name, value in fields_of(binding).items() if not name.startswith("entries.")}
+    return copied | {name: value for name, value in fields.items() if name.startswith("entries.")}
+
+
+def with_source(fields: Mapping[str, Any], chosen: str) -> Fields:
+    """Return the fields with settings for a source, which gets a second set only as a further release.
+
+    `chosen` is "LAYOUT:PATH", or "LAYOUT REPO:PATH" with the id of a further repo.
+    """
+    kind, _colon, path = chosen.partition(":")
+    layout, _space, repo = kind.partition(" ")
     numbers = row_numbers(fields, "sources")
-    same = [number for number in numbers if fields[f"sources.{number}.path"] == path]
+    same = [n for n in numbers if (fields[f"sources.{n}.path"], fields.get(f"sources.{n}.repo", "")) == (path, repo)]
     if unnamed := [number for number in same if not fields.get(f"sources.{number}.release")]:
         return {**fields, "focus": f"sources.{unnamed[0]}"}
     new = max(numbers, default=-1) + 1
     chart = {f"sources.{new}.chart.{name}": fields.get(f"sources.{same[0]}.chart.{name}") for name in _CHART if same}
     layout = "remote" if any(chart.values()) else layout
-    return {**fields, **chart, f"sources.{new}.path": path, f"sources.{new}.layout": layout, "focus": f"sources.{new}"}
+    added = {f"sources.{new}.{name}": value for name, value in (("path", path), ("repo", repo), ("layout", layout))}
+    return {**fields, **chart, **added, "focus": f"sources.{new}"}
 
 
 def without_row(fields: Mapping[str, Any], row: str) -> Fields:
@@ -87,20 +110,23 @@ def without_row(fields: Mapping[str, Any], row: str) -> Fields:
 def parse(fields: Mapping[str, Any]) -> NewBinding:
     typed = {name: fields[name] for name in ("repo", "path", "delivery", "helm") if fields.get(name)}
     lists = {name: narrowed(fields, name) for name in ("namespaces", "kinds")}
+    others = [_typed_row(fields, "other_repos", number) for number in row_numbers(fields, "other_repos")]
     entries = [_typed_row(fields, "entries", number) for number in row_numbers(fields, "entries")]
     sources = [_source(_typed_row(fields, "sources", number)) for number in row_numbers(fields, "sources")]
-    return NewBinding.parse({**typed, **lists, "entries": entries, "sources": sources})
+    return NewBinding.parse({**typed, **lists, "other_repos": others, "entries": entries, "sources": sources})
 
 
 def _typed_row(fields: Mapping[str, Any], name: str, number: int) -> Fields:
-    """Return a row's filled fields, with its values files as a list."""
+    """Return a row's filled fields, with any values files as a list."""
     prefix = f"{name}.{number}."
     typed = {each.removeprefix(prefix): value for each, value in fields.items() if each.startswith(prefix) and value}
-    return {**typed, "values": [line for line in typed.get("values", "").splitlines() if line.strip()]}
+    if "values" in typed:
+        typed["values"] = [line for line in typed["values"].splitlines() if line.strip()]
+    return typed
 
 
 def _source(typed: Fields) -> Fields:
-    plain = ("path", "exclude", "namespace", "load_anywhere", "release", "values", "extra_values")
+    plain = ("path", "repo", "exclude", "namespace", "load_anywhere", "release", "values", "extra_values")
     source: Fields = {name: typed[name] for name in plain if name in typed}
     if typed.get("layout") == "remote":
         source["chart"] = {n.removeprefix("chart."): v for n, v in typed.items() if n.startswith("chart.")}
@@ -111,7 +137,7 @@ def beside_their_fields(error: Invalid, fields: Mapping[str, Any]) -> Invalid:
     """Return the error under the dialog's field names. It names a row by its place, and a values file by its line."""
 
     def field(name: str) -> str:
-        found = re.fullmatch(r"(entries|sources)\.(\d+)\.(values|labels|chart\.\w+|\w+).*", name)
+        found = re.fullmatch(_ROW + r"\.(values|labels|chart\.\w+|\w+).*", name)
         if not found:
             return name.partition(".")[0]
         return f"{found[1]}.{row_numbers(fields, found[1])[int(found[2])]}.{found[3]}"
@@ -123,10 +149,10 @@ def sentences(error: Invalid, fields: Mapping[str, Any]) -> list[str]:
     """Return the error as sentences for the preview, which cannot mark the fields."""
 
     def label(name: str) -> str:
-        found = re.fullmatch(r"((entries|sources)\.\d+)\.(.+)", name)
+        found = re.fullmatch(_ROW + r"\.(.+)", name)
         if not found:
             return name
-        unnamed = _("New entry") if found[2] == "entries" else _("New source")
-        return f"{fields[f'{found[1]}.path'] or unnamed}, {found[3]}"
+        unnamed = {"other_repos": _("Further repo"), "entries": _("New entry"), "sources": _("New source")}[found[1]]
+        return f"{fields[f'{found[1]}.{found[2]}.path'] or unnamed}, {found[3]}"
 
     return [f"{label(name)}: {sentence}" for name, sentence in beside_their_fields(error, fields).fields.items()]

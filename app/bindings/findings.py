@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, PlainSerializer, computed_field
 
 from app.bindings.wording import say
+from app.engine import mounts
 from app.engine.stage import Layout
 from app.messages import Message
 
@@ -17,6 +18,7 @@ class SourceFinding(BaseModel):
 
     name: str = ""  # a folder, or a declaration such as "Application shop"
     path: str
+    repo: int | None = None  # where it lies in a further repo, whose name then starts `path`
     layout: Layout
     release: str | None
     namespace: str | None  # as stated or declared
@@ -37,6 +39,11 @@ class SourceFinding(BaseModel):
     namesakes_in: list[str] = []
 
     @property
+    def own_path(self) -> str:
+        """Return the path from the top of its own repo."""
+        return mounts.inside(self.path)
+
+    @property
     def needs_attention(self) -> bool:
         return not self.excluded and bool(self.failure or self.pinned or self.unknown)
 
@@ -45,9 +52,22 @@ class SourceFinding(BaseModel):
         return self.failure is not None and self.failure.code == "remote_input"
 
 
+class RepoFinding(BaseModel):
+    """One of the binding's repos."""
+
+    id: int
+    name: str
+    commit: str  # empty if there is no copy of it
+    problem: Said | None  # why it could not be fetched; `commit` is then an old one
+    allows_network: bool
+    is_read: bool  # by any source
+
+
 class SourceTree(BaseModel):
-    problem: Said | None = None  # the repo could not be read, so nothing else is known
-    commit: str = ""
+    problem: Said | None = None  # no repo could be read, so nothing else is known
+    commit: str = ""  # of the first repo
+    repos: list[RepoFinding] = []
+    unbound_repos: list[str] = []  # the addresses that declarations name, and that no bound repo has
     sources: list[SourceFinding] = []
     notes: list[Said] = []  # about files that could not be read
 
@@ -62,7 +82,6 @@ class Origin(BaseModel):
 
 class Origins(BaseModel):
     problem: Said | None = None  # why it may be declared although no declaration was found
-    commit: str = ""
     origins: list[Origin] = []
 
 
@@ -70,6 +89,8 @@ class EntryCandidate(BaseModel):
     """A folder that the reconciler may have been pointed at. The counts are None where they could not be had."""
 
     path: str
+    repo: int | None = None  # where it lies in a further repo
+    repo_name: str | None = None
     values: list[str] = []
     destination: str | None = None
     server: str | None = None
@@ -87,10 +108,9 @@ class NamespaceFinding(BaseModel):
     examples: list[str] = []  # a few live objects without a counterpart
 
 
-class Findings(SourceTree):
+class PreviewFindings(SourceTree):
     """What a preview found."""
 
-    repo: int | None = None
     unused_settings: list[str] = []  # paths that have settings but are no source
     values_outside_scope: list[str] = []  # stated values files that edits would go to, and cannot
     cluster_problem: Said | None = None  # nothing was counted

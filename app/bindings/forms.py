@@ -15,6 +15,7 @@ from app.platform.inputs import Id, Input, Line, Name
 from app.repos.forms import Certificates, ChartRepository, RepoPath
 
 MAX_EXTRA_VALUES = 200_000  # characters
+MAX_OTHER_REPOS = 50
 
 
 def _matching(pattern: str, text: str, sentence: str) -> str:
@@ -120,6 +121,7 @@ class SourceInput(Input):
     values: list[Values] = Field(default_factory=list, max_length=50)
     extra_values: Annotated[dict[str, Any], BeforeValidator(_mapping)] = Field(default_factory=dict, repr=False)
     chart: ChartInput | None = None
+    repo: Id | None = None  # as for an entry
 
 
 class EntryInput(Input):
@@ -131,12 +133,18 @@ class EntryInput(Input):
     destination: Name | None = None
     server: Annotated[Line, AfterValidator(_server)] | None = None
     labels: Annotated[dict[Line, Line], Field(max_length=100), BeforeValidator(_labels)] | None = None
-    repo: Id | None = Field(default=None, exclude=True)  # the binding's own, if given
+    repo: Id | None = None  # that its paths lie in; the binding's first, if left out
 
     @field_validator("values", mode="before")
     @classmethod
     def _as_list(cls, typed: Any) -> Any:
         return [typed] if isinstance(typed, str) else [] if typed is None else typed
+
+
+class OtherRepoInput(Input):
+    repo: Id
+    path: Path | None = None
+    delivery: Delivery | None = None
 
 
 class NewBinding(Input):
@@ -148,6 +156,12 @@ class NewBinding(Input):
     entries: list[EntryInput] | None = Field(default=None, max_length=100)
     helm: Annotated[HelmMajor, BeforeValidator(_helm_major)] | None = None
     sources: list[SourceInput] | None = Field(default=None, max_length=1000)
+    other_repos: list[OtherRepoInput] | None = Field(default=None, max_length=MAX_OTHER_REPOS)
+
+
+class CopyOfBinding(Input):
+    cluster: Id  # whose binding is copied
+    entries: list[EntryInput] = Field(max_length=100)
 
 
 class ChosenRepo(Input):

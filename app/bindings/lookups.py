@@ -7,10 +7,11 @@ from flask_babel import gettext as _
 from sqlalchemy import delete, or_, select, update
 
 from app.bindings import source_tree
+from app.bindings.checkouts import Checkouts
 from app.bindings.findings import Origin, Origins, SourceTree
 from app.bindings.models import Binding, Lookup
 from app.bindings.previews import PATIENCE, is_awaited
-from app.bindings.tools import scope_for, tools_for
+from app.bindings.tools import tools_for
 from app.clusters.connection import connect
 from app.clusters.models import Cluster
 from app.engine import missing
@@ -24,7 +25,6 @@ from app.platform.columns import showable
 from app.platform.db import now, session
 from app.platform.errors import NotFound
 from app.platform.queue import enqueue
-from app.repos.connection import mirror
 
 JOB = "jobs.bindings.look_up_sources"
 FRESH = timedelta(seconds=15)  # for so long an answer serves everyone who asks the same
@@ -38,7 +38,7 @@ def subject_of(api_version: str, identity: Identity) -> str:
 def ask(binding: Binding, subject: str) -> Lookup:
     """Return a lookup that is fresh or under way, and start one if there is none."""
     question = {"cluster_id": binding.cluster_id, "subject": subject}
-    question["basis"] = f"{binding.version} {binding.repo.version}"
+    question["basis"] = f"{binding.version} {binding.repo_versions}"
     under_way = Lookup.answered_at.is_(None) & (Lookup.started_at > now() - PATIENCE)
     usable = select(Lookup).filter_by(**question).where(or_(under_way, Lookup.answered_at > now() - FRESH))
     if lookup := session.scalar(usable.order_by(Lookup.id.desc()).limit(1)):
@@ -79,20 +79,18 @@ def run(lookup_id: int) -> None:
 
 
 def _answer(cluster: Cluster, binding: Binding, subject: str) -> SourceTree | Origins:
-    remote = mirror(binding.repo)
-    commit = remote.fetch(binding.repo.branch)
-    repo = survey(remote.tree(commit), scope_for(cluster, binding), tools_for(binding))
+    checkouts = Checkouts.of_all(binding)
+    repo = survey(checkouts.tree(), checkouts.scope(cluster), tools_for(binding))
     if subject == ALL_SOURCES:
-        sources = list(source_tree.described(repo).values())
-        return SourceTree(commit=commit, sources=sources, notes=list(repo.discovered.notes))
+        return source_tree.tree_of(repo, checkouts, source_tree.described(repo, binding).values())
     api_version, kind, namespace, name = json.loads(subject)
     identity = Identity(api_version.rpartition("/")[0], kind, namespace, name)
     if found := repo.find(identity) or _under_another_hash(repo, identity):
-        return Origins(commit=commit, origins=[_origin(repo, each) for each in found])
+        return Origins(origins=[_origin(repo, each) for each in found])
     kube = connect(cluster)
     if live := kube.get(kube.kind(api_version, kind), namespace, name):
         missing.check_could_look(repo, identity, Change(live, live))
-    return Origins(commit=commit, problem=missing.in_another_repo(repo, identity))
+    return Origins(problem=missing.in_another_repo(repo, identity))
 
 
 def _under_another_hash(repo: Survey, identity: Identity) -> list[Found]:

@@ -12,11 +12,12 @@ from sqlalchemy import delete, select, update
 
 from app.accounts.models import User
 from app.bindings import candidates, coverage
-from app.bindings.findings import EntryCandidate, Findings
+from app.bindings.checkouts import Checkouts
+from app.bindings.findings import EntryCandidate, PreviewFindings
 from app.bindings.live_objects import LiveObjects
 from app.bindings.models import Binding, Preview
-from app.bindings.service import FIELDS
-from app.bindings.tools import scope_for, tools_for
+from app.bindings.service import restored
+from app.bindings.tools import tools_for
 from app.clusters.connection import connect
 from app.clusters.models import Cluster
 from app.engine.survey import RETRY_SECONDS, survey
@@ -26,20 +27,18 @@ from app.platform.columns import showable
 from app.platform.db import now, session
 from app.platform.errors import NotFound
 from app.platform.queue import enqueue, enqueue_now
-from app.repos.connection import learn_default_branch, mirror
-from app.repos.models import Repo
 
 JOB = "jobs.bindings.preview_binding"
 GRACE = timedelta(seconds=5)  # for a worker to take the job
 PATIENCE = timedelta(minutes=10)  # a job that is silent for longer has no worker
 RANKING_SECONDS = 120  # after which the remaining candidates are listed without counts
-INTERRUPTED = Findings(problem=Message("preview_interrupted"))
+INTERRUPTED = PreviewFindings(problem=Message("preview_interrupted"))
 
 
 def start(actor: User, cluster: Cluster, draft: Binding) -> Preview:
     """Start a preview in place of the user's earlier preview, whose job then finds nothing to do."""
     session.execute(delete(Preview).filter_by(cluster_id=cluster.id, user_id=actor.id))
-    preview = Preview(cluster_id=cluster.id, user_id=actor.id, draft={name: getattr(draft, name) for name in FIELDS})
+    preview = Preview(cluster_id=cluster.id, user_id=actor.id, draft=draft.stated)
     session.add(preview)
     session.flush()
     enqueue(JOB, preview.id, background=True)
@@ -47,11 +46,11 @@ def start(actor: User, cluster: Cluster, draft: Binding) -> Preview:
     return preview
 
 
-def findings(cluster: Cluster, preview_id: int) -> Findings | None:
+def findings(cluster: Cluster, preview_id: int) -> PreviewFindings | None:
     """Return what the preview found, or None while its job is at work."""
     preview = _get(cluster, preview_id)
     if preview.findings is not None:
-        return Findings.model_validate(preview.findings)
+        return PreviewFindings.model_validate(preview.findings)
     return None if is_awaited(JOB, preview_id, _lease_name(preview_id), preview.started_at) else INTERRUPTED
 
 
@@ -91,27 +90,25 @@ def run(preview_id: int) -> None:
             session.commit()
 
         try:
-            if not held.is_hopeless and (repo := session.get(Repo, preview.draft["repo_id"])):
-                cluster = session.get_one(Cluster, preview.cluster_id)
-                binding = Binding(cluster_id=cluster.id, repo=repo, **preview.draft)
-                _try_out(cluster, binding, store, partial(_exists, preview_id))
+            if not held.is_hopeless and "repo" in preview.draft:  # else it was started before an upgrade
+                with suppress(NotFound):  # a repo was deleted meanwhile
+                    cluster, binding = session.get_one(Cluster, preview.cluster_id), restored(preview.draft)
+                    binding.cluster_id = cluster.id
+                    _try_out(cluster, binding, store, partial(_exists, preview_id))
         except Failure as failure:
-            store(findings=Findings(problem=failure.message).model_dump())
+            store(findings=PreviewFindings(problem=failure.message).model_dump())
         finally:  # so that the dialog stops waiting after a fault, too
             store(**{"findings": INTERRUPTED.model_dump(), "candidates": []} | results, draft=None)
 
 
 def _try_out(cluster: Cluster, binding: Binding, store: Callable[..., None], is_wanted: Callable[[], bool]) -> None:
     """Store the findings and the candidate entries, each as soon as it is known."""
-    remote = mirror(binding.repo)
-    commit = remote.fetch(binding.repo.branch)
-    learn_default_branch(binding.repo)
-    tree, scope, tools = remote.tree(commit), scope_for(cluster, binding), tools_for(binding)
+    checkouts = Checkouts.of_all(binding, ask_for_head=True)
+    tree, scope, tools = checkouts.tree(), checkouts.scope(cluster), tools_for(binding)
     live = LiveObjects(partial(connect, cluster), binding)
 
     def measure() -> None:
-        found = coverage.measure(survey(tree, scope, tools, RETRY_SECONDS), binding, live)
-        store(findings=found.model_copy(update={"commit": commit}).model_dump())
+        store(findings=coverage.measure(survey(tree, scope, tools, RETRY_SECONDS), checkouts, live).model_dump())
 
     def rank() -> None:
         end = time.monotonic() + RANKING_SECONDS

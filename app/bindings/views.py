@@ -5,13 +5,16 @@ from flask_babel import gettext as _
 
 from app.accounts.models import Role
 from app.bindings import dialog, previews, progress, service, source_tree
-from app.bindings.findings import Findings
+from app.bindings.findings import PreviewFindings
 from app.bindings.forms import ChosenRepo
 from app.bindings.wording import say
+from app.clusters import grants
 from app.clusters import service as clusters
 from app.clusters.models import Cluster
+from app.engine.addresses import has_address
 from app.platform.errors import Invalid, Problem
 from app.repos import service as repos
+from app.repos.models import Repo
 from app.web.access import allow, user
 from app.web.forms import Form, go_to, query
 
@@ -26,9 +29,14 @@ bp.add_app_template_global(progress.sentence, "reading_progress")
 def edit(cluster_id: int) -> Response:
     cluster = clusters.get(cluster_id, user())
     form = Form(**dialog.fields_of(cluster.binding))
+    others = {each: each.binding for each in grants.reach(user()) if each.binding and each is not cluster}
     if "add_source" in form.values:
-        layout, _colon, path = form.values["add_source"].partition(":")
-        form.values = dialog.with_source(form.values, layout, path)
+        form.values = dialog.with_source(form.values, form.values["add_source"])
+    elif "add_repo" in form.values:
+        form.values = dialog.with_repo(form.values, form.values["add_repo"])
+    elif "copy" in form.values:
+        if origin := next((each for each in others if str(each.id) == form.values.get("copy_from")), None):
+            form.values = {**dialog.as_copy_of(form.values, others[origin]), "copied": origin.name}
     elif "add_entry" in form.values:
         form.values = dialog.with_entry(form.values, form.values["add_entry"])
     elif "drop_row" in form.values:
@@ -42,7 +50,8 @@ def edit(cluster_id: int) -> Response:
         "bindings/_form.html" if form.sent else "bindings/_dialog.html",
         cluster=cluster,
         repos=repos.all_repos(),
-        rows={name: dialog.row_numbers(form.values, name) for name in ("entries", "sources")},
+        rows={name: dialog.row_numbers(form.values, name) for name in dialog.LISTS},
+        bound_clusters=list(others),
     )
 
 
@@ -55,7 +64,7 @@ def _save(cluster: Cluster, form: Form) -> bool:
         binding = service.bind(user(), cluster, new)
     except Invalid as error:
         raise dialog.beside_their_fields(error, form.values) from None
-    flash(_("%(cluster)s is bound to %(repo)s.", cluster=cluster.name, repo=binding.repo.name))
+    flash(_("%(cluster)s is bound to %(repo)s.", cluster=cluster.name, repo=binding.repo_names))
     return True
 
 
@@ -109,7 +118,7 @@ def show_sources(cluster_id: int, preview_id: int) -> str:
     return _render_findings("bindings/_source_rows.html", cluster, preview_id, previews.findings(cluster, preview_id))
 
 
-def _render_findings(template: str, cluster: Cluster, preview_id: int, findings: Findings | None) -> str:
+def _render_findings(template: str, cluster: Cluster, preview_id: int, findings: PreviewFindings | None) -> str:
     return render_template(
         template,
         cluster=cluster,
@@ -118,8 +127,15 @@ def _render_findings(template: str, cluster: Cluster, preview_id: int, findings:
         page=source_tree.page(findings.sources if findings else [], query(source_tree.Filter)),
         rows_address=url_for(".show_sources", cluster_id=cluster.id, preview_id=preview_id),
         in_dialog=True,
+        records=_records_of(findings.unbound_repos if findings else []),
         say=say,
     )
+
+
+def _records_of(addresses: list[str]) -> dict[str, list[Repo]]:
+    """Return the registered repos that have each address."""
+    known = repos.all_repos() if addresses else []
+    return {one: [r for r in known if has_address((r.remote, *r.other_addresses), one)] for one in addresses}
 
 
 @bp.get("/previews/<int:preview_id>/candidates")

@@ -3,17 +3,17 @@
 import structlog
 from sqlalchemy import select
 
+from app.bindings.checkouts import Checkouts
 from app.bindings.models import Binding
-from app.bindings.tools import scope_for, tools_for
+from app.bindings.tools import tools_for
 from app.clusters.models import Cluster
 from app.engine.survey import survey
 from app.messages import Failure
 from app.platform.db import session
 from app.platform.entitlement import gitops_licensed
-from app.repos.connection import mirror
 
 log = structlog.get_logger()
-_warmed: dict[int, tuple[str, str]] = {}  # by cluster: the commit and the scope that this process last rendered
+_warmed: dict[int, tuple[str, str]] = {}  # by cluster: the commits and the scope that this process last rendered
 
 
 def warm_all() -> None:
@@ -28,9 +28,9 @@ def warm_all() -> None:
 
 
 def _warm(cluster: Cluster, binding: Binding) -> None:
-    remote = mirror(binding.repo)
-    commit, scope = remote.fetch(binding.repo.branch), scope_for(cluster, binding)
+    checkouts = Checkouts.of_all(binding)
+    scope = checkouts.scope(cluster)
     # With more bindings than the cache holds, rendering unchanged ones again would push out those in use.
-    if _warmed.get(cluster.id) != (state := (commit, repr(scope))):
+    if _warmed.get(cluster.id) != (state := (repr(checkouts.heads), repr(scope))):
         _warmed[cluster.id] = state
-        survey(remote.tree(commit), scope, tools_for(binding)).others  # noqa: B018 (a cached property)
+        survey(checkouts.tree(), scope, tools_for(binding)).others  # noqa: B018 (a cached property)

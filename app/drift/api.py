@@ -27,6 +27,7 @@ class ItemReply(Reply):
     kind: str
     namespace: str
     name: str
+    repo: str | None
     situation: str
     fields: list[str]
     values: list[ValueReply]
@@ -98,6 +99,7 @@ def _reply(cluster_id: int) -> DriftReply:
 def _item(item: Item) -> ItemReply:
     return ItemReply(
         **item.identity._asdict(),
+        repo=item.repo,
         situation=item.situation,
         fields=[name for name in item.names if name],
         values=[_value(field) for field in item.fields if field.path],

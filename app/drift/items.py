@@ -38,6 +38,16 @@ class Item:
         return bool(self.seen and self.change and self.change.id in self.seen.undone)
 
     @property
+    def repo(self) -> str | None:
+        """The name of its repo, where the binding has several."""
+        if self.seen and self.seen.repo:
+            return self.seen.repo
+        operation = self.change.operation if self.change else None
+        binding = operation.cluster.binding if operation else None
+        part = binding.part_in(operation.named_repo_id) if operation and binding and binding.other_repos else None
+        return part.repo.name if part else None
+
+    @property
     def situation(self) -> Literal["differs", "missing", "undeclared"]:
         declared, live = self.sides
         return "missing" if live is None else "undeclared" if declared is None else "differs"

@@ -13,7 +13,7 @@ from app.drift.excuses import Excuses, is_passing, makers_by_hand
 from app.drift.filling import as_sent
 from app.drift.models import Difference
 from app.drift.scanning import Pair, Scan
-from app.engine import bare_keys, missing
+from app.engine import bare_keys, missing, mounts
 from app.engine.proof.side_effects import renamed
 from app.engine.stage import Found
 from app.engine.survey import Survey
@@ -33,6 +33,7 @@ class ReadResult:
     differences: dict[Identity, Difference] = field(default_factory=dict)
     gaps: list[tuple[str | None, Message]] = field(default_factory=list)  # each with the namespace that it concerns
     seen: set[Identity] = field(default_factory=set)
+    unjudged: set[Identity] = field(default_factory=set)  # a repo that may decide them could not be fetched
     settled: list[PlannedChange] = field(default_factory=list)  # the repo has them after all
 
     def add_gap(self, namespace: str | None, why: Message) -> None:
@@ -54,6 +55,9 @@ class Judge:
         identity, declarations = pair.target.identity, pair.target.declarations
         if not declarations and (identity in self.findings.seen or not self._is_undeclared(identity, pair.live)):
             return
+        if any(self.repo.why_outdated(found.source) for found in declarations):  # which is a gap of its own
+            self.findings.unjudged.add(identity)
+            return
         try:
             verdicts = [(self._declared(found, pair), found) for found in declarations]
             paths = [self._differing(pair, declared, found) for declared, found in verdicts]
@@ -64,6 +68,8 @@ class Judge:
             self.findings.add_gap(identity.namespace, reason if reason.code == "gap" else _unchecked(reason, identity))
             return
         self._keep(identity, [declared for declared, _ in verdicts], pair.live, min(paths, key=len, default=[]))
+        if (kept := self.findings.differences.get(identity)) and self.scan.binding.other_repos and declarations:
+            kept.repo = self._repos_of(declarations[0])
         if pair.live and len(verdicts) == 1 and not controller_of(pair.live):
             self.leftovers.hand_over(pair.kind, pair.live, verdicts[0][0])
 
@@ -148,6 +154,8 @@ class Judge:
         with suppress(Failure):
             missing.check_could_look(self.repo, identity, Change(obj, obj))
             return not missing.namesake(self.repo, identity) or identity in self.unreflected
+        if self.repo.workspace.scope.unreachable:
+            self.findings.unjudged.add(identity)
         return False
 
     def _keep(self, identity: Identity, declarations: list[Obj], live: Obj | None, paths: list[FieldPath]) -> None:
@@ -165,6 +173,12 @@ class Judge:
             steps = [path_to_json(path) for path in paths]
             found = Difference(**identity._asdict(), steps=steps, undone=undone, declared=shown, live=now)
             self.findings.differences[identity] = found
+
+    def _repos_of(self, found: Found) -> str:
+        """Return the names of the repos that hold the files of the object's source, besides its declaration."""
+        files = found.source.files - found.source.incidental or {found.source.path}
+        held = set(map(mounts.of, files))
+        return ", ".join(repo.name for repo in self.repo.workspace.scope.repos if repo.mount in held)
 
     def _random_paths(self, found: Found) -> Set[FieldPath]:
         return self.repo.volatile(found.source).fields.get(found.declared.identity, frozenset())

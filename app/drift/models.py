@@ -58,6 +58,7 @@ class Difference(AboutAnObject, Base):
 
     steps: Mapped[list[Any]]  # the paths that differ; the empty one where only one side has the object
     undone: Mapped[list[Any]]  # the ids of changes that the cluster no longer has
+    repo: Mapped[str | None]  # the names of those that declare it, where the binding has several
     # Both with Secret values masked.
     declared: Mapped[Obj | None] = mapped_column(Encrypted, deferred_group="objects")
     live: Mapped[Obj | None] = mapped_column(Encrypted, deferred_group="objects")

@@ -8,6 +8,7 @@ from datetime import datetime
 import structlog
 from sqlalchemy import delete, select, true
 
+from app.bindings.checkouts import Checkouts
 from app.bindings.models import Binding
 from app.bindings.tools import tools_for
 from app.clusters.connection import connect
@@ -17,6 +18,7 @@ from app.drift.autoscalers import Autoscalers
 from app.drift.judging import Judge, ReadResult
 from app.drift.models import Acknowledgement, Difference, DriftRead
 from app.drift.scanning import Scan
+from app.engine import mounts
 from app.engine.survey import RETRY_SECONDS, survey
 from app.kube import Identity
 from app.messages import Failure, Message, message
@@ -25,7 +27,6 @@ from app.operations.commit.handover import Leftovers
 from app.operations.models import Operation, PlannedChange
 from app.platform import audit
 from app.platform.db import session
-from app.repos.connection import learn_default_branch, mirror
 
 PROGRESS_SECONDS = 0.5
 _UNREAD = ("unreadable_file", "render_failed")
@@ -35,20 +36,20 @@ log = structlog.get_logger()
 
 def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: datetime) -> None:
     """Raises `Failure` if nothing could be compared. The last writes are left for the caller to commit."""
-    learn_default_branch(binding.repo)
-    rests_on, unreflected = basis.of(cluster), _unreflected(cluster)
-    kube = connect(cluster)
-    scope = binding.scope(kube.capabilities())
-    remote = mirror(binding.repo)
-    commit = remote.fetch(binding.repo.branch)
+    unreflected, kube = _unreflected(cluster), connect(cluster)
+    kube.capabilities()  # fails while the cluster is down, before the repos are fetched
+    checkouts = Checkouts.of_all(binding, ask_for_head=True)
+    rests_on, scope, commit = basis.of(cluster), checkouts.scope(cluster), checkouts.heads.get(mounts.FIRST)
     _report(record, Message("step.rendering"))
-    repo = survey(remote.tree(commit), scope, tools_for(binding), RETRY_SECONDS)
+    repo = survey(checkouts.tree(), scope, tools_for(binding), RETRY_SECONDS)
     findings = ReadResult(gaps=[(None, note) for note in repo.notes if note.code in _UNREAD])
+    findings.gaps += [(None, why) for mount in scope.unreachable if (why := scope.why_unreachable([mount]))]
     scan = Scan(kube, binding, findings.add_gap)
     total = scan.aim_at(repo, {identity: changes[0].api_version for identity, changes in unreflected.items()})
     judge = Judge(kube, repo, scan, unreflected, Autoscalers(kube, repo), findings, Leftovers(kube, cluster))
     _compare(judge, record, total)
-    judge.judge_unpruned(history.recently_created_or_deleted(cluster.id, binding.repo_id, before=started_at))
+    repo_ids = [part.repo_id for part in binding.parts]
+    judge.judge_unpruned(history.recently_created_or_deleted(cluster.id, repo_ids, before=started_at))
     record.gaps = [{"namespace": namespace, "why": asdict(why)} for namespace, why in findings.gaps]
     last_read_at, compared_nothing = record.read_under(rests_on), findings.gaps and not findings.seen
     if not (compared_nothing and last_read_at):
@@ -61,14 +62,14 @@ def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: date
 
 
 def _still_standing(cluster: Cluster, scan: Scan, findings: ReadResult, last_read_at: datetime | None) -> list[int]:
-    """Return the ids of the last read's differences that this one could not list, and that no operation has met."""
-    if last_read_at is None or not scan.unlisted:
+    """Return the ids of the last read's differences that this one could not judge, and that no operation has met."""
+    if last_read_at is None or not (scan.unlisted or findings.unjudged):
         return []
     since = Operation.finished_at.is_(None) | (Operation.finished_at >= last_read_at)
     applied = select(PlannedChange).where(PlannedChange.result.is_not(None)).join(Operation)
     met = {change.identity for change in session.scalars(applied.filter_by(cluster_id=cluster.id).where(since))}
     earlier = session.scalars(select(Difference).filter_by(cluster_id=cluster.id))
-    unlisted = (each for each in earlier if not scan.was_listed(each.identity))
+    unlisted = (each for each in earlier if each.identity in findings.unjudged or not scan.was_listed(each.identity))
     return [each.id for each in unlisted if each.identity not in findings.seen and each.identity not in met]
 
 

@@ -46,7 +46,7 @@ _KEYS_BY_PARAMETERS = {
     "source": "helm_new_object no_place.not_produced no_place.excluded gap.pinned gap.unknown_input",
     "kind name": "controller_owned gap.kind gap.list",
     "kinds": "gap.unsearched",
-    "repo": "several_repos several_repos.object unreachable.repo",
+    "repo": "several_repos several_repos.object unreachable.repo old_mirror.other",
     "program limit": """
         render_failed.program limit.time limit.memory limit.output limit.bytes limit.files unreadable_file.too_large
     """,

@@ -75,14 +75,16 @@ class Viewers:
     def of(self, cluster: Cluster, repo_id: int | None) -> Viewer:
         """Return the user's Viewer for a cluster and its repo.
 
-        The whole repo shows only with a grant for all namespaces of every cluster that is bound to it.
+        The whole repo shows only with a grant for all namespaces of every cluster that is bound to it. That must
+        hold for each repo of the cluster's binding too, since one render may read several.
         """
         if self.user.role is not Role.OPERATOR or self._is_granted_everything:
             return UNRESTRICTED
         namespaces = self._namespaces(cluster)
         partly_seen = (each.binding for each in self._clusters if self._namespaces(each) is not None)
-        shared = {self._addresses[binding.repo_id] for binding in partly_seen if binding}
-        viewer = Viewer(namespaces, namespaces is None and self._addresses.get(repo_id) not in shared)
+        shared = {repo.place for binding in partly_seen if binding for repo in binding.repos}
+        read = {self._places.get(repo_id), *(repo.place for repo in (cluster.binding.repos if cluster.binding else ()))}
+        viewer = Viewer(namespaces, namespaces is None and shared.isdisjoint(read))
         return viewer.knowing(cluster=[each.name for each in self._clusters if self._namespaces(each) != []])
 
     def _namespaces(self, cluster: Cluster) -> list[str] | None:
@@ -101,6 +103,5 @@ class Viewers:
         return list(session.scalars(select(Cluster).filter_by(removed_at=None)))
 
     @cached_property
-    def _addresses(self) -> dict[int | None, tuple[str, str]]:
-        """Return each repo's host and path, by its id. Two records may name one repo, even by different protocols."""
-        return {repo.id: (repo.address.host, repo.address.path.lower()) for repo in session.scalars(select(Repo))}
+    def _places(self) -> dict[int | None, tuple[str, str]]:
+        return {repo.id: repo.place for repo in session.scalars(select(Repo))}

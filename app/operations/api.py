@@ -13,7 +13,7 @@ from app.operations.apply import approval
 from app.operations.forms import Approval, MoreChanges, NewOperation, Patience, Replan
 from app.operations.lifecycle import BUSY, Status
 from app.operations.models import Operation, PlannedChange, Purpose, Result
-from app.operations.plan import planning, repo_only, reverts
+from app.operations.plan import planning, repo_only, reverts, splitting
 from app.operations.summary import Summary
 from app.operations.wording import say
 from app.web.access import allow, user
@@ -30,6 +30,7 @@ class ReflectionReply(Reply):
     files: list[str]
     objects: list[dict[str, Any]]
     notes: list[dict[str, Any]]
+    repo: int | None
     branch: str | None
     commit: str | None
     forecast: bool
@@ -159,6 +160,15 @@ def discard(operation_id: int) -> OperationReply:
     return reply(operation)
 
 
+@bp.post("/operations/<int:operation_id>/split")
+@allow(Role.OPERATOR)
+@json_route(201)
+def split(operation_id: int) -> Listing[OperationReply]:
+    """Splits a plan that was declined as `several_repos`. Returns one plan for each repo, this one first."""
+    operation = service.get(operation_id, user())
+    return Listing(items=[reply(each) for each in (operation, *splitting.split(user(), operation))])
+
+
 @bp.post("/operations/<int:operation_id>/retry")
 @allow(Role.OPERATOR)
 @json_route(201)
@@ -219,6 +229,7 @@ def _reflection(summary: Summary, viewer: Viewer) -> ReflectionReply | None:
         fields["message"] = " ".join(visibility.say(each, viewer) for each in said)
     return ReflectionReply(
         **fields,
+        repo=operation.named_repo_id,
         branch=operation.branch,
         commit=operation.commit,
         forecast=operation.outcome is None,

@@ -25,7 +25,7 @@ def of(cluster: Cluster) -> dict[str, Any]:
     return {
         "credential": None if cluster.removed_at else cluster.credential_version,
         "binding": binding and binding.version,
-        "repo": binding and binding.repo.version,
+        "repo": binding and binding.repo_versions,
         "licence": gitops_licensed(),
     }
 

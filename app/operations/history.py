@@ -1,10 +1,11 @@
-"""Other operations' changes to the same object."""
+"""Other operations' changes to the same object, also those made under another record of the same cluster."""
 
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import contains_eager
 
+from app.clusters.models import Cluster
 from app.kube import Identity, Obj, same, value_at
 from app.messages import Message, message
 from app.operations import results
@@ -12,6 +13,7 @@ from app.operations.fields import covers, overlaps_any
 from app.operations.lifecycle import WriteState
 from app.operations.models import Operation, PlannedChange, Purpose, RepoWrite, Result
 from app.platform.db import session
+from app.repos.service import records_of_remote
 
 CLOCK_SKEW = timedelta(minutes=1)  # between Yeke and an API server
 
@@ -93,7 +95,13 @@ def written_since_planning(change: PlannedChange) -> list[PlannedChange]:
     """Return the changes that were applied before this one, but committed too late for its card to show."""
     recent = Operation.finished_at.is_(None) | (Operation.finished_at >= change.operation.planned_at)
     others = _on_same_object(change, (PlannedChange.changed_at < change.changed_at) & recent)
-    return [other for other in others if other.operation.write and other.operation.write.own_commit]
+    return [o for o in to_the_same_repo(change, others) if o.operation.write and o.operation.write.own_commit]
+
+
+def to_the_same_repo(change: PlannedChange, others: list[PlannedChange]) -> list[PlannedChange]:
+    """Return those of the other changes that go to this one's remote and branch."""
+    records = records_of_remote(change.operation.repo_id) if others else []
+    return [other for other in others if other.operation.repo_id in records]
 
 
 def queued_for(operation: Operation) -> list[PlannedChange]:
@@ -110,7 +118,9 @@ def _is_to_be_written(change: PlannedChange) -> bool:
 
 def applied_to(cluster_id: int, identity: Identity) -> list[PlannedChange]:
     """Return the changes that were applied to an object, the latest first."""
-    namesakes = _applied(cluster_id, identity).order_by(PlannedChange.changed_at.desc(), PlannedChange.id.desc())
+    namesakes = _applied(Operation.cluster_id == cluster_id, identity).order_by(
+        PlannedChange.changed_at.desc(), PlannedChange.id.desc()
+    )
     return [change for change in session.scalars(namesakes) if change.identity == identity]
 
 
@@ -121,25 +131,28 @@ def adopted_objects(cluster_id: int) -> set[Identity]:
     return {change.identity for change in session.scalars(changes)}
 
 
-def recently_created_or_deleted(cluster_id: int, repo_id: int, before: datetime) -> list[PlannedChange]:
-    """Return the creations and deletions that were reflected to this repo, as long as their plans are kept whole."""
+def recently_created_or_deleted(cluster_id: int, repo_ids: list[int], before: datetime) -> list[PlannedChange]:
+    """Return the creations and deletions that were reflected to these repos, as long as their plans are kept whole."""
     changes = select(PlannedChange).filter_by(cleared=False).where(PlannedChange.verb != "update").join(Operation)
-    changes = changes.filter_by(cluster_id=cluster_id, repo_id=repo_id).where(Operation.finished_at < before)
+    changes = changes.filter_by(cluster_id=cluster_id).where(
+        Operation.repo_id.in_(repo_ids), Operation.finished_at < before
+    )
     found = session.scalars(changes.options(contains_eager(PlannedChange.operation).selectinload(Operation.changes)))
     return [change for change in found if change.is_reflected]
 
 
 def _on_same_object(change: PlannedChange, condition: ColumnElement[bool]) -> list[PlannedChange]:
-    wanted = _applied(change.operation.cluster.id, change.identity).where(condition)
+    records = select(Cluster.id).filter_by(server=change.operation.cluster.server)
+    wanted = _applied(Operation.cluster_id.in_(records), change.identity).where(condition)
     namesakes = session.scalars(wanted.order_by(PlannedChange.changed_at, PlannedChange.id))
     return [other for other in namesakes if other is not change and other.identity == change.identity]
 
 
-def _applied(cluster_id: int, identity: Identity) -> Select[PlannedChange]:
+def _applied(in_cluster: ColumnElement[bool], identity: Identity) -> Select[PlannedChange]:
     """Selects the changes to namesakes in other API groups too."""
     return (
         select(PlannedChange)
         .filter_by(name=identity.name, namespace=identity.namespace, kind=identity.kind, result=Result.APPLIED)
         .join(Operation)
-        .where(Operation.cluster_id == cluster_id)
+        .where(in_cluster)
     )

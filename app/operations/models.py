@@ -157,6 +157,12 @@ class Operation(Base):
         return self.write.branch if self.write else self.proposal_branch or self.tracked_branch
 
     @property
+    def named_repo_id(self) -> int | None:
+        """The repo to name for it. Of a binding's several, that is only one which has or would get its changes."""
+        has_several = isinstance(self.basis["repo"], list)
+        return self.repo_id if not has_several or (self.forecast and results.is_for_the_repo(self.forecast)) else None
+
+    @property
     def commit(self) -> str | None:
         return self.write.commit if self.write else None
 

@@ -5,10 +5,9 @@ from datetime import timedelta
 
 from app.engine.reflection import Reflection, Row, State
 from app.messages import Message, message
-from app.operations import history, notices, results, settlement
+from app.operations import history, notices, results, service, settlement
 from app.operations.lifecycle import Status, WriteState, move
 from app.operations.models import Operation, PlannedChange, Purpose, RepoWrite
-from app.platform import audit
 from app.platform.db import now
 from app.platform.queue import enqueue
 
@@ -109,7 +108,7 @@ def _set_result(operation: Operation, result: Reflection) -> None:
     outcome = operation.outcome or result
     reason = outcome.reason.code if outcome.reason else None
     details = {"state": outcome.state, "reason": reason, "branch": write.branch, "commit": write.commit}
-    audit.record(None, "operation.reflection", operation.cluster.name, operation=operation.id, **details)
+    service.record(None, "operation.reflection", operation, **details, **service.repo_detail(operation))
     notices.if_not_in_repo(operation, outcome)
     if not operation.applies:
         _pass_on(operation)

@@ -1,13 +1,15 @@
 """Asks the engine on behalf of one operation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from app.adapters.git import Mirror
+from app.bindings.checkouts import Checkouts
 from app.bindings.models import Binding
-from app.bindings.tools import scope_for, tools_for
+from app.bindings.tools import tools_for
+from app.engine import mounts
 from app.engine.merging import MergeConflict, replayed
 from app.engine.reflect import reflect
 from app.engine.reflection import Reflection
@@ -16,10 +18,11 @@ from app.engine.tools import Tools
 from app.engine.tree import Edits, Tree
 from app.engine.unexplained import History
 from app.kube import Change, Identity
-from app.messages import Failure
+from app.messages import Failure, Message
 from app.operations import basis, results
 from app.operations.models import Operation, PlannedChange
 from app.repos import connection
+from app.repos.models import Repo
 
 
 def binding_of(operation: Operation) -> Binding:
@@ -30,8 +33,18 @@ def binding_of(operation: Operation) -> Binding:
     return binding
 
 
+def repo_of(operation: Operation) -> Repo:
+    """Return the repo that the operation writes, or raise `Failure` if its binding has changed."""
+    binding = binding_of(operation)
+    return (binding.part_in(operation.repo_id) or binding).repo
+
+
 @dataclass
 class OperationProver:
+    """The trees that it takes and the edits that it gives are of one repo. It adds the binding's others itself."""
+
+    checkouts: Checkouts
+    mount: str | None  # of that one repo; None until it is chosen
     scope: Scope
     tools: Tools
     remove_overlay: bool
@@ -41,22 +54,36 @@ class OperationProver:
 
     @classmethod
     def of(cls, operation: Operation, binding: Binding) -> Self:
+        """Return a prover for the operation's repo. It fetches the binding's other repos."""
+        return cls.over(operation, Checkouts.besides(binding, operation.repo_id), binding.mount_of(operation.repo_id))
+
+    @classmethod
+    def over(cls, operation: Operation, checkouts: Checkouts, mount: str | None) -> Self:
         """Return a prover for this operation. Once that is approved, the model's earlier answers stand in for it."""
-        scope, advice = scope_for(operation.cluster, binding), dict(operation.advice or {})
-        prover = cls(scope, tools_for(binding), operation.remove_overlay, advice, operation.apply is None)
-        origin = operation.reverted_operation
-        if origin and origin.write and origin.write.commit and origin.repo_id == binding.repo_id:
+        binding, origin, advice = checkouts.binding, operation.reverted_operation, dict(operation.advice or {})
+        scope, tools = checkouts.scope(operation.cluster), tools_for(binding)
+        prover = cls(checkouts, mount, scope, tools, operation.remove_overlay, advice, operation.apply is None)
+        part = binding.mounts[mount] if mount else None
+        if part and origin and origin.write and origin.write.commit and origin.repo_id == part.repo_id:
             commits = [sha for sha in (origin.write.own_commit, origin.write.commit) if sha]
-            prover.reverted = connection.mirror(binding.repo), commits
+            prover.reverted = connection.mirror(part.repo), commits
         return prover
 
     def prove(self, tree: Tree, changes: Sequence[PlannedChange], history: History | None = None) -> Reflection:
         """Return the edit that gives these changes of the operation. A revert starts from the old lines."""
-        return self._reflect(tree, [change.for_repo() for change in changes], history, self._old_lines(tree))
+        wanted, whole_history = [change.for_repo() for change in changes], history and self._with_others(tree, history)
+        found = self._reflect(tree, wanted, whole_history, self._old_lines(tree))
+        is_elsewhere = found.files and found.mount != self.mount
+        return results.not_written(found, Message("repo_moved.files")) if is_elsewhere else found
+
+    def prove_in_any_repo(self, changes: Sequence[PlannedChange]) -> Reflection:
+        """Return the edit on the heads of all the repos. Its `mount` tells which one it is for."""
+        return self._reflect(None, [change.for_repo() for change in changes])
 
     def edits_for(self, tree: Tree, change: PlannedChange) -> Edits:
-        """Return the edit that gives another operation's change."""
-        return self._reflect(tree, [change.for_repo()]).edits
+        """Return the edit that gives another operation's change, if that is one of this repo."""
+        found = self._reflect(tree, [change.for_repo()])
+        return found.edits if found.mount == self.mount else {}
 
     def has(self, tree: Tree, changes: Sequence[Change]) -> bool | None:
         """Return whether the files give these changes as they are, or None if they could not be rendered."""
@@ -64,11 +91,25 @@ class OperationProver:
         return None if results.could_not_look(found) else results.needs_no_edit(found)
 
     def _reflect(
-        self, tree: Tree, changes: Sequence[Change], history: History | None = None, restore: Edits | None = None
+        self, tree: Tree | None, changes: Sequence[Change], history: History | None = None, restore: Edits | None = None
     ) -> Reflection:
         tools = replace(self.tools, adviser=self._advise) if self.tools.adviser or self.advice else self.tools
-        overlay = self.remove_overlay
-        return reflect(tree, self.scope, changes, tools, remove_overlay=overlay, history=history, restore=restore)
+        whole, overlay = self.checkouts.tree(self._own(tree)), self.remove_overlay
+        restore = restore and {mounts.outside(self.mount or mounts.FIRST, path): old for path, old in restore.items()}
+        return reflect(whole, self.scope, changes, tools, remove_overlay=overlay, history=history, restore=restore)
+
+    def _own(self, tree: Tree | None) -> dict[str, Tree]:
+        return {self.mount: tree} if self.mount and tree else {}
+
+    def _with_others(self, tree: Tree, history: History) -> History:
+        """Return the history of all the repos, given that of this one."""
+
+        def earlier(files: Set[str]) -> Iterator[Tree]:
+            own = {mounts.inside(file) for file in files if mounts.of(file) == self.mount}
+            yield from (self.checkouts.tree(self._own(then)) for then in (history(own) if own else ()))
+            yield from self.checkouts.history(files, self._own(tree))
+
+        return earlier
 
     def _old_lines(self, tree: Tree) -> Edits | None:
         """Return the edit that takes the reverted commit back, unless its lines have changed since."""

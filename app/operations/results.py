@@ -5,7 +5,7 @@ from dataclasses import replace
 from app.engine.reflection import Reflection, Row, State
 from app.messages import Message
 
-_COULD_NOT_LOOK = ("render_failed", "limit", "remote_input")
+_COULD_NOT_LOOK = ("render_failed", "limit", "remote_input", "unreachable", "host_key_changed", "key_refused")
 
 
 def is_written(said: Row | Reflection) -> bool:
@@ -23,6 +23,11 @@ def is_undeclared(said: Row | Reflection) -> bool:
 
 def could_not_look(said: Row | Reflection) -> bool:
     return _code(said) in _COULD_NOT_LOOK
+
+
+def needs_a_plan_for(row: Row) -> str | None:
+    """Return the names of the repos that a row's edits fall in, if it was declined because the plan spans several."""
+    return row.reason.params["repo"] if row.reason and row.reason.code == "several_repos" else None
 
 
 def holds(row: Row) -> bool:

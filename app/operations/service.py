@@ -20,6 +20,7 @@ from app.operations.models import Operation, PlannedChange
 from app.platform import audit
 from app.platform.db import now, session
 from app.platform.errors import Conflict, Forbidden, NotFound
+from app.repos.models import Repo
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -47,6 +48,16 @@ def get(operation_id: int, user: User) -> Operation:
         raise Forbidden(_("This operation lies outside your grants. Ask an admin."))
     notice_if_stale(operation)
     return operation
+
+
+def repo_of(operation: Operation) -> Repo | None:
+    """Return the repo that its card names, if that still has a record."""
+    return session.get(Repo, operation.named_repo_id) if operation.named_repo_id else None
+
+
+def repo_detail(operation: Operation) -> dict[str, str]:
+    """Return that repo's name, for the audit trail."""
+    return {"repo": repo.name} if (repo := repo_of(operation)) else {}
 
 
 def stage(version: int, status: Status, apply_now_from: datetime | None) -> str:

@@ -12,10 +12,10 @@ from sqlalchemy.orm import contains_eager, defer, lazyload
 from app.accounts.models import User
 from app.engine.reflection import State
 from app.messages import Message, message
-from app.operations import history
+from app.operations import history, service
 from app.operations.lifecycle import FINISHED, Status
 from app.operations.models import FollowUp, FollowUpKind, Operation, PlannedChange, Result
-from app.operations.plan import reverts
+from app.operations.plan import reverts, splitting
 from app.platform.db import session
 from app.repos import connection
 from app.repos.models import Repo
@@ -131,7 +131,11 @@ class Summary:
 
     @cached_property
     def repo(self) -> Repo | None:
-        return session.get(Repo, self.operation.repo_id) if self.operation.repo_id else None
+        return service.repo_of(self.operation)
+
+    @property
+    def can_split(self) -> bool:
+        return bool(splitting.by_repo(self.operation))
 
     @property
     def pull_request_url(self) -> str | None:

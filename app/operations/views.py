@@ -1,7 +1,8 @@
 """The card, and the lists of operations."""
 
-from flask import Blueprint, Response, make_response, render_template, request, url_for
+from flask import Blueprint, Response, flash, make_response, render_template, request, url_for
 from flask_babel import gettext as _
+from markupsafe import Markup, escape
 
 from app.accounts.models import Role
 from app.grants.viewers import Viewers
@@ -10,7 +11,7 @@ from app.operations.apply import approval
 from app.operations.forms import Approval, Replan
 from app.operations.lifecycle import BUSY
 from app.operations.models import Operation
-from app.operations.plan import planning, repo_only, reverts
+from app.operations.plan import planning, repo_only, reverts, splitting
 from app.operations.summary import Summary, ending_of
 from app.platform.errors import Forbidden, Invalid
 from app.web import forms
@@ -75,6 +76,24 @@ def discard(operation_id: int) -> Response:
     with form:
         service.discard(user(), operation)
     return _after(operation, form)
+
+
+@bp.post("/<int:operation_id>/split")
+@allow(Role.OPERATOR)
+def split(operation_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        for plan in splitting.split(user(), operation):
+            link = Markup('<a href="{}">{}</a>').format(
+                url_for(".show", operation_id=plan.id), _("Operation %(number)s", number=plan.id)
+            )
+            flash(
+                escape(_("The changes for another repo have a card of their own, which needs its own approval:"))
+                + " "
+                + link
+            )
+        return go_to(url_for(".show", operation_id=operation.id))
+    return _card(operation, form)
 
 
 @bp.post("/<int:operation_id>/retry")

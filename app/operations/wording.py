@@ -135,6 +135,9 @@ NOTES = {
         "%(base)s refused Yeke's last push. If it does again, the commit goes to a proposal branch: the change will be "
         "in the cluster, but the next reconcile can undo it until someone merges."
     ),
+    "old_mirror.other": N_(
+        "The repo %(repo)s could not be fetched, so Yeke has not seen what it says at present about these objects."
+    ),
     "old_mirror": N_(
         "The remote did not answer, so this is planned from Yeke's copy of the repo, last checked at %(checked)s. "
         "The edit is proved again before it is pushed."

@@ -18,10 +18,11 @@ from app.repos.forms import NewChartLogin
 from app.repos.models import ChartLogin, Repo
 
 
-def with_fetcher(tools: Tools, repo: Repo) -> Tools:
-    """Returns the tools with a new chart fetcher that has the repo's logins. Use them for one job only."""
-    logins = [Login(login.address, **login.parts) for login in repo.chart_logins]
-    access = hashlib.sha256(repr([(login.address, login.parts) for login in repo.chart_logins]).encode()).hexdigest()
+def with_fetcher(tools: Tools, *repos: Repo) -> Tools:
+    """Returns the tools with a new chart fetcher that has the repos' logins. Use them for one job only."""
+    stored = [(login.address, login.parts) for repo in repos for login in repo.chart_logins]
+    logins = [Login(address, **parts) for address, parts in stored]
+    access = hashlib.sha256(repr(stored).encode()).hexdigest()
     return replace(tools, fetch_chart=Fetcher(settings().data_dir / "charts", logins), chart_access=access)
 
 

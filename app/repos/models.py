@@ -40,6 +40,12 @@ class ConnectionTest(BaseModel):
     problems: dict[Literal["host", "key", "files", "pull_requests", "test"], Message] = {}
 
 
+def place_of(remote: str) -> tuple[str, str]:
+    """Return what two records of one remote have in common, also where one uses SSH and the other HTTPS."""
+    address = Address.parse(remote)
+    return address.host, address.path.lower()
+
+
 class ChartLogin(Base):
     """A login to a registry or chart repository. Several for one address are tried in turn."""
 
@@ -117,6 +123,10 @@ class Repo(Base):
     @property
     def address(self) -> Address:
         return Address.parse(self.remote)
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return place_of(self.remote)
 
     @property
     def host_fingerprint(self) -> str | None:

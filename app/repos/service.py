@@ -16,7 +16,7 @@ from app.platform.entitlement import gitops_licensed
 from app.platform.errors import Conflict, Forbidden, Invalid, NotFound
 from app.repos import connection, forges, keys, providers
 from app.repos.forms import NewRepo
-from app.repos.models import Provider, Repo
+from app.repos.models import Provider, Repo, place_of
 
 MAKES_PLANS_STALE = {"remote", "other_addresses", "branch", "scope", "allow_network"}
 API_SECRETS = ("api_token", "github_app_key")
@@ -42,8 +42,18 @@ def get(repo_id: int) -> Repo:
     return repo
 
 
+def records_of_remote(repo_id: int | None) -> list[int]:
+    """Return the ids of all records of this one's remote and branch, its own first."""
+    repo = session.get(Repo, repo_id) if repo_id else None
+    if repo is None:
+        return [repo_id] if repo_id else []
+    others = session.execute(select(Repo.id, Repo.remote).filter_by(branch=repo.branch).where(Repo.id != repo.id))
+    return [repo.id, *(its_id for its_id, remote in others if place_of(remote) == repo.place)]
+
+
 def bound_clusters(repo: Repo) -> list[Cluster]:
-    return list(session.scalars(select(Cluster).where(Cluster.binding.has(repo_id=repo.id)).order_by(Cluster.name)))
+    clusters = session.scalars(select(Cluster).where(Cluster.binding.has()).order_by(Cluster.name))
+    return [cluster for cluster in clusters if cluster.binding and repo in cluster.binding.repos]
 
 
 def create(actor: User | None, new: NewRepo) -> Repo:

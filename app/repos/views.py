@@ -40,14 +40,14 @@ def _for_templates() -> dict[str, object]:
 @allow(Role.ADMIN)
 def index() -> str:
     clusters = grants.visible_clusters(user())
-    repos = [(repo, [c for c in clusters if c.binding and c.binding.repo is repo]) for repo in service.all_repos()]
+    repos = [(repo, [c for c in clusters if c.binding and repo in c.binding.repos]) for repo in service.all_repos()]
     return render_template("repos/index.html", repos=repos)
 
 
 @bp.route("/new", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def new() -> Response:
-    form = Form(_as_typed(RepoChange().model_dump()) | {"scope": ""})
+    form = Form(_as_typed(RepoChange().model_dump()) | {"scope": "", "remote": request.args.get("remote")})
     if form.may_save:
         with form:
             return _go_to_page(service.create(user(), form.parse(NewRepo)))

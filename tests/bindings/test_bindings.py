@@ -61,7 +61,7 @@ def test_a_kind_typed_with_its_group_covers_that_group_only(bind, cluster):
         ({"helm": 2}, "helm", "3 or 4"),
         ({"entries": [{"path": "../a"}]}, "entries.0.path", ".."),
         ({"entries": [{"path": "a"}, {"path": "a/"}]}, "entries.1.path", "twice"),
-        ({"entries": [{"path": "a", "repo": 99}]}, "entries.0.repo", "bound repo"),
+        ({"entries": [{"path": "a", "repo": 99}]}, "entries.0.repo", "binding's repos"),
         ({"entries": [{"path": "a", "server": "https://a:b@c"}]}, "entries.0.server", "address"),
         ({"entries": [{"path": "a", "labels": "env: prod"}]}, "entries.0.labels", "name=value"),
         ({"delivery": "force"}, "delivery", "proposal"),

@@ -7,8 +7,8 @@ from tests.support.declarations import REMOTE, application
 from tests.support.demo import eventually
 
 EMPTY_LIST = "An empty list means that nothing is in scope"
-ENTER_THE_PASSWORD_FIELD_AT_ONCE = """() => new MutationObserver((_, observer) => {
-  const field = document.querySelector("[type=password]");
+ENTER_THE_VERSION_FIELD_AT_ONCE = """() => new MutationObserver((_, observer) => {
+  const field = document.querySelector("[name$='chart.version']");
   if (field) { observer.disconnect(); field.focus(); }
 }).observe(document.body, { childList: true, subtree: true })"""
 
@@ -68,26 +68,15 @@ def test_the_preview_shows_a_missing_namespace_and_a_setting_mends_it(demo, page
     expect(row.get_by_text("Sources with settings")).to_be_visible()
 
 
-def test_a_typed_chart_password_survives_a_refused_save(demo, page, cluster, namespace):
-    _, dialog = open_dialog(demo, page, namespace)
-    dialog.get_by_role("button", name="Add values whose chart lives elsewhere").click()
-    dialog.get_by_label("Password or token").fill("hunter2")
-    dialog.get_by_role("button", name="Save binding").click()
-    expect(dialog.get_by_text("Mend the marked fields above.")).to_be_visible()
-    expect(dialog.get_by_label("Password or token")).to_have_value("hunter2")
-    dialog.get_by_role("button", name="Remove these settings").click()
-    expect(dialog.get_by_label("Password or token")).to_have_count(0)
-
-
 def test_the_focus_stays_in_a_field_that_was_entered_as_soon_as_it_appeared(demo, page, cluster, namespace):
     _, dialog = open_dialog(demo, page, namespace)
     expect(dialog).to_be_visible()
-    page.evaluate(ENTER_THE_PASSWORD_FIELD_AT_ONCE)
+    page.evaluate(ENTER_THE_VERSION_FIELD_AT_ONCE)
     dialog.get_by_role("button", name="Add values whose chart lives elsewhere").click()
-    expect(dialog.get_by_label("Password or token")).to_be_visible()
+    expect(dialog.get_by_label("Chart version")).to_be_visible()
     expect(dialog.locator("#preview")).not_to_be_empty()  # which is asked for once the swap has settled
-    page.keyboard.type("hunter2")
-    expect(dialog.get_by_label("Password or token")).to_have_value("hunter2")
+    page.keyboard.type("1.2.3")
+    expect(dialog.get_by_label("Chart version")).to_have_value("1.2.3")
 
 
 def test_what_is_typed_while_a_reply_is_on_its_way_is_kept(demo, page, cluster, namespace):
@@ -99,7 +88,7 @@ def test_what_is_typed_while_a_reply_is_on_its_way_is_kept(demo, page, cluster, 
     dialog.get_by_label("By proposal branch").check()
     dialog.get_by_label("Path", exact=True).fill("apps/")
     eventually(lambda: page.evaluate("true") and held)[0].continue_()
-    expect(dialog.get_by_label("Password or token")).to_be_visible()
+    expect(dialog.get_by_label("Chart version")).to_be_visible()
     page.keyboard.type("shop")
     expect(dialog.get_by_label("Path", exact=True)).to_have_value("apps/shop")
     expect(dialog.get_by_label("By proposal branch")).to_be_checked()

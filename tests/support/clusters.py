@@ -18,10 +18,10 @@ def add_cluster(portal, kubeconfig, name="production", **settings):
     ]
 
 
-def add_repo(portal, remote=None, scope="apps"):
+def add_repo(portal, remote=None, scope="apps", name="shop"):
     """Without a `remote` from the `gitea` fixture, a record that nothing may connect to."""
     address = remote.remote if remote else "ssh://git@127.0.0.1:1/platform/shop.git"
-    record = {"name": "shop", "remote": address, "branch": "main", "scope": scope}
+    record = {"name": name, "remote": address, "branch": "main", "scope": scope}
     repo = created(portal.api("admin").post("/repos", json=record))
     if remote:
         remote.add_deploy_key(repo["public_key"])

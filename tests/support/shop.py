@@ -150,6 +150,7 @@ def shop(portal, kube_server, namespace, monkeypatch):
     # A busy machine must not look like a slow remote.
     monkeypatch.setattr("app.operations.plan.planning.APPLY_NOW_AFTER", timedelta(minutes=5))
     monkeypatch.setattr("app.operations.plan.forecast.REMOTE_PATIENCE", 60)
+    monkeypatch.setattr("app.bindings.checkouts.PATIENCE", 60)
     return Shop(portal, kube_server, namespace)
 
 

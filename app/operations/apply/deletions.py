@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import structlog
 
 from app.accounts.models import User
+from app.bindings.checkouts import Checkouts
 from app.clusters.connection import connect
 from app.engine.reflection import Reflection, Row, State
 from app.messages import Failure
@@ -17,7 +18,7 @@ from app.operations.basis import Stale
 from app.operations.models import Operation, PlannedChange
 from app.operations.plan import cautions
 from app.operations.proposals import branches
-from app.operations.proving import OperationProver, binding_of
+from app.operations.proving import OperationProver, binding_of, repo_of
 from app.platform.db import session
 from app.repos import connection
 
@@ -58,14 +59,15 @@ def _forecast_on_a_newer_head(operation: Operation) -> Reflection | None:
     """Return None if the branch has not moved since planning, or cannot be read in time."""
     pool = ThreadPoolExecutor(1)
     try:
-        binding = binding_of(operation)
-        mirror = connection.mirror(binding.repo)
-        head = pool.submit(mirror.fetch, binding.repo.branch).result(REMOTE_PATIENCE)
+        binding, repo = binding_of(operation), repo_of(operation)
+        mirror = connection.mirror(repo)
+        head = pool.submit(mirror.fetch, repo.branch).result(REMOTE_PATIENCE)
         touching = branches.touching(operation, operation.forecast.files if operation.forecast else [])
         if head == operation.base and not touching:
             return None
         base = pool.submit(branches.base_for, mirror, head, touching).result(REMOTE_PATIENCE)
-        prover = OperationProver.of(operation, binding)
+        others = Checkouts.besides(binding, repo.id, REMOTE_PATIENCE)
+        prover = OperationProver.over(operation, others, binding.mount_of(repo.id))
         found = pool.submit(prover.prove, base.tree, operation.repo_changes).result(RENDER_PATIENCE)
         return outcomes.with_skipped_rows(operation, found)
     except (Failure, TimeoutError):

@@ -94,7 +94,8 @@ def _is_for_a_proposal(operation: Operation, repo: Repo) -> bool:
         return write.branch != repo.branch  # a push there may have landed
     if forecast is None or not results.is_for_the_repo(forecast):
         return False  # it only looks
-    return bool((binding and binding.delivery is Delivery.PROPOSAL) or branches.touching(operation, forecast.files))
+    part = binding.part_in(repo.id) if binding else None
+    return bool((part and part.delivery is Delivery.PROPOSAL) or branches.touching(operation, forecast.files))
 
 
 def _race(

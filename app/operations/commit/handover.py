@@ -10,8 +10,9 @@ from functools import cache, cached_property
 import structlog
 
 from app.adapters.cluster import ClusterError, Kind, Kube, Refused
+from app.bindings.checkouts import Checkouts
 from app.bindings.models import Binding
-from app.bindings.tools import scope_for, tools_for
+from app.bindings.tools import tools_for
 from app.clusters.connection import connect
 from app.clusters.models import Cluster
 from app.engine import bare_keys
@@ -29,6 +30,7 @@ from app.platform import audit
 from app.platform.db import session
 from app.platform.entitlement import gitops_licensed
 from app.repos import connection
+from app.repos.models import Repo
 
 _FAILED = "not_handed_over"
 
@@ -41,9 +43,9 @@ def after_reflection(operation: Operation) -> bool:
     It is not finished after a failure, which the card then names, or while a new object waits for its reconciler.
     """
     cluster, binding = operation.cluster, operation.cluster.binding
-    if binding is None or binding.repo_id != operation.repo_id or not gitops_licensed():
+    if binding is None or (part := binding.part_in(operation.repo_id)) is None or not gitops_licensed():
         return True
-    repo = cache(lambda: _repo_with(operation, binding))
+    repo = cache(lambda: _repo_with(operation, binding, part.repo))
     problems, is_waiting = [], False
     for change in (change for change in operation.changes if change.is_reflected and change.verb != "delete"):
         try:
@@ -83,14 +85,16 @@ class Leftovers:
         return history.adopted_objects(self.cluster.id)
 
 
-def _repo_with(operation: Operation, binding: Binding) -> Survey:
+def _repo_with(operation: Operation, binding: Binding, repo: Repo) -> Survey:
     """Return the repo at the operation's commit, so that a field which git has dropped since is handed over too."""
-    mirror, commit = connection.mirror(binding.repo), operation.commit
-    known = mirror.head(binding.repo.branch)
+    mirror, commit = connection.mirror(repo), operation.commit
+    known = mirror.head(repo.branch)
     if not (commit and known and mirror.is_ancestor(commit, known)):
-        head = mirror.fetch(binding.repo.branch)
+        head = mirror.fetch(repo.branch)
         commit = commit if commit and mirror.is_ancestor(commit, head) else head
-    return survey(mirror.tree(commit), scope_for(operation.cluster, binding), tools_for(binding))
+    others = Checkouts.besides(binding, repo.id)
+    tree = others.tree({binding.mount_of(repo.id): mirror.tree(commit)})
+    return survey(tree, others.scope(operation.cluster), tools_for(binding))
 
 
 def _hand_over(

@@ -20,6 +20,7 @@ from app.platform.db import now, session
 from app.platform.queue import enqueue_now
 from app.repos import connection
 from app.repos.models import Repo
+from app.repos.service import records_of_remote
 
 RETRY_AFTER = (2, 4, 8)  # seconds, for faults that may pass
 RACE_FOR = timedelta(minutes=5)  # after approval, lost races do not count as tries
@@ -29,7 +30,7 @@ log = structlog.get_logger()
 
 
 def lease_name(repo: Repo) -> str:
-    return f"reflect:{repo.remote}:{repo.branch}"
+    return f"reflect:{'/'.join(repo.place)}:{repo.branch}"
 
 
 def reflect_waiting(repo_id: int) -> None:
@@ -43,8 +44,9 @@ def reflect_waiting(repo_id: int) -> None:
             _set_back(waiting[:1], Message("render_failed.deaths"), may_pass=False)
         elif _is_due(waiting):  # after two deaths one at a time, so that only the operation at fault is given up
             _reflect_next(repo, waiting[: 1 if held.deaths > 1 else BATCH], waiting)
-    if _is_due(_waiting(repo_id)):  # also an operation whose own job found the lease taken
-        enqueue_now("jobs.operations.reflect", repo_id)
+    for record in records_of_remote(repo_id):
+        if _is_due(_waiting(record)):  # also an operation whose own job found the lease taken
+            enqueue_now("jobs.operations.reflect", record)
     reread.finish_all(waiting)  # outside the lease, since a cluster may be slow to answer
 
 
@@ -57,15 +59,19 @@ def _is_queued(operation: Operation) -> bool:
 
 
 def _waiting(repo_id: int) -> list[Operation]:
-    """Return the queued operations in order, less those behind one that is still being applied to the same object."""
+    """Return the queued operations in order, less those that must wait for an earlier one on the same object.
+
+    That one is still being applied, or waits under another record of the remote.
+    """
     session.expire_all()
     under_way = select(Operation).where(Operation.status.in_((Status.APPLYING, Status.REFLECTING)))
     under_way = under_way.where(Operation.write.has(RepoWrite.state.in_((WriteState.PENDING, WriteState.QUEUED))))
     ready, blocked = [], set[object]()
-    found = session.scalars(under_way.filter_by(repo_id=repo_id).options(selectinload(Operation.changes)))
+    under_way = under_way.where(Operation.repo_id.in_(records_of_remote(repo_id)))
+    found = session.scalars(under_way.options(selectinload(Operation.changes)))
     for operation in sorted(found, key=_first_write):
-        objects = {(operation.cluster_id, change.identity) for change in operation.changes}
-        if operation.status is Status.APPLYING or objects & blocked:
+        objects = {(operation.cluster.server, change.identity) for change in operation.changes}
+        if operation.status is Status.APPLYING or operation.repo_id != repo_id or objects & blocked:
             blocked |= objects
         else:
             ready.append(operation)

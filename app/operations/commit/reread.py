@@ -10,7 +10,7 @@ from app.messages import Failure, Message, message
 from app.operations import history, live, outcomes, service
 from app.operations.lifecycle import Status, WriteState
 from app.operations.models import Operation
-from app.operations.proving import OperationProver, binding_of
+from app.operations.proving import OperationProver, binding_of, repo_of
 from app.platform.errors import Conflict
 from app.repos import connection
 
@@ -46,10 +46,10 @@ def note_if_undone(operation: Operation) -> None:
     write = outcomes.write_of(operation)
     with suppress(Failure):
         if (result := write.result) and (notes := [note for note in _undone(operation) if note not in result.notes]):
-            binding = binding_of(operation)
-            mirror = connection.mirror(binding.repo)
+            binding, repo = binding_of(operation), repo_of(operation)
+            mirror = connection.mirror(repo)
             changes = [change.for_repo() for change in operation.changes if change.is_reflected]
-            if OperationProver.of(operation, binding).has(mirror.tree(mirror.fetch(binding.repo.branch)), changes):
+            if OperationProver.of(operation, binding).has(mirror.tree(mirror.fetch(repo.branch)), changes):
                 write.result = replace(result, notes=[*result.notes, *notes])
 
 

@@ -12,14 +12,16 @@ from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from app.adapters.git import GitError, Mirror
+from app.bindings.checkouts import Checkouts
 from app.bindings.models import Binding, Delivery
+from app.engine import mounts
 from app.engine.reflection import Reflection, State
 from app.engine.tree import Tree
 from app.messages import Failure, Message, message
 from app.operations import basis, history, notices, outcomes, results, service
 from app.operations.lifecycle import Status, move
 from app.operations.models import Operation
-from app.operations.plan import other_bindings
+from app.operations.plan import choosing_repo, other_bindings
 from app.operations.proposals import branches, merges
 from app.operations.proving import OperationProver, binding_of
 from app.platform import leases
@@ -27,6 +29,7 @@ from app.platform.db import now, session
 from app.platform.errors import Conflict
 from app.platform.queue import enqueue_now
 from app.repos import connection
+from app.repos.service import records_of_remote
 
 REMOTE_PATIENCE = 2.0  # seconds; then the mirror serves, and the card says how old it is
 AT_ONCE = 3  # for one repo in one process, so that a slow remote cannot take all of a worker's threads
@@ -82,6 +85,7 @@ class Finding:
     is_from_old_mirror: bool = False
     advice: dict[str, str | None] = field(default_factory=dict)
     mirror: Mirror | None = None
+    repo_id: int | None = None
 
 
 def _attempt(operation: Operation) -> Finding:
@@ -106,7 +110,7 @@ def _store(operation: Operation, finding: Finding) -> None:
     with suppress(Conflict), service.committing():  # it was replanned, discarded or applied meanwhile
         operation.forecast, operation.advice = forecast, finding.advice
         operation.base, operation.tracked_branch = finding.base, finding.tracked_branch
-        operation.proposal_branch = finding.proposal_branch
+        operation.proposal_branch, operation.repo_id = finding.proposal_branch, finding.repo_id or operation.repo_id
         if operation.applies or results.is_for_the_repo(forecast):
             move(operation, Status.PLANNED)
             operation.digest = basis.digest(operation, with_repo_diff=True)
@@ -121,16 +125,21 @@ def _store(operation: Operation, finding: Finding) -> None:
             operation.apply_now_from = None
         reason = (operation.reflection or forecast).reason
         details = {"would_write": forecast.files, "remark": reason and reason.code, "branch": operation.branch}
-        service.record(None, "operation.forecast", operation, **details, digest=operation.digest)
+        service.record(
+            None, "operation.forecast", operation, **details, **service.repo_detail(operation), digest=operation.digest
+        )
         notices.if_awaiting_approval(operation)
 
 
 class _Forecaster:
     def __init__(self, operation: Operation, binding: Binding) -> None:
-        self.operation, self.binding, self.repo = operation, binding, binding.repo
+        self.operation, self.queued = operation, history.queued_for(operation)  # first, so that none slips between
+        checkouts = Checkouts.besides(binding, None if binding.other_repos else binding.repo_id, REMOTE_PATIENCE)
+        mount = choosing_repo.choose(operation, checkouts) if binding.other_repos else mounts.FIRST
+        self.part = binding.mounts[mount]
+        self.repo = self.part.repo
         self.mirror: Mirror = connection.mirror(self.repo)
-        self.prover = OperationProver.of(operation, binding)
-        self.queued = history.queued_for(operation)  # before the head is read, so that none slips between
+        self.prover = OperationProver.over(operation, checkouts.trusting(mount), mount)
 
     def find(self) -> Finding:
         head, found, silence = self._on_tracked_branch()
@@ -139,18 +148,21 @@ class _Forecaster:
         found, base = self._with_open_proposals(found, head, offline=bool(silence))
         if silence:
             self._admit_age(found, silence)
-        found.notes += other_bindings.notes(self.operation, self.binding, base.tree, found.files)
+        found.notes += other_bindings.notes(self.operation, self.repo, base.tree, found.files)
+        unfetched = (repo for repo in self.prover.scope.repos if repo.mount in self.prover.scope.unreachable)
+        found.notes += [message("old_mirror.other", repo=repo.name) for repo in unfetched if found.files]
         proposal = base.branch if results.is_for_the_repo(found) else None
         if found.files and not proposal:
-            if self.binding.delivery is Delivery.PROPOSAL:
+            if self.part.delivery is Delivery.PROPOSAL:
                 proposal = branches.own_branch(self.operation, self.repo)
             elif self.repo.last_push_refused:
                 found.notes.append(message("last_push_refused", base=self.repo.branch))
-        return Finding(found, head, self.repo.branch, proposal, bool(silence), self.prover.advice, self.mirror)
+        advice = self.prover.advice
+        return Finding(found, head, self.repo.branch, proposal, bool(silence), advice, self.mirror, self.repo.id)
 
     def _with_open_proposals(self, found: Reflection, head: str, *, offline: bool) -> tuple[Reflection, branches.Base]:
         """Return the forecast on top of the open proposals that touch the same place, and what it is made on."""
-        touching = branches.touching(self.operation, found.files)
+        touching = branches.touching(self.operation, found.files, self.repo.id)
         base = branches.base_for(self.mirror, head, touching, offline=offline)
         if base.branch:
             on_top = self._prove(base.tree, head)
@@ -182,7 +194,8 @@ class _Forecaster:
 
     def _prove(self, tree: Tree, head: str) -> Reflection:
         for earlier in self.queued:  # their commits will come first
-            tree = tree.edited(self.prover.edits_for(tree, earlier))
+            if earlier.operation.repo_id in records_of_remote(self.repo.id):
+                tree = tree.edited(self.prover.edits_for(tree, earlier))
         found = self.prover.prove(tree, self.operation.repo_changes, partial(self.mirror.history, head))
         return outcomes.with_skipped_rows(self.operation, found)
 

@@ -64,7 +64,7 @@ def take_out(actor: User, operation: Operation, change_id: int) -> Operation:
     if len(operation.changes) == 1:
         raise Conflict(_("This is the plan's only change. Discard the plan instead."))
     operation.changes.remove(change)
-    return _plan_again(actor, operation)
+    return plan_again(actor, operation)
 
 
 @service.again_if_forecast_arrives
@@ -76,10 +76,10 @@ def replan(actor: User, operation: Operation, wish: Replan) -> Operation:
         operation.remove_overlay = wish.remove_overlay
     if wish.reason is not None:
         operation.reason = wish.reason
-    return _plan_again(actor, operation)
+    return plan_again(actor, operation)
 
 
-def _plan_again(actor: User, operation: Operation) -> Operation:
+def plan_again(actor: User, operation: Operation) -> Operation:
     if operation.applies:
         dry_run.examine(actor, operation)
     elif operation.purpose is Purpose.RETRY:
@@ -141,11 +141,11 @@ def _skip_reason(cluster: Cluster, change: PlannedChange) -> Message | None:
 def _set_box(operation: Operation) -> None:
     binding = operation.cluster.binding
     verbs = {change.verb for change in operation.repo_changes}
-    operation.repo_id = binding.repo_id if binding and verbs else None
+    operation.repo_id = binding.repo_id if binding and verbs else None  # the forecast may choose a further one
     if binding is None or not verbs:
         operation.reflect = None
     elif operation.reflect_choice is None:
-        operation.reflect = binding.repo.ticks_box(creates_or_deletes=verbs != {"update"})
+        operation.reflect = all(repo.ticks_box(creates_or_deletes=verbs != {"update"}) for repo in binding.repos)
     else:
         operation.reflect = operation.reflect_choice
     if not operation.reflect:

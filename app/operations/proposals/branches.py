@@ -17,10 +17,11 @@ from app.operations.lifecycle import ProposalState, WriteState, move
 from app.operations.models import Operation, Proposal, RepoWrite
 from app.platform.db import session
 from app.repos.models import Repo
+from app.repos.service import records_of_remote
 
 _WAITING = (
     select(Operation)
-    .filter_by(repo_id=bindparam("repo"))
+    .where(Operation.repo_id.in_(bindparam("repos", expanding=True)))
     .join(RepoWrite)
     .filter_by(state=WriteState.PROPOSED)
     .order_by(Operation.finished_at.desc(), Operation.id.desc())
@@ -48,17 +49,21 @@ def own_branch(operation: Operation, repo: Repo) -> str:
     return f"{repo.proposal_prefix}operation-{operation.id}-{operation.plan_id}"
 
 
-def waiting_in(repo_id: int | None) -> list[Operation]:
+def waiting_in(*repo_ids: int) -> list[Operation]:
     """Return the operations that wait for a merge, the latest first."""
-    return list(session.scalars(_WAITING, {"repo": repo_id}))
+    return list(session.scalars(_WAITING, {"repos": repo_ids}))
 
 
-def touching(operation: Operation, files: list[str]) -> list[Operation]:
-    """Return the latest operation of each open proposal that holds one of these files or this operation's objects."""
+def touching(operation: Operation, files: list[str], repo_id: int | None = None) -> list[Operation]:
+    """Return the latest operation of each open proposal that holds one of these files or this operation's objects.
+
+    It looks in the operation's repo unless given another, and under every record of that remote.
+    """
     mine = {change.identity for change in operation.repo_changes}
     found: dict[str | None, Operation] = {}
-    for other in waiting_in(operation.repo_id):
-        same_object = other.cluster_id == operation.cluster_id and mine & {change.identity for change in other.changes}
+    for other in waiting_in(*records_of_remote(repo_id or operation.repo_id)):
+        is_same_cluster = other.cluster.server == operation.cluster.server
+        same_object = is_same_cluster and mine & {change.identity for change in other.changes}
         proposal = other.write.proposal if other.write else None
         if same_object or (proposal and set(files) & set(proposal.files)):
             found.setdefault(other.branch, other)
@@ -95,7 +100,8 @@ def fast_forward_others(mirror: Mirror, operation: Operation, files: list[str], 
 
 def opened(repo: Repo, branch: str, files: list[str]) -> Proposal:
     """Return the record of a proposal that has just got a commit to these files."""
-    proposal = session.scalar(select(Proposal).filter_by(repo_id=repo.id, branch=branch))
+    in_remote = Proposal.repo_id.in_(records_of_remote(repo.id))
+    proposal = session.scalar(select(Proposal).filter_by(branch=branch).where(in_remote))
     proposal = proposal or Proposal(repo_id=repo.id, branch=branch, files=[])
     if proposal.state is not ProposalState.OPEN:
         move(proposal, ProposalState.OPEN)

@@ -21,13 +21,14 @@ from app.platform.db import session
 from app.platform.errors import Conflict
 from app.repos import connection
 from app.repos.models import Repo
+from app.repos.service import records_of_remote
 
 _ARRIVED = (WriteState.WRITTEN, WriteState.OVERTAKEN)
 
 
 def look_for_merges(repo: Repo) -> None:
-    """Look at each operation that waits for a merge in this repo."""
-    waiting = branches.waiting_in(repo.id)
+    """Look at each operation that waits for a merge in this repo, under whichever record of its remote."""
+    waiting = branches.waiting_in(*records_of_remote(repo.id))
     if not waiting:
         return
     mirror = connection.mirror(repo)
@@ -58,7 +59,9 @@ def close(operation: Operation, reason: Message) -> None:
 
 def _look_at(mirror: Mirror, operation: Operation, head: str, *, branch_exists: bool) -> None:
     binding, write = operation.cluster.binding, write_of(operation)
-    if binding is None or binding.repo_id != operation.repo_id:  # an edited binding serves if it leads to this repo
+    if (
+        binding is None or (part := binding.part_in(operation.repo_id)) is None
+    ):  # an edited binding serves if it leads to this repo
         close(operation, Message("binding_changed.proposal"))
         return
     search = _Search(mirror, operation, OperationProver.of(operation, binding), head)
@@ -66,10 +69,10 @@ def _look_at(mirror: Mirror, operation: Operation, head: str, *, branch_exists: 
     overtaken = {change: later for change in proposed if (later := _arrived_later(change))}
     rest = [left for change in proposed if (left := _without_fields_of(change, overtaken.get(change, [])))]
     if found := search.first_with([change.for_repo() for change in proposed]):
-        _arrive(search, found, binding.repo.branch)
+        _arrive(search, found, part.repo.branch)
     elif overtaken and (not rest or search.first_with(rest)):
-        _overtake(operation, overtaken, binding.repo.branch)
-    elif not branch_exists:
+        _overtake(operation, overtaken, part.repo.branch)
+    elif not branch_exists and (search.could_render or not search.prover.scope.unreachable):
         close(operation, message("proposal_closed", branch=operation.branch))
     elif search.could_render:
         write.checked_head = head
@@ -160,7 +163,7 @@ def _result(operation: Operation) -> Reflection:
 
 def _arrived_later(change: PlannedChange) -> list[PlannedChange]:
     """Return the later changes to the same fields that were proposed on top of this one and have arrived."""
-    later = ((other, other.operation.write) for other in history.later(change))
+    later = ((other, other.operation.write) for other in history.to_the_same_repo(change, history.later(change)))
     return [other for other, write in later if write and write.proposal_id and write.state in _ARRIVED]
 
 
