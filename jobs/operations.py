@@ -1,5 +1,6 @@
 from app.operations.commit import reflecting
 from app.operations.plan import forecast as forecasts
+from app.operations.proposals import watching
 from app.operations.recovery import interrupted, rechecks, retention, sweeper
 from jobs import job
 
@@ -10,5 +11,5 @@ look_again = job(rechecks.look_again)
 clear_old_plans = job(retention.clear_old)
 sweep = job(sweeper.sweep)
 notice_stale_plans = job(sweeper.notice_stale_plans)
-watch_proposals = job(sweeper.watch_proposals)
-look_for_merges = job(sweeper.look_for_merges)
+watch_proposals = job(watching.watch_all)
+look_for_merges = job(watching.look_at)

@@ -66,6 +66,8 @@ SENTENCES: dict[str, list[Sentence]] = {
         N_("Could not commit yet, and will try again."),
         N_("The cause has the code %(reason)s."),
     ],
+    "operation.pull_request_opened": [N_("Opened pull request %(number)s.")],
+    "operation.proposal_withdrawn": [N_("Withdrew the proposal %(branch)s, which was in conflict.")],
     "operation.stale": [N_("The plan went stale, and needs planning again.")],
     "operation.discarded": [N_("Discarded the plan.")],
     "drift.adopted": [
@@ -105,6 +107,7 @@ SENTENCES: dict[str, list[Sentence]] = {
     "repo.fingerprint_refused": [N_("Typed a fingerprint that the server of %(subject)s does not offer.")],
     "repo.host_key_changed": [N_("Stopped all traffic to %(subject)s, since its host key changed.")],
     "repo.host_key_restored": [N_("The server of %(subject)s offers the pinned host key again.")],
+    "repo.branch_removed": [N_("Removed the merged branch %(branch)s from %(subject)s.")],
     "repo.chart_login_set": [N_("Stored a login to %(address)s for the charts of %(subject)s.")],
     "repo.chart_login_removed": [N_("Removed the login to %(address)s for the charts of %(subject)s.")],
     "user.created": [N_("Added the user %(subject)s."), N_("The role is %(role)s.")],

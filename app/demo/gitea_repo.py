@@ -72,8 +72,11 @@ class GiteaRepo:
     def squash(self, branch: str) -> None:
         """Merge the branch through a pull request, as a reviewer would, and delete it."""
         number = self.call("POST", "/pulls", {"base": self.branch, "head": branch, "title": branch})["number"]
+        self.merge_pull_request(number, delete_branch=True)
+
+    def merge_pull_request(self, number: int, delete_branch: bool = False) -> None:
         path, deadline = f"/repos/{self.full_name}/pulls/{number}/merge", time.monotonic() + 60
-        merge = {"Do": "squash", "delete_branch_after_merge": True}
+        merge = {"Do": "squash", "delete_branch_after_merge": delete_branch}
         while (reply := self._gitea.api.post(path, json=merge)).status_code == 405 and time.monotonic() < deadline:
             time.sleep(0.2)  # Gitea is still checking for conflicts
         reply.raise_for_status()

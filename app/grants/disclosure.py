@@ -53,6 +53,8 @@ _KEYS_BY_PARAMETERS = {
     "base branch checked operation": """
         proposed proposed.forecast proposed.waiting merged proposal_closed retried adopted superseded stale.superseded
         open_proposal last_push_refused old_mirror
+        proposal_closed.rejected proposal_closed.merged_without proposal_closed.withdrawn pull_request.not_opened
+        pull_request.conflict
     """,
     "server branch": """
         unreachable unreachable.timeout unreachable.no_host unreachable.no_connection unreachable.certificate

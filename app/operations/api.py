@@ -14,12 +14,19 @@ from app.operations.forms import Approval, MoreChanges, NewOperation, Patience, 
 from app.operations.lifecycle import BUSY, Status
 from app.operations.models import Operation, PlannedChange, Purpose, Result
 from app.operations.plan import planning, repo_only, reverts, splitting
+from app.operations.proposals import pull_requests
 from app.operations.summary import Summary
 from app.operations.wording import say
 from app.web.access import allow, user
 from app.web.api import Listing, Reply, api_blueprint, json_route
 
 bp = api_blueprint("operations")
+
+
+class PullRequestReply(Reply):
+    number: int
+    url: str
+    state: str | None
 
 
 class ReflectionReply(Reply):
@@ -34,7 +41,10 @@ class ReflectionReply(Reply):
     branch: str | None
     commit: str | None
     forecast: bool
+    pull_request: PullRequestReply | None
     pull_request_url: str | None
+    proposal_in_conflict: bool
+    proposal_problems: list[str]
 
 
 class FollowUpReply(Reply):
@@ -173,8 +183,18 @@ def split(operation_id: int) -> Listing[OperationReply]:
 @allow(Role.OPERATOR)
 @json_route(201)
 def retry(operation_id: int) -> OperationReply:
-    """Plans the repo half again, as a new operation that applies nothing."""
+    """Plans the repo half again, as a new operation that applies nothing. A proposal in conflict is withdrawn."""
     return reply(repo_only.retry(user(), service.get(operation_id, user())))
+
+
+@bp.post("/operations/<int:operation_id>/pull-request")
+@allow(Role.OPERATOR)
+@json_route(202)
+def ask_provider(operation_id: int) -> OperationReply:
+    """Has a job open or update the proposal's pull request now. It never opens a second one."""
+    operation = service.get(operation_id, user())
+    pull_requests.try_again(user(), operation)
+    return reply(operation)
 
 
 @bp.post("/operations/<int:operation_id>/revert")
@@ -233,8 +253,18 @@ def _reflection(summary: Summary, viewer: Viewer) -> ReflectionReply | None:
         branch=operation.branch,
         commit=operation.commit,
         forecast=operation.outcome is None,
+        pull_request=_pull_request(summary),
         pull_request_url=summary.pull_request_url,
+        proposal_in_conflict=operation.is_in_conflict,
+        proposal_problems=[visibility.say(each, viewer) for each in summary.proposal_problems],
     )
+
+
+def _pull_request(summary: Summary) -> PullRequestReply | None:
+    proposal = summary.operation.proposal
+    if proposal and (number := proposal.pull_request_number) and (url := proposal.pull_request_url):
+        return PullRequestReply(number=number, url=url, state=summary.pull_request_state)
+    return None
 
 
 def _change(change: PlannedChange, viewer: Viewer, takes_typed_name: bool) -> ChangeReply:

@@ -41,6 +41,7 @@ class ProposalState(StrEnum):
     OPEN = "open"
     MERGED = "merged"
     CLOSED = "closed"
+    WITHDRAWN = "withdrawn"  # by an operator, to make it afresh
 
 
 State = Status | ApplyState | WriteState | ProposalState
@@ -84,9 +85,10 @@ TRANSITIONS: dict[type[State], dict[Any, set[Any]]] = {
     },
     ProposalState: {
         None: {ProposalState.OPEN},
-        ProposalState.OPEN: {ProposalState.MERGED, ProposalState.CLOSED},
+        ProposalState.OPEN: {ProposalState.MERGED, ProposalState.CLOSED, ProposalState.WITHDRAWN},
         ProposalState.MERGED: {ProposalState.OPEN},  # a commit reached the branch just as it was merged
         ProposalState.CLOSED: {ProposalState.OPEN},
+        ProposalState.WITHDRAWN: {ProposalState.OPEN},
     },
 }
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 from sqlalchemy.orm.attributes import flag_modified
 
 from app.accounts.models import User
+from app.adapters.forge import PullRequestState
 from app.clusters.models import Cluster
 from app.engine import report
 from app.engine.reflection import Reflection, Row
@@ -171,6 +172,15 @@ class Operation(Base):
         return self.write is not None and self.write.state is WriteState.PROPOSED
 
     @property
+    def proposal(self) -> "Proposal | None":
+        return self.write.proposal if self.write else None
+
+    @property
+    def is_in_conflict(self) -> bool:
+        """Whether it waits on a proposal that can no longer be merged."""
+        return self.proposed and self.proposal is not None and self.proposal.is_in_conflict
+
+    @property
     def approver(self) -> User | None:
         return self.apply.approver if self.apply else None
 
@@ -214,7 +224,7 @@ class Operation(Base):
     def can_retry(self) -> bool:
         applied = [change for change in self.missing_changes if change.result is Result.APPLIED]
         is_latest = not any(change.superseded_by for change in applied)
-        return self.status in FINISHED and not self.proposed and bool(applied) and is_latest
+        return self.status in FINISHED and (self.is_in_conflict or not self.proposed) and bool(applied) and is_latest
 
     def change_to(self, identity: Identity) -> "PlannedChange | None":
         return next((change for change in self.changes if change.identity == identity), None)
@@ -264,7 +274,7 @@ class RepoWrite(Base):
     check_at: Mapped[datetime | None] = mapped_column(index=True)  # when `recovery.rechecks` next looks at it
 
     proposal_id: Mapped[int | None] = mapped_column(ForeignKey("proposals.id"), index=True)
-    proposal: Mapped["Proposal | None"] = relationship()
+    proposal: Mapped["Proposal | None"] = relationship(lazy="selectin")
     proposed_on: Mapped[str | None]  # the tracked branch's head when it was proposed
     checked_head: Mapped[str | None]  # the tracked branch's head at the last look for the merge
 
@@ -280,9 +290,29 @@ class Proposal(Base):
     branch: Mapped[str]
     state: Mapped[ProposalState] = mapped_column(one_of(ProposalState))
     files: Mapped[list[str]] = mapped_column(default=list)  # that its commits edit
+    # The operations of other proposals whose commits it has too, since a later commit built on both.
+    carried_ids: Mapped[list[Any]] = mapped_column(default=list)
+    pushed_at: Mapped[datetime] = mapped_column(default=now)
+    ended_at: Mapped[datetime | None]
+    check_at: Mapped[datetime | None] = mapped_column(index=True)  # when to ask the provider, or to tidy up
+    is_in_conflict: Mapped[bool] = mapped_column(default=False)
+    compared: Mapped[str | None]  # the two commits for which `is_in_conflict` holds
+
     pull_request_number: Mapped[int | None]
     pull_request_url: Mapped[str | None]
-    pull_request_state: Mapped[str | None]  # in the provider's words
+    pull_request_state: Mapped[PullRequestState | None] = mapped_column(one_of(PullRequestState))
+    description_digest: Mapped[str | None]  # of the title and body that the provider has
+    # The reviewers, labels and merge that the provider was asked for, each with its refusal or None.
+    requests: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    problem: Mapped[Message | None]  # why the provider's API last failed
+
+    @property
+    def has_ended_at_provider(self) -> bool:
+        return self.pull_request_state in (PullRequestState.MERGED, PullRequestState.CLOSED)
+
+    @property
+    def refusals(self) -> list[Message]:
+        return [Message(**refusal) for refusal in self.requests.values() if refusal]
 
 
 @event.listens_for(Session, "before_flush")

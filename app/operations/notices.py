@@ -2,7 +2,7 @@
 says no more than the narrowest grant that opens the card would show.
 """
 
-from app.engine.reflection import Reflection
+from app.engine.reflection import Reflection, State
 from app.operations import visibility
 from app.operations.lifecycle import Status
 from app.operations.models import Operation
@@ -14,6 +14,28 @@ def if_awaiting_approval(operation: Operation) -> None:
     """Once for each card, however often it is replanned."""
     if operation.status is Status.PLANNED:
         _announce("operation.awaiting_approval", operation, f"Planned by {operation.creator.username}, awaits approval")
+
+
+def applied(operation: Operation) -> None:
+    if operation.applies and operation.approver:
+        _announce("operation.applied", operation, f"Approved by {operation.approver.username} and applied")
+
+
+def if_reflected(operation: Operation, outcome: Reflection) -> None:
+    if outcome.state is State.REFLECTED:
+        _announce("operation.reflected", operation, "Now in the repo")
+
+
+def merged(operation: Operation) -> None:
+    _announce("operation.merged", operation, "Its proposal was merged")
+
+
+def if_undone(operation: Operation) -> None:
+    """Announce once that the reread after the push, or a drift read, found an object back in its old state."""
+    result = operation.write.result if operation.write else None
+    is_noted = result is not None and any(note.code == "undone" for note in result.notes)
+    if is_noted or any(change.undone for change in operation.changes):
+        _announce("operation.undone", operation, "Undone in the cluster, most likely by a reconciler")
 
 
 def if_not_in_repo(operation: Operation, outcome: Reflection) -> None:

@@ -109,6 +109,7 @@ def _set_result(operation: Operation, result: Reflection) -> None:
     reason = outcome.reason.code if outcome.reason else None
     details = {"state": outcome.state, "reason": reason, "branch": write.branch, "commit": write.commit}
     service.record(None, "operation.reflection", operation, **details, **service.repo_detail(operation))
+    notices.if_reflected(operation, outcome)
     notices.if_not_in_repo(operation, outcome)
     if not operation.applies:
         _pass_on(operation)

@@ -1,6 +1,6 @@
 """Keeps track, field by field, of what is applied but not in the repo. Cards, home and drift all read this record."""
 
-from app.operations import history
+from app.operations import history, notices
 from app.operations.fields import overlaps_any
 from app.operations.models import FollowUp, FollowUpKind, PlannedChange, Purpose, Result
 
@@ -45,7 +45,9 @@ def found_in_repo(change: PlannedChange) -> None:
 
 
 def note_whether_undone(change: PlannedChange, undone: bool) -> None:
-    change.undone = undone
+    is_news, change.undone = undone and not change.undone, undone
+    if is_news:
+        notices.if_undone(change.operation)
 
 
 def _settle(change: PlannedChange, follow_up: FollowUp) -> None:

@@ -13,7 +13,7 @@ from app.accounts.models import User
 from app.engine.reflection import State
 from app.messages import Message, message
 from app.operations import history, service
-from app.operations.lifecycle import FINISHED, Status
+from app.operations.lifecycle import FINISHED, ProposalState, Status
 from app.operations.models import FollowUp, FollowUpKind, Operation, PlannedChange, Result
 from app.operations.plan import reverts, splitting
 from app.platform.db import session
@@ -139,8 +139,35 @@ class Summary:
 
     @property
     def pull_request_url(self) -> str | None:
-        repo = self.repo if self.operation.proposed else None
-        return connection.pull_request_url(repo, str(self.operation.branch)) if repo else None
+        """Where to get an open proposal merged: its pull request, or else the page that opens one."""
+        repo, proposal = self.repo if self.operation.proposed else None, self.operation.proposal
+        if repo is None or proposal is None:
+            return None
+        return proposal.pull_request_url or connection.pull_request_url(repo, proposal.branch)
+
+    @property
+    def pull_request_state(self) -> str | None:
+        """The provider's word, or "in_conflict". None without a pull request, or while its end is still to be read."""
+        proposal = self.operation.proposal
+        if proposal is None or proposal.has_ended_at_provider:
+            return proposal.pull_request_state if proposal else None
+        if proposal.state is not ProposalState.OPEN or proposal.pull_request_state is None:
+            return None
+        return "in_conflict" if proposal.is_in_conflict else proposal.pull_request_state
+
+    @property
+    def proposal_problems(self) -> list[Message]:
+        """What keeps the proposal from its merge, and what the provider would not do."""
+        operation, proposal, found = self.operation, self.operation.proposal, []
+        if proposal is None:
+            return []
+        if operation.is_in_conflict:
+            found.append(message("pull_request.conflict", branch=proposal.branch, base=operation.tracked_branch))
+        if proposal.problem and proposal.pull_request_number:
+            found.append(proposal.problem.leading_to("pull_request.not_read"))
+        elif proposal.problem and operation.proposed:
+            found.append(proposal.problem.leading_to("pull_request.not_opened", branch=proposal.branch))
+        return found + (proposal.refusals if operation.proposed else [])
 
     @property
     def commit_url(self) -> str | None:

@@ -12,6 +12,7 @@ from app.operations.forms import Approval, Replan
 from app.operations.lifecycle import BUSY
 from app.operations.models import Operation
 from app.operations.plan import planning, repo_only, reverts, splitting
+from app.operations.proposals import pull_requests
 from app.operations.summary import Summary, ending_of
 from app.platform.errors import Forbidden, Invalid
 from app.web import forms
@@ -103,6 +104,15 @@ def retry(operation_id: int) -> Response:
     with form:
         return go_to(url_for(".show", operation_id=repo_only.retry(user(), operation).id))
     return _card(operation, form)
+
+
+@bp.post("/<int:operation_id>/pull-request")
+@allow(Role.OPERATOR)
+def ask_provider(operation_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        pull_requests.try_again(user(), operation)
+    return _after(operation, form)
 
 
 @bp.post("/<int:operation_id>/revert")

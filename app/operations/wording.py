@@ -88,6 +88,18 @@ REASONS = {
     "proposed.waiting": N_("The commit still waits on %(branch)s, and is not on %(base)s."),
     "adopted": N_("Operation %(operation)s adopted this change into the repo."),
     "merged": N_("The proposal %(branch)s was merged, and the tracked branch now has the change."),
+    "proposal_closed.rejected": N_(
+        "The pull request for %(branch)s was closed without being merged, so the next reconcile can undo the change. "
+        "Plan the repo half again, or revert."
+    ),
+    "proposal_closed.merged_without": N_(
+        "The pull request for %(branch)s was merged, but %(base)s does not have this change, so the next reconcile "
+        "can undo it. Plan the repo half again, or revert."
+    ),
+    "proposal_closed.withdrawn": N_(
+        "The proposal %(branch)s was in conflict with %(base)s and was withdrawn, so the next reconcile can undo the "
+        "change. Plan the repo half again, or revert."
+    ),
     "proposal_closed": N_(
         "The branch %(branch)s was deleted without being merged, so the next reconcile can undo the change. "
         "Plan the repo half again, or revert."
@@ -172,6 +184,14 @@ REMARKS = {
     "followed.acknowledged": N_("%(user)s acknowledged that the repo lacks the change to %(what)s."),
     "followed.found_in_repo": N_("A drift read has since found the change to %(what)s in the repo."),
     "followed.undone": N_("The last drift read found %(object)s back in its old state, most likely by a reconciler."),
+    "pull_request.not_opened": N_(
+        "Yeke could not open the pull request, and keeps trying. The commit is safe on %(branch)s."
+    ),
+    "pull_request.not_read": N_("Yeke could not update or read the pull request, so its state may be out of date."),
+    "pull_request.conflict": N_("The branch %(branch)s is in conflict with %(base)s, and cannot be merged as it is."),
+    "pull_request.no_reviewer": N_("Yeke could not ask %(name)s for a review."),
+    "pull_request.no_labels": N_("Yeke could not add all of the labels."),
+    "pull_request.no_merge": N_("The pull request is not set to merge when checks pass."),
     "followed.untracked": N_("No binding covers %(object)s any more, so Yeke does not compare it with a repo."),
 }
 

@@ -112,6 +112,7 @@ WORDING: Wording = {
         "the repo was renamed."
     ),
     "forge.not_api": N_("The answer is not that of the provider's API. Check the provider and the API address."),
+    "forge.other_branch": N_("That number is another branch's pull request at the provider that the repo now names."),
     "forge.refused": N_("The provider refused: “%(words)s”"),
     "forge.unknown_label": N_("The repo has no label “%(labels)s”. Create it at the provider."),
     "forge.unknown_reviewer": N_("The provider has no such user."),

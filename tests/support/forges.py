@@ -92,7 +92,7 @@ class GitHubStandIn(StandIn):
         number = len(self.pulls) + 1
         pull = {"number": number, "node_id": f"PR_{number}", "html_url": f"{self.url}/ops/shop/pull/{number}"}
         pull |= {"state": "open", "merged_at": None, "auto_merge": None, "title": title, "body": body}
-        self.pulls.append(pull | {"head": {"label": f"ops:{head}", "sha": "abc"}, "base": {"ref": base}})
+        self.pulls.append(pull | {"head": {"label": f"ops:{head}", "ref": head, "sha": "abc"}, "base": {"ref": base}})
         return 201, self.pulls[-1]
 
     def update(self, pull, **fields):

@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from app.operations.models import Apply, Operation, RepoWrite
+from app.operations.proposals import watching
 from app.operations.recovery import sweeper
 from app.platform import db
 from tests.support.clusters import add_cluster, add_repo, created, grant
@@ -130,7 +131,7 @@ class Shop:
     def sweep(self):
         db.session.remove()
         sweeper.sweep()
-        sweeper.watch_proposals()
+        watching.watch_all()
         self.portal.work()
 
     def trail(self, operation):

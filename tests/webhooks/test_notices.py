@@ -9,8 +9,9 @@ from app.demo.network import free_port
 from app.platform import db
 from app.platform.outbox import Notice
 from jobs import webhooks
+from tests.support.clusters import created
 from tests.support.endpoint import endpoint
-from tests.support.shop import state
+from tests.support.shop import SETTINGS, WEB, state
 
 
 @pytest.fixture
@@ -43,6 +44,30 @@ def test_a_card_is_announced_once_it_can_be_approved_and_a_reflected_change_is_n
         "title": title,
     }
     assert bound.portal.pages("support").get(f"/operations/{asked['id']}").status_code == 200
+
+
+def test_a_destination_hears_of_the_apply_the_undoing_the_merge_and_the_commit(bound, drift):
+    events = ["operation.applied", "operation.undone", "operation.merged", "operation.reflected"]
+    with endpoint(lambda _request: (200, "")) as receiver:
+        destination = {"name": "bot", "url": receiver.url, "format": "json", "secret": "s" * 32, "events": events}
+        created(bound.admin.post("/destinations", json=destination))
+        direct = created(bound.approve(bound.plan(bound.colour("red"))))
+        bound.deploy(SETTINGS)
+        bound.settled(direct)
+        bound.bind(delivery="proposal")
+        proposed = bound.run(bound.scale(3))
+        bound.deploy(WEB)
+        drift.read()
+        bound.repo.commit({"apps/web.yaml": WEB.replace("replicas: 2", "replicas: 3")})
+        bound.sweep()
+        webhooks.deliver_due()
+
+    heard = [json.loads(request.body) for request in receiver.requests]
+    for operation, expected in ((direct, set(events) - {"operation.merged"}), (proposed, events)):
+        assert sorted(each["type"] for each in heard if each["data"]["operation"] == operation["id"]) == sorted(
+            expected
+        )
+    assert bound.repo.branches() == ["main"]
 
 
 def test_a_change_that_stays_out_of_the_repo_is_announced_with_its_reason(bound_to_nowhere, received):

@@ -30,6 +30,7 @@ class PullRequestState(StrEnum):
 class PullRequest:
     number: int
     url: str
+    branch: str
     state: PullRequestState
 
 

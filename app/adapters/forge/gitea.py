@@ -45,7 +45,7 @@ class Gitea(Forge):
 
     def get(self, number: int) -> PullRequest:
         pull = self.api.get(_Pull, f"{self.pulls}/{number}")
-        return PullRequest(number, pull.html_url, self._state(pull))
+        return PullRequest(number, pull.html_url, pull.head.label, self._state(pull))
 
     def add_labels(self, number: int, labels: Sequence[str]) -> None:
         added = self.api.ask(list[_Named], "POST", f"{self._repo}/issues/{number}/labels", labels=labels)

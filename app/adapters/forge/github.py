@@ -20,6 +20,7 @@ mutation($id: ID!, $method: PullRequestMergeMethod!) {
 
 
 class _Head(BaseModel):
+    ref: str
     sha: str
 
 
@@ -95,14 +96,7 @@ class GitHub(Forge):
 
     def get(self, number: int) -> PullRequest:
         pull = self.api.get(_Pull, f"{self.pulls}/{number}")
-        if pull.state == "closed":
-            return PullRequest(
-                number, pull.html_url, PullRequestState.MERGED if pull.merged_at else PullRequestState.CLOSED
-            )
-        is_failing = self._is_failing(f"{self._repo}/commits/{pull.head.sha}")
-        return PullRequest(
-            number, pull.html_url, PullRequestState.CHECKS_FAILING if is_failing else PullRequestState.OPEN
-        )
+        return PullRequest(number, pull.html_url, pull.head.ref, self._state(pull))
 
     def add_labels(self, number: int, labels: Sequence[str]) -> None:
         self.api.send("POST", f"{self._repo}/issues/{number}/labels", labels=labels)
@@ -119,6 +113,12 @@ class GitHub(Forge):
         for problem in graphql.ask(_Mutated, "POST", "/graphql", query=_AUTO_MERGE, variables=variables).errors:
             cause = "rate_limited" if problem.type.startswith("RATE_LIMIT") else "refused"
             raise ForgeError(f"forge.{cause}", words=quoted(problem.message))
+
+    def _state(self, pull: _Pull) -> PullRequestState:
+        if pull.state == "closed":
+            return PullRequestState.MERGED if pull.merged_at else PullRequestState.CLOSED
+        is_failing = self._is_failing(f"{self._repo}/commits/{pull.head.sha}")
+        return PullRequestState.CHECKS_FAILING if is_failing else PullRequestState.OPEN
 
     def _is_failing(self, commit: str) -> bool:
         """Read both statuses and check runs. Each needs a permission of their own, which a credential may lack."""

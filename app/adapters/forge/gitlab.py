@@ -23,6 +23,7 @@ class _Request(BaseModel):
     web_url: Link
     state: str
     sha: str | None
+    source_branch: str
     source_project_id: int | None
     target_project_id: int
     reviewers: list[_User] = []
@@ -39,9 +40,8 @@ class GitLab(Forge):
         request = self._read(number)
         is_failing = request.head_pipeline and request.head_pipeline.status == "failed"
         ended = {"merged": PullRequestState.MERGED, "closed": PullRequestState.CLOSED}.get(request.state)
-        return PullRequest(
-            number, request.web_url, ended or (PullRequestState.CHECKS_FAILING if is_failing else PullRequestState.OPEN)
-        )
+        state = ended or (PullRequestState.CHECKS_FAILING if is_failing else PullRequestState.OPEN)
+        return PullRequest(number, request.web_url, request.source_branch, state)
 
     def describe(self, number: int, title: str, body: str) -> None:
         self._update(number, title=title, description=body)

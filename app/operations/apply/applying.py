@@ -13,7 +13,7 @@ from app.clusters.connection import connect
 from app.engine.reflection import Reflection, State
 from app.kube import Obj
 from app.messages import Failure, Message, message
-from app.operations import history, live, outcomes, results, service, settlement
+from app.operations import history, live, notices, outcomes, results, service, settlement
 from app.operations.apply import deletions
 from app.operations.basis import Stale
 from app.operations.commit import unwritten_rows
@@ -140,6 +140,7 @@ def finish(operation: Operation, *, in_doubt: bool = False) -> None:
     if found == {Result.APPLIED}:
         move(apply, ApplyState.APPLIED)
         _record("operation.applied", operation)
+        notices.applied(operation)
         _go_on_to_the_repo(operation)
     else:
         move(apply, ApplyState.NOT_APPLIED if found == {Result.NOT_APPLIED} else ApplyState.PARTIAL)

@@ -232,10 +232,10 @@ def _record(step: _Step, tracked_branch: str) -> None:
 
 
 def _record_proposed(mirror: Mirror, repo: Repo, step: _Step, branch: str, tip: str | None, head: str | None) -> None:
+    write, proposal = write_of(step.operation), branches.opened(repo, branch, step.result.files)
     if tip:
-        branches.fast_forward_others(mirror, step.operation, step.result.files, branch, tip)
-    write = write_of(step.operation)
-    write.proposal = branches.opened(repo, branch, step.result.files)
+        branches.fast_forward_others(mirror, step.operation, step.result.files, proposal, tip)
+    write.proposal = proposal
     write.branch, write.own_commit, write.proposed_on = branch, step.commit, head
     outcomes.record(step.operation, WriteState.PROPOSED, step.result, step.commit, reread=True)
 

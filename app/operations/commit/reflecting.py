@@ -14,7 +14,7 @@ from app.operations.commit import delivery, reread
 from app.operations.lifecycle import Status, WriteState
 from app.operations.models import Operation, RepoWrite
 from app.operations.outcomes import write_of
-from app.operations.proposals import merges
+from app.operations.proposals import branches, merges, pull_requests
 from app.platform import leases
 from app.platform.db import now, session
 from app.platform.queue import enqueue_now
@@ -47,7 +47,9 @@ def reflect_waiting(repo_id: int) -> None:
     for record in records_of_remote(repo_id):
         if _is_due(_waiting(record)):  # also an operation whose own job found the lease taken
             enqueue_now("jobs.operations.reflect", record)
-    reread.finish_all(waiting)  # outside the lease, since a cluster may be slow to answer
+    # Outside the lease, since a provider or a cluster may be slow to answer.
+    pull_requests.follow_those_of(waiting)
+    reread.finish_all(waiting)
 
 
 def _is_due(waiting: list[Operation]) -> bool:
@@ -105,7 +107,10 @@ def _reflect_next(repo: Repo | None, batch: list[Operation], waiting: list[Opera
 
 
 def _deliver_next(repo: Repo, batch: list[Operation], waiting: list[Operation]) -> None:
-    merges.look_for_merges(repo)
+    if branches.waiting_in(*records_of_remote(repo.id)):
+        touched = (branches.touching(each, each.forecast.files) for each in batch if each.forecast)
+        pull_requests.read_states([other for others in touched for other in others])
+        merges.look_for_merges(repo)
     mirror = connection.mirror(repo)
     delivery.deliver(mirror, repo, batch)
     for operation in filter(_is_queued, waiting):

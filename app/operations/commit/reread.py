@@ -7,7 +7,7 @@ from app.adapters.cluster import ClusterError, Unreachable
 from app.clusters.connection import connect
 from app.engine.reflection import Reflection
 from app.messages import Failure, Message, message
-from app.operations import history, live, outcomes, service
+from app.operations import history, live, notices, outcomes, service
 from app.operations.lifecycle import Status, WriteState
 from app.operations.models import Operation
 from app.operations.proving import OperationProver, binding_of, repo_of
@@ -24,6 +24,7 @@ def finish_all(operations: list[Operation]) -> None:
             result = with_notes(operation, silent)
             with suppress(Conflict), service.committing():  # another worker has ended it
                 write.result = result
+                notices.if_undone(operation)
                 outcomes.finish(operation)
 
 
@@ -51,6 +52,7 @@ def note_if_undone(operation: Operation) -> None:
             changes = [change.for_repo() for change in operation.changes if change.is_reflected]
             if OperationProver.of(operation, binding).has(mirror.tree(mirror.fetch(repo.branch)), changes):
                 write.result = replace(result, notes=[*result.notes, *notes])
+                notices.if_undone(operation)
 
 
 def _undone(operation: Operation) -> list[Message]:

@@ -22,7 +22,7 @@ from app.operations import basis, history, notices, outcomes, results, service
 from app.operations.lifecycle import Status, move
 from app.operations.models import Operation
 from app.operations.plan import choosing_repo, other_bindings
-from app.operations.proposals import branches, merges
+from app.operations.proposals import branches, merges, pull_requests
 from app.operations.proving import OperationProver, binding_of
 from app.platform import leases
 from app.platform.db import now, session
@@ -143,7 +143,8 @@ class _Forecaster:
 
     def find(self) -> Finding:
         head, found, silence = self._on_tracked_branch()
-        if not silence:
+        if not silence and branches.waiting_in(*records_of_remote(self.repo.id)):
+            pull_requests.read_states(branches.touching(self.operation, found.files, self.repo.id))
             merges.look_for_merges(self.repo)
         found, base = self._with_open_proposals(found, head, offline=bool(silence))
         if silence:

@@ -9,12 +9,13 @@ from app.operations import diffs, history, outcomes, service
 from app.operations.lifecycle import FINISHED
 from app.operations.models import Operation, PlannedChange, Purpose, Result
 from app.operations.plan import cautions, planning
+from app.operations.proposals import merges
 from app.operations.wording import say
 from app.platform.errors import Conflict
 
 
 def retry(actor: User, origin: Operation) -> Operation:
-    """Plan an operation's reflection again, against today's repo."""
+    """Plan an operation's reflection again, against today's repo. A proposal in conflict is withdrawn first."""
     service.require_write(actor, origin)
     missing = [change for change in origin.missing_changes if change.result is Result.APPLIED]
     if origin.status in FINISHED and not origin.proposed and (reason := history.superseded(missing)):
@@ -23,6 +24,8 @@ def retry(actor: User, origin: Operation) -> Operation:
         raise Conflict(say(reason))
     if not origin.can_retry:
         raise Conflict(_("This operation has no applied change that is missing from the repo."))
+    if origin.proposal and origin.is_in_conflict:
+        merges.withdraw(actor, origin.proposal)
     operation = planning.new_operation(actor, origin.cluster, Purpose.RETRY, origin.reason)
     operation.origin, operation.reflect_choice = origin, True
     for change in missing:

@@ -1,1 +1,1 @@
-"""Proposal branches: what goes onto them, and whether they were merged."""
+"""Proposal branches: what goes onto them, their pull requests, and whether they were merged."""

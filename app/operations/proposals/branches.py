@@ -15,7 +15,7 @@ from app.engine.merging import MergeConflict, replayed
 from app.engine.tree import Tree
 from app.operations.lifecycle import ProposalState, WriteState, move
 from app.operations.models import Operation, Proposal, RepoWrite
-from app.platform.db import session
+from app.platform.db import now, session
 from app.repos.models import Repo
 from app.repos.service import records_of_remote
 
@@ -64,8 +64,8 @@ def touching(operation: Operation, files: list[str], repo_id: int | None = None)
     for other in waiting_in(*records_of_remote(repo_id or operation.repo_id)):
         is_same_cluster = other.cluster.server == operation.cluster.server
         same_object = is_same_cluster and mine & {change.identity for change in other.changes}
-        proposal = other.write.proposal if other.write else None
-        if same_object or (proposal and set(files) & set(proposal.files)):
+        proposal = other.proposal
+        if proposal and not proposal.has_ended_at_provider and (same_object or set(files) & set(proposal.files)):
             found.setdefault(other.branch, other)
     return list(found.values())
 
@@ -87,23 +87,35 @@ def base_for(mirror: Mirror, head: str, proposed: list[Operation], *, offline: b
     return base
 
 
-def fast_forward_others(mirror: Mirror, operation: Operation, files: list[str], branch: str, tip: str) -> None:
+def fast_forward_others(mirror: Mirror, operation: Operation, files: list[str], own: Proposal, tip: str) -> None:
     """Push a proposal's new commit to the other open proposals that it was built on."""
-    others = {str(other.branch): other.write for other in touching(operation, files) if other.branch != branch}
+    touched = (other.proposal for other in touching(operation, files))
+    others, same = {each.branch: each for each in touched if each and each.branch != own.branch}, [own]
     for name, old in mirror.remote_heads(*others).items() if others else ():
         if mirror.is_ancestor(old, tip):
             with suppress(LostRace):  # someone has just pushed there, and it is theirs now
                 mirror.push(tip, name)
-            if (write := others[name]) and write.proposal:
-                write.proposal.files = sorted({*write.proposal.files, *files})
+            _note_push(others[name], files)
+            same.append(others[name])
+    if len(same) > 1:  # each pull request must describe all that it now holds
+        waiting = [other.id for other in waiting_in(*records_of_remote(own.repo_id)) if other.proposal in same]
+        carried = sorted({operation.id, *waiting, *(its_id for each in same for its_id in each.carried_ids)})
+        for proposal in same:
+            proposal.carried_ids = carried
 
 
 def opened(repo: Repo, branch: str, files: list[str]) -> Proposal:
     """Return the record of a proposal that has just got a commit to these files."""
     in_remote = Proposal.repo_id.in_(records_of_remote(repo.id))
     proposal = session.scalar(select(Proposal).filter_by(branch=branch).where(in_remote))
-    proposal = proposal or Proposal(repo_id=repo.id, branch=branch, files=[])
+    proposal = proposal or Proposal(repo_id=repo.id, branch=branch, files=[], carried_ids=[])
     if proposal.state is not ProposalState.OPEN:
         move(proposal, ProposalState.OPEN)
-    proposal.files = sorted({*proposal.files, *files})
+    _note_push(proposal, files)
     return proposal
+
+
+def _note_push(proposal: Proposal, files: list[str]) -> None:
+    proposal.files, proposal.pushed_at = sorted({*proposal.files, *files}), now()
+    if proposal.problem is None:  # else the provider may have asked for a pause
+        proposal.check_at = now()

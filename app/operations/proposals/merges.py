@@ -3,34 +3,44 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from flask_babel import gettext as _
 from sqlalchemy import select
 
+from app.accounts.models import User
+from app.adapters.forge import PullRequestState
 from app.adapters.git import Mirror
 from app.engine.merging import MergeConflict, replayed
 from app.engine.reflection import Reflection, State
 from app.kube import Change, applied, show_path
 from app.messages import Message, message
-from app.operations import basis, history, outcomes, results, service, settlement
+from app.operations import basis, history, notices, outcomes, results, service, settlement
 from app.operations.fields import overlaps_any
 from app.operations.lifecycle import ProposalState, WriteState, move
-from app.operations.models import Operation, PlannedChange, RepoWrite
+from app.operations.models import Operation, PlannedChange, Proposal, RepoWrite
 from app.operations.outcomes import write_of
 from app.operations.proposals import branches
 from app.operations.proving import OperationProver
-from app.platform.db import session
-from app.platform.errors import Conflict
+from app.platform.db import now, session
+from app.platform.errors import Conflict, Forbidden
+from app.platform.queue import enqueue
 from app.repos import connection
 from app.repos.models import Repo
 from app.repos.service import records_of_remote
 
 _ARRIVED = (WriteState.WRITTEN, WriteState.OVERTAKEN)
+_MERGED_WITHOUT = "proposal_closed.merged_without"
 
 
-def look_for_merges(repo: Repo) -> None:
-    """Look at each operation that waits for a merge in this repo, under whichever record of its remote."""
+def look_for_merges(repo: Repo) -> dict[str, str]:
+    """Look at each operation that waits for a merge in this repo, under whichever record of its remote.
+
+    Return the heads of the branches involved.
+    """
     waiting = branches.waiting_in(*records_of_remote(repo.id))
     if not waiting:
-        return
+        return {}
+    # Before the heads, so that these have the merge of a pull request that is known to be merged.
+    states = {each: each.proposal.pull_request_state for each in waiting if each.proposal}
     mirror = connection.mirror(repo)
     # In this order: a branch that is deleted after its merge must not be missed by both looks.
     heads = mirror.remote_heads(repo.branch, *{str(operation.branch) for operation in waiting})
@@ -38,11 +48,39 @@ def look_for_merges(repo: Repo) -> None:
     head = known if known and known == heads.get(repo.branch) else mirror.fetch(repo.branch)
     has_news = False  # the latest come first, and the end of one can decide those before it
     for operation in waiting:
-        branch_exists = operation.branch in heads
-        if operation.proposed and (has_news or write_of(operation).checked_head != head or not branch_exists):
+        ending = _ending(operation, states.get(operation), branch_exists=operation.branch in heads)
+        if operation.proposed and (has_news or write_of(operation).checked_head != head or ending):
             with suppress(Conflict), service.committing():  # another worker saw it first
-                _look_at(mirror, operation, head, branch_exists=branch_exists)
+                _look_at(mirror, operation, head, ending)
         has_news |= not operation.proposed
+    return heads
+
+
+def _ending(operation: Operation, state: PullRequestState | None, *, branch_exists: bool) -> Message | None:
+    """Return why no merge can come any more, or None if one can."""
+    if state is PullRequestState.CLOSED:
+        return message("proposal_closed.rejected", branch=operation.branch)
+    if state is PullRequestState.MERGED:
+        return message(_MERGED_WITHOUT, branch=operation.branch, base=operation.tracked_branch)
+    return None if branch_exists else message("proposal_closed", branch=operation.branch)
+
+
+def withdraw(actor: User, proposal: Proposal) -> None:
+    """End a proposal that is in conflict, so that its operations can be planned again. A job tidies up."""
+    waiting = [each for each in branches.waiting_in(*records_of_remote(proposal.repo_id)) if each.proposal is proposal]
+    try:
+        for operation in waiting:
+            service.require_write(actor, operation)
+    except Forbidden:
+        raise Forbidden(_("This proposal also holds changes outside your grants. Ask an admin.")) from None
+    with service.committing():
+        _finish(proposal, ProposalState.WITHDRAWN)
+        for operation in waiting:
+            service.record(actor, "operation.proposal_withdrawn", operation, branch=proposal.branch)
+            close(
+                operation, message("proposal_closed.withdrawn", branch=proposal.branch, base=operation.tracked_branch)
+            )
+        enqueue("jobs.operations.look_for_merges", proposal.repo_id, background=True)
 
 
 def close_all(repo_id: int) -> None:
@@ -57,11 +95,10 @@ def close(operation: Operation, reason: Message) -> None:
     _end(operation, WriteState.UNWRITTEN, results.not_written(_result(operation), reason))
 
 
-def _look_at(mirror: Mirror, operation: Operation, head: str, *, branch_exists: bool) -> None:
+def _look_at(mirror: Mirror, operation: Operation, head: str, ending: Message | None) -> None:
     binding, write = operation.cluster.binding, write_of(operation)
-    if (
-        binding is None or (part := binding.part_in(operation.repo_id)) is None
-    ):  # an edited binding serves if it leads to this repo
+    # An edited binding serves if it leads to this repo.
+    if binding is None or (part := binding.part_in(operation.repo_id)) is None:
         close(operation, Message("binding_changed.proposal"))
         return
     search = _Search(mirror, operation, OperationProver.of(operation, binding), head)
@@ -72,8 +109,8 @@ def _look_at(mirror: Mirror, operation: Operation, head: str, *, branch_exists: 
         _arrive(search, found, part.repo.branch)
     elif overtaken and (not rest or search.first_with(rest)):
         _overtake(operation, overtaken, part.repo.branch)
-    elif not branch_exists and (search.could_render or not search.prover.scope.unreachable):
-        close(operation, message("proposal_closed", branch=operation.branch))
+    elif ending and (search.could_render or not (search.prover.scope.unreachable or ending.key == _MERGED_WITHOUT)):
+        close(operation, ending)
     elif search.could_render:
         write.checked_head = head
 
@@ -131,12 +168,14 @@ def _arrive(search: _Search, found: str, tracked: str) -> None:
         reason, commit = message("already_in_repo", branch=write.branch), None
     write.branch = tracked
     _end(operation, WriteState.WRITTEN, results.written(_result(operation), reason), commit)
+    if commit:
+        notices.merged(operation)
 
 
 def _overtake(operation: Operation, overtaken: dict[PlannedChange, list[PlannedChange]], tracked: str) -> None:
     """End an operation whose proposal has arrived with later values in some of its fields."""
     write, reasons = write_of(operation), {}
-    for change, (later, *_) in overtaken.items():
+    for change, (later, *_others) in overtaken.items():
         reasons[change] = message("superseded", operation=later.operation_id, object=change.identity)
         settlement.overtake(change, by=later)
     result = results.written(_result(operation), message("merged", branch=write.branch))
@@ -145,16 +184,27 @@ def _overtake(operation: Operation, overtaken: dict[PlannedChange, list[PlannedC
     write.branch = tracked
     result = replace(result, state=State.WRITE_FAILED, reason=next(iter(reasons.values())), rows=rows)
     _end(operation, WriteState.OVERTAKEN, result)
+    if any(other.operation.commit for later in overtaken.values() for other in later):
+        notices.merged(operation)
 
 
 def _end(operation: Operation, state: WriteState, result: Reflection, commit: str | None = None) -> None:
     """Record the operation's result, and end its proposal if nothing else waits there."""
     outcomes.record(operation, state, result, commit)
-    proposal = write_of(operation).proposal
-    if proposal and proposal.state is ProposalState.OPEN:
+    if proposal := operation.proposal:
+        end_if_nothing_waits(proposal)
+
+
+def end_if_nothing_waits(proposal: Proposal) -> None:
+    if proposal.state is ProposalState.OPEN:
         states = {write.state for write in session.scalars(select(RepoWrite).filter_by(proposal_id=proposal.id))}
         if WriteState.PROPOSED not in states:
-            move(proposal, ProposalState.CLOSED if states.isdisjoint(_ARRIVED) else ProposalState.MERGED)
+            _finish(proposal, ProposalState.CLOSED if states.isdisjoint(_ARRIVED) else ProposalState.MERGED)
+
+
+def _finish(proposal: Proposal, state: ProposalState) -> None:
+    move(proposal, state)
+    proposal.ended_at = proposal.check_at = now()  # `watching` tidies up
 
 
 def _result(operation: Operation) -> Reflection:

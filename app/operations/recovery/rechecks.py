@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, union, update
 
 from app.messages import Failure
-from app.operations import outcomes, service
+from app.operations import notices, outcomes, service
 from app.operations.commit import delivery, handover, reread
 from app.operations.lifecycle import Status, WriteState
 from app.operations.models import Apply, Operation, RepoWrite
@@ -76,5 +76,6 @@ def _look_for_commit(operation: Operation, *, is_settled: bool) -> None:
         outcomes.write_of(operation).check_at = None
     elif delivery.confirm(connection.mirror(repo), repo, operation):
         outcomes.write_of(operation).result = reread.with_notes(operation)
+        notices.if_undone(operation)
     elif is_settled:
         delivery.rule_out(operation)

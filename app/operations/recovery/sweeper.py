@@ -1,18 +1,15 @@
 """Enqueues work again whose job was lost or whose process died, and notices what only time changes."""
 
-from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy import select
 
-from app.adapters.git import GitError
 from app.operations import service
 from app.operations.apply import applying
 from app.operations.commit import reflecting
-from app.operations.lifecycle import BUSY, Status, WriteState
-from app.operations.models import Operation, RepoWrite
+from app.operations.lifecycle import BUSY, Status
+from app.operations.models import Operation
 from app.operations.plan import forecast
-from app.operations.proposals import merges
 from app.operations.recovery import rechecks
 from app.platform import leases
 from app.platform.db import now, session
@@ -47,20 +44,3 @@ def _job_for(operation: Operation, working: set[str]) -> tuple[str, int] | None:
 def notice_stale_plans() -> None:
     for operation in session.scalars(select(Operation).filter_by(status=Status.PLANNED)).all():
         service.notice_if_stale(operation)
-
-
-def watch_proposals() -> None:
-    """Enqueue a look for merges in each repo that has proposals, so that one slow remote holds up no other."""
-    proposed = select(Operation.repo_id).join(RepoWrite).filter_by(state=WriteState.PROPOSED)
-    for repo_id in session.scalars(proposed.distinct()).all():
-        enqueue_now("jobs.operations.look_for_merges", repo_id or 0, background=True)
-
-
-def look_for_merges(repo_id: int) -> None:
-    repo = session.get(Repo, repo_id)
-    if repo is None:
-        merges.close_all(repo_id)
-        return
-    with leases.held(f"merges:{repo_id}") as held, suppress(GitError):  # the next round looks again
-        if held:
-            merges.look_for_merges(repo)
