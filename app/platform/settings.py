@@ -98,7 +98,7 @@ class Settings(BaseSettings):
     def _web_address(cls, given: str | SecretStr | None) -> str | SecretStr | None:
         text = given.get_secret_value() if isinstance(given, SecretStr) else given
         if text and not is_web_address(text):
-            raise ValueError("it must be an address that begins with http:// or https://")
+            raise ValueError("it must be an address that begins with http:// or https://, and any port a number")
         return given
 
     @field_validator("public_url")

@@ -31,7 +31,7 @@ def start_with(monkeypatch):
         ("YEKE_PROGRAM_HEML", "hunter22", "did you mean YEKE_PROGRAM_HELM?"),
         ("YEKE_PORT", "8080", "Yeke has no setting YEKE_PORT; unset it"),
         ("YEKE_PUBLIC_URL", "tools.example.com", "must be an address that begins with http"),
-        ("YEKE_PUBLIC_URL", "https://example.com:http", "Port could not be cast"),
+        ("YEKE_PUBLIC_URL", "https://example.com:http", "any port a number"),
         ("YEKE_PUBLIC_URL", "https://example.com/?a=hunter22", "only a host, a port and a plain path"),
         ("YEKE_TRUSTED_PROXIES", "10.0.0.1, nginx", "not a valid IPv4 or IPv6 network"),
         ("YEKE_CA_FILE", __file__, "certificates in PEM form"),
