@@ -19,7 +19,7 @@ from app.engine.tree import Tree
 from app.engine.wording import say
 from app.engine.workspace import Workspace
 from app.kube import Change, Identity, Obj, read_objects
-from app.kube.value_types import wrong_values
+from app.kube.value_types import wrong_identity, wrong_values
 from app.messages import Failure, Message
 
 _HELM_MAJORS: dict[str | None, HelmMajor] = {"3": 3, "4": 4}
@@ -132,7 +132,7 @@ def _changes(before: dict[Identity, Obj], after: dict[Identity, Obj]) -> list[Ch
                 raise _Unusable(f"{lost.kind} {lost.name} has a namespace in only one file. State it in both.")
     changes = [Change(before.get(identity), after.get(identity)) for identity in before | after]
     for change in changes:
-        if wrong := next(wrong_values(change), None):  # there is no server here to refuse it
+        for wrong in (*wrong_identity(change), *wrong_values(change)):  # there is no server here to refuse it
             raise _Unusable(f"--after: {change.identity}: {say(wrong)}")
     return [change for change in changes if change.verb != "update" or change.fields] or changes
 

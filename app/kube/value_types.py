@@ -1,4 +1,4 @@
-"""Finds values of a type that no API server takes, such as `replicas: "5"` or `memory: 512MB`."""
+"""Finds values that no API server takes, such as `replicas: "5"` or `memory: 512MB`."""
 
 import re
 from collections.abc import Iterator
@@ -25,6 +25,11 @@ _BOOLEAN = re.compile(
     r"|allowPrivilegeEscalation|automountServiceAccountToken)$"
 )
 _FREE_MAPS = re.compile(r"^ (?:parameters|data) | (?:selector|options|volumeAttributes) \S+$")  # with anyone's keys
+_PLACEHOLDER = re.compile(r"\$\{|\{\{")  # the reconciler fills it in
+_FREELY_NAMED = {
+    *("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "PodDisruptionBudget", "APIService", "CSIDriver"),
+    *("CertificateSigningRequest", "ClusterTrustBundle", "Event", "IPAddress"),
+}
 
 
 def wrong_values(change: Change) -> Iterator[Message]:
@@ -32,13 +37,27 @@ def wrong_values(change: Change) -> Iterator[Message]:
     # A custom kind has its own types, and a definition uses the names of fields as keys.
     is_known = not is_custom(change.identity.group) and change.identity.kind != "CustomResourceDefinition"
     for path, value in _new_values(change):
-        if isinstance(value, str) and re.search(r"\$\{|\{\{", value):  # the reconciler fills it in
+        if isinstance(value, str) and _PLACEHOLDER.search(value):
             continue
         if change.schema.is_quantity(path):
             if (is_known or change.schema.quantities) and quantity(str(value).strip()) is None:
                 yield message("wrong_value.quantity", field=show_path(path), value=value)
         elif is_known and (expected := _expected(path)) and _type_of(value) is not expected:
             yield message(f"wrong_value.{expected.__name__}", field=show_path(path))
+
+
+def wrong_identity(change: Change) -> Iterator[Message]:
+    """Yield a message for each part of a new object's identity that no server takes."""
+    identity = change.identity
+    if change.verb != "create" or is_custom(identity.group):
+        return
+    if not re.fullmatch(r"[A-Z][A-Za-z0-9]*", identity.kind):
+        yield message("wrong_value.kind", value=identity.kind)
+    names = {"metadata.namespace": identity.namespace}
+    names |= {} if identity.kind in _FREELY_NAMED else {"metadata.name": identity.name}
+    for field, name in names.items():
+        if name and not _PLACEHOLDER.search(name) and not re.fullmatch(r"[a-z0-9]([-.a-z0-9]*[a-z0-9])?", name):
+            yield message("wrong_value.name", field=field, value=name)
 
 
 def _new_values(change: Change) -> Iterator[tuple[Any, Any]]:

@@ -16,6 +16,8 @@ WORDING = {
     "wrong_value.quantity": N_(
         "%(field)s is “%(value)s”, which is not a quantity. Write memory as in 512Mi or 2Gi, and CPU as in 250m or 2."
     ),
+    "wrong_value.kind": N_("“%(value)s” is not a kind. Spell it as Kubernetes does, such as Deployment."),
+    "wrong_value.name": N_("%(field)s is “%(value)s”. Use lower-case letters and digits, joined by “-” or “.”."),
     "wrong_value.int": N_("%(field)s takes a whole number. Write it without quotes or a unit."),
     "wrong_value.bool": N_("%(field)s takes true or false. Write it without quotes."),
     "wrong_value.str": N_("%(field)s takes a string. Put its value in quotes."),

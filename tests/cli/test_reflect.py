@@ -50,6 +50,12 @@ def test_a_value_that_no_server_takes_is_not_written(repo):
     assert "light" in (repo / "apps/flags.yaml").read_text()
 
 
+@pytest.mark.parametrize(("old", "new"), [("flags", "My flags"), ("ConfigMap", "configmap"), ("shop", "Shop")])
+def test_an_identity_that_no_server_takes_is_not_created(repo, old, new):
+    result = reflect("--before", "before.yaml", "--after", "-", input=config().replace(old, new))
+    assert (result.exit_code, f"“{new}”" in result.stderr) == (2, True)
+
+
 def test_a_link_stays_a_link(repo):
     (repo / "link.yaml").symlink_to("apps/flags.yaml")
     assert reflect(*UPDATE, "--write").exit_code == 0

@@ -18,6 +18,7 @@ def test_a_double_click_and_a_reload_make_one_token_and_show_it(demo, page):
 
 def test_a_second_change_joins_the_plan_and_cancel_ends_the_adding(demo, page, namespace):
     demo.cluster.apply(WEB, namespace)
+    demo.cluster.apply(WEB.replace("name: web\nspec", f"name: {'long' * 50}\nspec"), namespace)
     cluster = demo.register_cluster(namespace)
     open_object(demo, demo.log_in(page, "operator"), cluster, namespace, "web", "Deployment.apps")
     page.get_by_role("link", name="Scale").click()
@@ -26,6 +27,7 @@ def test_a_second_change_joins_the_plan_and_cancel_ends_the_adding(demo, page, n
 
     page.get_by_role("link", name="Add another change").click()
     page.get_by_role("button", name="Search").click()
+    expect(page.get_by_role("columnheader", name="Ready")).to_be_in_viewport()
     page.get_by_role("link", name="web", exact=True).click()
     page.get_by_role("link", name="Scale").click()
     expect(page.get_by_label("Replicas")).to_have_value("5")
