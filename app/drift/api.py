@@ -6,7 +6,9 @@ from app.clusters import service as clusters
 from app.drift import reports, service
 from app.drift.forms import Acknowledging, Adoption
 from app.drift.items import DifferingField, Item
+from app.drift.models import Acknowledgement
 from app.drift.wording import say
+from app.kube import show_path
 from app.operations import api as operations
 from app.web.access import allow, user
 from app.web.api import Reply, api_blueprint, json_route
@@ -33,6 +35,20 @@ class ItemReply(Reply):
     values: list[ValueReply]
     operation: int | None
     undone: bool
+    shown: str  # send it back with all of `fields`, to be refused if their values have changed since
+
+
+class AcknowledgementReply(Reply):
+    id: int
+    group: str
+    kind: str
+    namespace: str
+    name: str
+    field: str  # empty for the whole object
+    value: Any
+    reason: str
+    by: str
+    at: datetime
 
 
 class GapReply(Reply):
@@ -46,6 +62,7 @@ class DriftReply(Reply):
     read_at: datetime | None
     compared: int | None
     items: list[ItemReply]
+    acknowledged: list[AcknowledgementReply]
     could_not_read: list[GapReply]
     next: None = None
 
@@ -84,6 +101,15 @@ def acknowledge(cluster_id: int, body: Acknowledging) -> DriftReply:
     return _reply(cluster_id)
 
 
+@bp.delete("/clusters/<int:cluster_id>/drift/acknowledgements/<int:acknowledgement_id>")
+@allow(Role.OPERATOR)
+@json_route()
+def withdraw(cluster_id: int, acknowledgement_id: int) -> DriftReply:
+    """Shows the acknowledged difference again."""
+    service.withdraw(user(), clusters.get(cluster_id, user()), acknowledgement_id)
+    return _reply(cluster_id)
+
+
 def _reply(cluster_id: int) -> DriftReply:
     report = reports.of(user(), clusters.get(cluster_id, user()))
     return DriftReply(
@@ -92,6 +118,7 @@ def _reply(cluster_id: int) -> DriftReply:
         read_at=report.read_at,
         compared=report.compared,
         items=[_item(item) for item in reports.with_objects(report.items)],
+        acknowledged=[_acknowledgement(each) for each in report.acknowledged],
         could_not_read=[GapReply(namespace=namespace, message=say(why)) for namespace, why in report.gaps],
     )
 
@@ -105,6 +132,7 @@ def _item(item: Item) -> ItemReply:
         values=[_value(field) for field in item.fields if field.path],
         operation=item.change.operation_id if item.change else None,
         undone=item.is_undone,
+        shown=item.fingerprint(item.names),
     )
 
 
@@ -112,3 +140,8 @@ def _value(field: DifferingField) -> ValueReply:
     return ValueReply(
         field=field.name, repo=field.declared, live=field.live, manager=field.manager, changed_at=field.changed_at
     )
+
+
+def _acknowledgement(one: Acknowledgement) -> AcknowledgementReply:
+    about = {"id": one.id, **one.identity._asdict(), "field": show_path(one.path), "value": one.value}
+    return AcknowledgementReply(**about, reason=one.reason, by=one.user.username, at=one.at)

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
-from app.drift.models import Difference
+from app.drift.models import Difference, acknowledged_value
 from app.kube import ABSENT, FieldPath, Identity, Obj, masked_pair, show_path, value_at
 from app.kube.managers import Manager, Ownership
 from app.operations.models import PlannedChange
@@ -74,7 +74,7 @@ class Item:
 
     @cached_property
     def _live_values(self) -> dict[str, Any]:
-        return {field.name: field.live for field in self.fields}
+        return {field.name: acknowledged_value(self.sides[1], field.path) for field in self.fields}
 
     def _field(self, path: FieldPath) -> DifferingField:
         declared, live = (_value(side, path) for side in self.sides)

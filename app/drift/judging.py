@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
-from app.adapters.cluster import ClusterError, Kube, UnknownKind
+from app.adapters.cluster import ClusterError, Kube
 from app.drift import comparing, settling
 from app.drift.autoscalers import Autoscalers
 from app.drift.excuses import Excuses, is_passing, makers_by_hand
@@ -18,6 +18,7 @@ from app.engine.proof.side_effects import renamed
 from app.engine.stage import Found
 from app.engine.survey import Survey
 from app.kube import Change, FieldPath, Identity, Obj, controller_of, is_secret, masked_pair
+from app.kube.managers import Ownership
 from app.kube.paths import path_to_json
 from app.messages import Failure, Message, message
 from app.operations import live as positions
@@ -81,24 +82,26 @@ class Judge:
             if makers_by_hand(live) - usual and not self.repo.find(identity) and self._is_undeclared(identity, live):
                 self._keep(identity, [], live, [WHOLE])
 
-    def judge_unpruned(self, changes: list[PlannedChange]) -> None:
-        """Report the objects of these reflected creations and deletions that exist, though the repo lacks them.
+    def judge_undeclared(self, identities: Set[Identity], *, unless_deployed: bool) -> None:
+        """Report those of these objects that exist, though the repo lacks them.
 
-        A reconciler may put a deleted object back before it has the commit, and then not prune it. Nor does it prune
-        a new object whose commit was reverted before it ever saw it.
+        With `unless_deployed`, one that a reconciler writes is left out, since it may come from another repo.
         """
-        for identity, change in {change.identity: change for change in changes}.items():
-            if identity in self.findings.seen or self.repo.find(identity) or not self.scan.binding.covers(identity):
+        kinds = {(kind.group, kind.kind): kind for kind in self.kube.kinds()}
+        for identity in sorted(identities - self.findings.seen):
+            kind = kinds.get(identity[:2])  # its definition may have been deleted too
+            if kind is None or self.repo.find(identity) or not self.scan.binding.covers(identity):
                 continue
             try:
-                live = positions.read(self.kube, change)
-            except UnknownKind:  # its definition was deleted too
-                continue
+                live = self.kube.get(kind, identity.namespace, identity.name)
             except ClusterError as error:
                 self.findings.add_gap(identity.namespace, _unchecked(error.message, identity))
+                self.findings.unjudged.add(identity)
                 continue
-            stays = live and "deletionTimestamp" not in live["metadata"] and not controller_of(live)
-            if stays and self._is_undeclared(identity, live):
+            if live is None or "deletionTimestamp" in live["metadata"] or controller_of(live):
+                continue
+            is_deployed = any(manager.is_reconciler for manager in Ownership(live).managers)
+            if not (unless_deployed and is_deployed) and self._is_undeclared(identity, live):
                 self._keep(identity, [], live, [WHOLE])
 
     def _declared(self, found: Found, pair: Pair) -> Obj:

@@ -5,7 +5,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import User
-from app.kube import ABSENT, FieldPath, Identity, Obj, value_at
+from app.kube import ABSENT, FieldPath, Identity, Obj, value_at, without_bookkeeping
 from app.kube.paths import path_from_json
 from app.messages import Message
 from app.platform.columns import Encrypted
@@ -75,7 +75,7 @@ class Acknowledgement(AboutAnObject, Base):
     __table_args__ = NO_ID_REUSE
 
     steps: Mapped[list[Any]]
-    value: Mapped[Any] = mapped_column(Encrypted, nullable=True, deferred=True)
+    value: Mapped[Any] = mapped_column(Encrypted, nullable=True, deferred_group="objects")  # see `acknowledged_value`
     reason: Mapped[str]
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     user: Mapped[User] = relationship(lazy="joined")
@@ -87,6 +87,9 @@ class Acknowledgement(AboutAnObject, Base):
 
 
 def acknowledged_value(live: Obj | None, path: FieldPath) -> Any:
-    """Of a whole object, only that it exists."""
-    value = value_at(live, path) if path else live is not None
+    """Return a field's value, None where it is not set. For the whole object, return its content, or False.
+
+    Earlier versions stored True in place of the content.
+    """
+    value = value_at(live, path) if path else live is not None and without_bookkeeping(live)
     return None if value is ABSENT else value

@@ -16,7 +16,7 @@ from app.clusters.models import Cluster
 from app.drift import notices, settling
 from app.drift.autoscalers import Autoscalers
 from app.drift.judging import Judge, ReadResult
-from app.drift.models import Acknowledgement, Difference, DriftRead
+from app.drift.models import Acknowledgement, Difference, DriftRead, acknowledged_value
 from app.drift.scanning import Scan
 from app.engine import mounts
 from app.engine.survey import RETRY_SECONDS, survey
@@ -48,8 +48,8 @@ def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: date
     total = scan.aim_at(repo, {identity: changes[0].api_version for identity, changes in unreflected.items()})
     judge = Judge(kube, repo, scan, unreflected, Autoscalers(kube, repo), findings, Leftovers(kube, cluster))
     _compare(judge, record, total)
-    repo_ids = [part.repo_id for part in binding.parts]
-    judge.judge_unpruned(history.recently_created_or_deleted(cluster.id, repo_ids, before=started_at))
+    judge.judge_undeclared(_maybe_unpruned(binding, started_at), unless_deployed=False)
+    judge.judge_undeclared(_known_as_undeclared(cluster, record.read_under(rests_on)), unless_deployed=True)
     record.gaps = [{"namespace": namespace, "why": asdict(why)} for namespace, why in findings.gaps]
     last_read_at, compared_nothing = record.read_under(rests_on), findings.gaps and not findings.seen
     if not (compared_nothing and last_read_at):
@@ -59,6 +59,24 @@ def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: date
             record.compared = len(findings.seen)
     if compared_nothing:
         raise Failure("nothing_compared")
+
+
+def _maybe_unpruned(binding: Binding, started_at: datetime) -> set[Identity]:
+    """Return the objects whose creation or deletion was reflected lately.
+
+    A reconciler may put a deleted object back before it has the commit, and then not prune it. Nor does it prune a new
+    object whose commit was reverted before it ever saw it.
+    """
+    repo_ids = [part.repo_id for part in binding.parts]
+    return {change.identity for change in history.recently_created_or_deleted(binding.cluster_id, repo_ids, started_at)}
+
+
+def _known_as_undeclared(cluster: Cluster, last_read_at: datetime | None) -> set[Identity]:
+    """Return the objects that were acknowledged as a whole or last found undeclared, whichever tool made them."""
+    acknowledged = session.scalars(select(Acknowledgement).filter_by(cluster_id=cluster.id))
+    found = {each.identity for each in acknowledged if not each.path}
+    earlier = session.scalars(select(Difference).filter_by(cluster_id=cluster.id)) if last_read_at else ()
+    return found | {each.identity for each in earlier if each.paths == [()] and each.declared is None}
 
 
 def _still_standing(cluster: Cluster, scan: Scan, findings: ReadResult, last_read_at: datetime | None) -> list[int]:
@@ -116,6 +134,8 @@ def _store(
         is_known = each.identity in findings.seen or not findings.gaps
         if is_known and settling.has_lapsed(each, found, each.identity in unreflected):
             session.delete(each)
+        elif found and not each.path and each.value is True:
+            each.value = acknowledged_value(found.live, ())
     for identity, difference in findings.differences.items():
         for change in unreflected.get(identity, ()):
             settlement.note_whether_undone(change, change.id in difference.undone)

@@ -157,7 +157,8 @@ def of_all(user: User | None, clusters: Sequence[Cluster], *loading: ORMOption) 
         reports[record.cluster_id].record = record
     for difference in session.scalars(select(Difference).options(*loading).where(Difference.cluster_id.in_(reports))):
         reports[difference.cluster_id].differences.append(difference)
-    for each in session.scalars(select(Acknowledgement).where(Acknowledgement.cluster_id.in_(reports))):
+    acknowledged = select(Acknowledgement).options(*loading).where(Acknowledgement.cluster_id.in_(reports))
+    for each in session.scalars(acknowledged.order_by(Acknowledgement.id)):
         reports[each.cluster_id].acknowledgements.append(each)
     for change in session.scalars(_changes_that_matter().where(Operation.cluster_id.in_(reports))):
         reports[change.operation.cluster_id].changes.append(change)

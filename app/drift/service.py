@@ -1,5 +1,6 @@
 """What people do about drift: read it, adopt it, acknowledge it."""
 
+import json
 from collections import defaultdict
 from dataclasses import replace
 
@@ -13,9 +14,9 @@ from app.drift import adopting, reports, schedule
 from app.drift.forms import Acknowledging, Adoption, Choice
 from app.drift.items import Item
 from app.drift.models import Acknowledgement, acknowledged_value
-from app.kube import Identity
+from app.kube import FieldPath, Identity, show_path
 from app.kube.paths import path_to_json
-from app.operations import settlement
+from app.operations import history, settlement
 from app.operations.forms import MAX_CHANGES
 from app.operations.models import Operation
 from app.operations.plan import repo_only
@@ -23,6 +24,8 @@ from app.platform import audit
 from app.platform.db import session
 from app.platform.entitlement import gitops_licensed
 from app.platform.errors import Conflict, Forbidden, Invalid
+
+AUDITED_CHARACTERS = 200  # of an acknowledged value
 
 
 def start_read(cluster: Cluster) -> None:
@@ -63,14 +66,37 @@ def _record_origins(actor: User, operation: Operation, items: list[Item]) -> Non
 def acknowledge(actor: User, cluster: Cluster, wish: Acknowledging) -> None:
     for item in _chosen(actor, cluster, wish.items):
         about = {"cluster_id": cluster.id, **item.identity._asdict(), "user": actor, "reason": wish.reason}
-        for field in item.fields:
-            value = acknowledged_value(item.sides[1], field.path)
-            session.add(Acknowledgement(**about, steps=path_to_json(field.path), value=value))
+        values = {field.path: acknowledged_value(item.sides[1], field.path) for field in item.fields}
+        session.add_all(Acknowledgement(**about, steps=path_to_json(path), value=each) for path, each in values.items())
         if item.change:
             settlement.acknowledge(item.change, item.names, actor.username)
         details = {"object": str(item.identity), "fields": [*filter(None, item.names)], "reason": wish.reason}
+        details |= {"situation": item.situation, "values": [_audited(*pair) for pair in values.items() if pair[0]]}
         operation = item.change.operation_id if item.change else None
         audit.record(actor, "drift.acknowledged", cluster.name, operation=operation, **details)
+    session.commit()
+
+
+def _audited(path: FieldPath, value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return f"{show_path(path)} = {text if len(text) <= AUDITED_CHARACTERS else text[:AUDITED_CHARACTERS] + '…'}"
+
+
+def withdraw(actor: User, cluster: Cluster, acknowledgement_id: int) -> None:
+    """Take an acknowledgement back, so that its difference shows again."""
+    _require_gitops(cluster)
+    found = next((each for each in reports.summary(actor, cluster).acknowledged if each.id == acknowledgement_id), None)
+    if found is None:
+        raise Conflict(_("This acknowledgement has ended already."))
+    grants.require_write(actor, cluster, found.identity)
+    name = show_path(found.path)
+    reopened = [
+        c for c in history.applied_to(cluster.id, found.identity) if settlement.withdraw_acknowledgement(c, name)
+    ]
+    details = {"object": str(found.identity), "fields": [name] if name else []}
+    operation = reopened[0].operation_id if reopened else None
+    audit.record(actor, "drift.acknowledgement_withdrawn", cluster.name, operation=operation, **details)
+    session.delete(found)
     session.commit()
 
 

@@ -3,6 +3,7 @@
 from app.drift.models import Acknowledgement, Difference, acknowledged_value
 from app.engine.obstacles import covers
 from app.kube import ABSENT, FieldChange, Obj, diff, is_secret, same, show_path, value_at
+from app.kube.managers import Ownership
 from app.operations import fields as field_paths
 from app.operations import history
 from app.operations.manifests import bare
@@ -36,4 +37,13 @@ def has_lapsed(acknowledgement: Acknowledgement, found: Difference | None, has_o
         return True
     path = acknowledgement.path
     differs = any(bool(path) == bool(other) and path[: len(other)] == other[: len(path)] for other in found.paths)
-    return not (differs or has_open_changes) or not same(acknowledged_value(found.live, path), acknowledgement.value)
+    return not (differs or has_open_changes) or not _is_as_acknowledged(acknowledgement, found.live)
+
+
+def _is_as_acknowledged(acknowledgement: Acknowledgement, live: Obj | None) -> bool:
+    """Of a whole object, what controllers and the server have written since does not count."""
+    path, value = acknowledgement.path, acknowledgement.value
+    if path or live is None or value is False:
+        return same(acknowledged_value(live, path), value)
+    ownership, changed = Ownership(live), [] if value is True else diff(value, live)
+    return not any(f.new is ABSENT or any(not m.is_machine for m in ownership.authors(f.path)[:1]) for f in changed)

@@ -86,6 +86,17 @@ def acknowledge(cluster_id: int) -> Response:
     return _page(cluster, form)
 
 
+@bp.post("/acknowledgements/<int:acknowledgement_id>/withdraw")
+@allow(Role.OPERATOR)
+def withdraw(cluster_id: int, acknowledgement_id: int) -> Response:
+    cluster, form = clusters.get(cluster_id, user()), Form()
+    with form:
+        service.withdraw(user(), cluster, acknowledgement_id)
+        flash(_("The acknowledgement is withdrawn."))
+        return _back(cluster)
+    return _page(cluster, form)
+
+
 def _choices() -> list[Any]:
     """A row's own button goes before the ticked boxes."""
     values = request.form.getlist("only") or request.form.getlist("chosen")

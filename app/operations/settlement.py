@@ -1,5 +1,7 @@
 """Keeps track, field by field, of what is applied but not in the repo. Cards, home and drift all read this record."""
 
+from dataclasses import replace
+
 from app.operations import history, notices
 from app.operations.fields import overlaps_any
 from app.operations.models import FollowUp, FollowUpKind, PlannedChange, Purpose, Result
@@ -37,6 +39,18 @@ def overtake(change: PlannedChange, by: PlannedChange) -> None:
 
 def acknowledge(change: PlannedChange, paths: list[str], username: str) -> None:
     _settle(change, FollowUp(FollowUpKind.ACKNOWLEDGED, paths, user=username))
+
+
+def withdraw_acknowledgement(change: PlannedChange, path: str) -> bool:
+    """Open an acknowledged field again, unless the repo or a later change has settled it. Return whether it did."""
+    follow_ups = change.follow_ups or []
+    own = [each for each in follow_ups if each.kind is FollowUpKind.ACKNOWLEDGED and path in each.paths]
+    if not own or change.is_reflected or any(overlaps_any(path, other.paths) for other in history.later(change)):
+        return False
+    rest = (replace(each, paths=[p for p in each.paths if p != path]) if each in own else each for each in follow_ups)
+    change.follow_ups, change.unreflected = [each for each in rest if each.paths], True
+    change.unreflected = bool(change.open_paths)
+    return True
 
 
 def found_in_repo(change: PlannedChange) -> None:

@@ -1,7 +1,7 @@
 """An operation that did not reach the branch is drift at once, until it is reflected, superseded or acknowledged."""
 
 from tests.support.clusters import created, trail
-from tests.support.drift import listed
+from tests.support.drift import choosing, listed
 from tests.support.portal import text
 from tests.support.shop import SETTINGS, WEB, state
 
@@ -78,3 +78,35 @@ def test_an_acknowledgement_takes_a_reason_and_holds_until_the_value_changes(dri
     bound.patch_by_hand({"spec": {"replicas": 4}})
     assert causes(drift.read()) == [("web", ["spec.replicas"], None)]
     assert drift.acknowledge(item).status_code == 409
+
+
+def test_an_acknowledgement_shows_the_value_that_was_seen_and_can_be_withdrawn(drift, bound, portal):
+    operation = bound.run(bound.scale(3), reflect=False)
+    (seen,) = drift.read()["items"]
+    bound.patch_by_hand({"spec": {"replicas": 9}})
+    (item,) = drift.read()["items"]
+    old_page = {"items": [choosing([seen])["items"][0] | {"shown": seen["shown"]}], "reason": "Sale"}
+    assert bound.api.post(f"{drift.path}/acknowledge", json=old_page).status_code == 409
+
+    (known,) = created(drift.acknowledge(item))["acknowledged"]
+    assert (known["value"], trail("drift.acknowledged")[0].details["values"]) == (9, ["spec.replicas = 9"])
+    said = text(portal.pages("support").get(drift.path))
+    assert ("spec.replicas 9 Known" in said, "matches its repo" in said, "Withdraw" in said) == (True, False, False)
+
+    path = f"{drift.path}/acknowledgements/{known['id']}"
+    assert causes(created(bound.api.delete(path))) == [("web", ["spec.replicas"], operation["id"])]
+    assert (bound.get(operation)["missing_from_repo"], bound.api.delete(path).status_code) == (True, 409)
+    assert trail("drift.acknowledgement_withdrawn")[0].operation == operation["id"]
+
+
+def test_an_acknowledged_undeclared_object_shows_again_when_a_person_changes_it(drift, bound, kubectl):
+    kubectl("create", "configmap", "by-hand", "--from-literal=a=b")
+    bound.run(bound.create("ConfigMap", "by-yeke", data={"a": "b"}), reflect=False)
+    created(drift.acknowledge(*drift.read()["items"]))
+    kubectl("annotate", "configmap/by-hand", "seen=yes", "--field-manager=some-controller")
+    report = drift.read()
+    assert (report["items"], len(report["acknowledged"])) == ([], 2)
+    for name in ("by-hand", "by-yeke"):
+        kubectl.patch(f"configmap/{name}", {"data": {"a": "c"}})
+    for _ in range(2):
+        assert set(listed(drift.read())) == {"ConfigMap by-hand", "ConfigMap by-yeke"}
