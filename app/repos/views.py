@@ -47,7 +47,7 @@ def index() -> str:
 @bp.route("/new", methods=["GET", "POST"])
 @allow(Role.ADMIN)
 def new() -> Response:
-    form = Form(_as_typed(RepoChange().model_dump()) | {"scope": "", "remote": request.args.get("remote")})
+    form = Form(_as_typed(RepoChange().model_dump()) | {"scope": "", "remote": request.args.get("remote", "")})
     if form.may_save:
         with form:
             return _go_to_page(service.create(user(), form.parse(NewRepo)))

@@ -172,8 +172,8 @@ def test_drift_is_not_acknowledged_at_a_value_that_the_page_did_not_show(bound, 
 def test_discard_on_an_older_page_leaves_a_newer_key(portal, admin):
     repo, pages = add_repo(portal), portal.pages("admin")
     admin.post(f"/repos/{repo}/rotation")
-    older = fields_in(pages.get(f"/admin/repos/{repo}"), "[action$=cancel]")
-    assert pages.post(f"/admin/repos/{repo}/rotation/cancel", data=older).status_code == 303
+    older, other_tab = (fields_in(pages.get(f"/admin/repos/{repo}"), "[action$=cancel]") for _ in range(2))
+    assert pages.post(f"/admin/repos/{repo}/rotation/cancel", data=other_tab).status_code == 303
     admin.post(f"/repos/{repo}/rotation")
     assert pages.post(f"/admin/repos/{repo}/rotation/cancel", data=older).status_code == 409
 
