@@ -1,7 +1,11 @@
 """Goals for deleted objects whose old declarations a revert brings back."""
 
+from dataclasses import replace
+
 from app.engine.goal import Goal
 from app.engine.obstacles import covers
+from app.engine.stage import Source
+from app.engine.stages.plain import Plain
 from app.engine.survey import Survey
 from app.kube import ABSENT, Change, Identity, diff, show_path
 from app.messages import Message, message
@@ -13,7 +17,17 @@ def goal(before: Survey, restored: Survey, change: Change, identity: Identity) -
     if change.verb != "create" or len(found) != 1 or before.find(identity):
         return None
     source, declared = found[0]
-    return Goal(change, declared.identity, [source], declared.obj)
+    return Goal(change, declared.identity, [_home(before, source, declared.file)], declared.obj)
+
+
+def _home(before: Survey, source: Source, file: str) -> Source:
+    """Return the source that is to render a restored file. One with a fixed list of files would not take it in."""
+    known, stage = before.graph.sources.get(source.id), source.stages[0]
+    has_fixed_files = isinstance(stage, Plain) and isinstance(stage.manifests, frozenset)
+    if known is None or file in known.files or not has_fixed_files:
+        return source
+    files = frozenset([file])
+    return replace(source, id=f"new:{file}", stages=(Plain(files),), files=files)
 
 
 def notes(goal: Goal) -> list[Message]:

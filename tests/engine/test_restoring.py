@@ -44,10 +44,19 @@ def reverted(files, change, scope, back=None, meanwhile=dict):
         (OVERLAY, PROD, "Deployment", scaled(5)),
         (OVERLAY, PROD, "ConfigMap", None),
         ({"apps/odd name.yml": SETTINGS}, None, "ConfigMap", None),
+        ({"apps/odd name.yml": SETTINGS, "apps/web.yaml": WEB}, None, "ConfigMap", None),
         (TAGGED, scope_of(), "Deployment", container(image="shop/web:2")),
         (SWITCHED, scope_of(), "ConfigMap", None),
     ],
-    ids=["image pin", "replicas", "delete patch", "removed file", "tag over the chart's version", "switched off"],
+    ids=[
+        "image pin",
+        "replicas",
+        "delete patch",
+        "removed file",
+        "beside another",
+        "tag over the chart's version",
+        "switched off",
+    ],
 )
 def test_a_revert_gives_back_the_very_bytes(files, scope, kind, patch):
     live = rendered(files, kind, "web" if kind == "Deployment" else "settings", scope)

@@ -101,6 +101,14 @@ def test_a_revert_takes_back_the_very_lines_of_an_overlay(bound):
     assert {path: bound.repo.read(path) for path in bound.repo.paths()} == files
 
 
+@pytest.mark.long
+def test_a_removed_file_comes_back_under_its_name_with_its_comments(bound):
+    files = {"apps/settings.yaml": None, "apps/odd name.yml": "# Read at start.\n" + FILES["apps/settings.yaml"]}
+    bound.repo.commit(files)
+    reverted(bound, bound.run(bound.delete("ConfigMap", "settings")))
+    assert bound.repo.git("diff", "main~2", "main") == b""
+
+
 def test_a_revert_is_refused_and_names_the_later_operation_until_that_is_reverted(shop):
     first, later = shop.run(shop.scale(3)), shop.run(shop.scale(4))
     refusal = shop.act(first, "revert")
