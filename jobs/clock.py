@@ -15,6 +15,7 @@ CHORES = {  # job -> seconds between runs
     "jobs.operations.clear_old_plans": 3600,
     "jobs.leases.forget_old": 3600,
     "jobs.operations.watch_proposals": 10,
+    "jobs.operations.enqueue_expired": 10,
     "jobs.operations.notice_stale_plans": 60,
     "jobs.drift.read_next": 5,
     "jobs.bindings.forget_old_previews": 3600,

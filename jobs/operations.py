@@ -1,3 +1,4 @@
+from app.operations import temporary
 from app.operations.commit import reflecting
 from app.operations.plan import forecast as forecasts
 from app.operations.proposals import watching
@@ -13,3 +14,5 @@ sweep = job(sweeper.sweep)
 notice_stale_plans = job(sweeper.notice_stale_plans)
 watch_proposals = job(watching.watch_all)
 look_for_merges = job(watching.look_at)
+enqueue_expired = job(temporary.enqueue_expired)
+expire = job(temporary.expire)

@@ -55,6 +55,11 @@ for (const event of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(event, () => showTrouble("", { passing: true }));
 }
 
+// If its request brought no new card, a choice that sends itself goes back to what the page was told.
+document.addEventListener("htmx:afterRequest", ({ target }) => {
+  if (target.isConnected && target.matches("#card form[hx-trigger=change]")) target.reset();
+});
+
 // A box that sends itself is left out: it must show what the server holds.
 const FIELDS = ":is(input, textarea, select)[name]:not([type=hidden], [hx-trigger=change] *)";
 const isBox = (field) => field.type === "checkbox" || field.type === "radio";

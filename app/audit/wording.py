@@ -33,6 +33,7 @@ _PLAN: list[Sentence] = [
     N_("Objects: %(objects)s."),
     ({"status": "invalid"}, N_("The plan cannot be approved.")),
     ({"reflect": False}, N_("Reflecting to the repo is off.")),
+    N_("It is temporary, for %(duration)s."),
     _REASON,
 ]
 
@@ -68,6 +69,13 @@ SENTENCES: dict[str, list[Sentence]] = {
     ],
     "operation.pull_request_opened": [N_("Opened pull request %(number)s.")],
     "operation.proposal_withdrawn": [N_("Withdrew the proposal %(branch)s, which was in conflict.")],
+    "operation.time_up": [
+        N_("The time of the temporary change is up."),
+        ({"revert_planned": True}, N_("Planned its revert.")),
+        ({"revert_planned": False}, N_("Could not plan its revert.")),
+    ],
+    "operation.extended": [N_("Let the temporary change last for another %(duration)s.")],
+    "operation.made_permanent": [N_("Made the temporary change permanent.")],
     "operation.stale": [N_("The plan went stale, and needs planning again.")],
     "operation.discarded": [N_("Discarded the plan.")],
     "drift.adopted": [

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from app.engine.goal import Goal
 from app.engine.stage import Declared
 from app.engine.survey import Survey
 from app.kube import Identity
 from app.kube.identity import is_meant
-from app.kube.reference_table import REFERENCES
+from app.kube.reference_table import maps_at, stated_namespaces
 from app.messages import Message, message
 
 
@@ -39,37 +38,16 @@ def _remaining(survey: Survey, deleted: Sequence[Identity], goals: Iterable[Goal
 def _is_instance(survey: Survey, identity: Identity, definition: Identity) -> bool:
     if identity.group != definition.name.partition(".")[2]:
         return False
-    names = (entry for _, declared in survey.find(definition) for entry in _maps_at(declared.obj, ["spec", "names"]))
+    names = (entry for _, declared in survey.find(definition) for entry in maps_at(declared.obj, ["spec", "names"]))
     return any(entry.get("kind") == identity.kind for entry in names)
 
 
 def _notes(referrer: Declared, target: Identity) -> Iterator[Message]:
-    for stated in _stated_namespaces(referrer, target):
+    for stated in stated_namespaces(referrer.identity.kind, referrer.obj, target):
         if target.namespace and not stated and not referrer.namespace_is_settled:
             yield _note("dangling_reference.uncertain", referrer, target)
         elif target.namespace in ("", stated or referrer.identity.namespace):
             yield _note("dangling_reference", referrer, target)
-
-
-def _stated_namespaces(referrer: Declared, target: Identity) -> Iterator[Any]:
-    """One for each reference to the target's kind and name."""
-    for rule in REFERENCES:
-        if rule.referrers == "*" or referrer.identity.kind in rule.referrers.split():
-            for entry in _maps_at(referrer.obj, rule.path.split(".")):
-                named = entry.get(rule.name) == target.name and (entry.get("kind") or rule.target) == target.kind
-                if named and entry.get("group", target.group) == target.group:
-                    yield entry.get("namespace")
-
-
-def _maps_at(value: Any, steps: list[str]) -> Iterator[dict[str, Any]]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _maps_at(item, steps)
-    elif isinstance(value, dict) and not steps:
-        yield value
-    elif isinstance(value, dict):
-        for key in steps[0].split("|"):
-            yield from _maps_at(value.get(key), steps[1:])
 
 
 def _note(key: str, referrer: Declared, target: Identity) -> Message:

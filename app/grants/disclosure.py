@@ -42,6 +42,7 @@ _KEYS_BY_PARAMETERS = {
     """,
     "port target": "implied_target_port",
     "place": "chain",
+    "target count kinds": "still_in_use still_in_use.more still_in_use.unknown",
     "places": "ambiguous conflicting_declaration.twice gap.twice",
     "source": "helm_new_object no_place.not_produced no_place.excluded gap.pinned gap.unknown_input",
     "kind name": "controller_owned gap.kind gap.list",

@@ -1,6 +1,9 @@
 """The ways in which one object points at another. To cover a new one, add a line."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from app.kube.identity import Identity
 
 
 class ReferenceRule(NamedTuple):
@@ -71,3 +74,32 @@ REFERENCES = (
     ReferenceRule("APIService", "spec.service", "Service"),
     ReferenceRule("Certificate", "spec.issuerRef", "Issuer"),
 )
+
+_WITH_A_POD_TEMPLATE = "Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job Rollout"
+
+
+def referrer_kinds(target_kind: str) -> set[str]:
+    """Return the kinds that may point at this one. Of those that "*" stands for, only the usual ones are named."""
+    rules = (rule for rule in REFERENCES if rule.target in ("", target_kind) or rule.path.endswith("TargetRef"))
+    return {kind for rule in rules for kind in rule.referrers.replace("*", _WITH_A_POD_TEMPLATE).split()}
+
+
+def stated_namespaces(kind: str, obj: dict[str, Any], target: Identity) -> Iterator[Any]:
+    """Yield the namespace that each of the object's references to the target's kind and name states, or None."""
+    for rule in REFERENCES:
+        if rule.referrers == "*" or kind in rule.referrers.split():
+            for entry in maps_at(obj, rule.path.split(".")):
+                named = entry.get(rule.name) == target.name and (entry.get("kind") or rule.target) == target.kind
+                if named and entry.get("group", target.group) == target.group:
+                    yield entry.get("namespace")
+
+
+def maps_at(value: Any, steps: list[str]) -> Iterator[dict[str, Any]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from maps_at(item, steps)
+    elif isinstance(value, dict) and not steps:
+        yield value
+    elif isinstance(value, dict):
+        for key in steps[0].split("|"):
+            yield from maps_at(value.get(key), steps[1:])

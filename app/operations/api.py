@@ -8,9 +8,9 @@ from app.clusters import service as clusters
 from app.engine import report
 from app.engine.reflection import State
 from app.grants.viewers import Viewer, Viewers
-from app.operations import listing, service, visibility, waiting
+from app.operations import listing, service, temporary, visibility, waiting
 from app.operations.apply import approval
-from app.operations.forms import Approval, MoreChanges, NewOperation, Patience, Replan
+from app.operations.forms import Approval, Extension, MoreChanges, NewOperation, Override, Patience, Replan
 from app.operations.lifecycle import BUSY, Status
 from app.operations.models import Operation, PlannedChange, Purpose, Result
 from app.operations.plan import planning, repo_only, reverts, splitting
@@ -53,6 +53,12 @@ class FollowUpReply(Reply):
     message: str
 
 
+class TemporaryReply(Reply):
+    seconds: int
+    until: datetime | None  # null before the apply, and once it is reverted
+    revert: int | None
+
+
 class ChangeReply(Reply):
     id: int
     verb: str
@@ -90,6 +96,7 @@ class OperationSummary(Reply):
     override_reason: str | None
     missing_from_repo: bool
     follow_ups: list[FollowUpReply]
+    temporary: TemporaryReply | None
 
 
 class OperationReply(OperationSummary):
@@ -114,6 +121,7 @@ def plan(body: NewOperation) -> OperationReply:
     """Plans the changes. Poll the operation until it has a digest."""
     operation = planning.new_operation(user(), clusters.get(body.cluster, user()))
     operation.reflect_choice = body.reflect
+    planning.set_duration(operation, body.seconds)
     return reply(planning.add(user(), operation, body))
 
 
@@ -205,6 +213,26 @@ def revert(operation_id: int) -> OperationReply:
     return reply(reverts.revert(user(), service.get(operation_id, user())))
 
 
+@bp.put("/operations/<int:operation_id>/temporary")
+@allow(Role.OPERATOR)
+@json_route()
+def extend(operation_id: int, body: Extension) -> OperationReply:
+    """Lets an applied temporary change last for this long from now, and discards the revert that Yeke planned."""
+    operation = service.get(operation_id, user())
+    temporary.extend(user(), operation, body)
+    return reply(operation)
+
+
+@bp.delete("/operations/<int:operation_id>/temporary")
+@allow(Role.OPERATOR)
+@json_route()
+def make_permanent(operation_id: int, query: Override) -> OperationReply:
+    """Makes an applied temporary change permanent, and discards the revert that Yeke planned."""
+    operation = service.get(operation_id, user())
+    temporary.make_permanent(user(), operation, query)
+    return reply(operation)
+
+
 def reply(operation: Operation) -> OperationReply:
     viewer = visibility.viewer_of(operation, Viewers(user()))
     to_confirm = approval.to_confirm(operation)
@@ -218,6 +246,7 @@ def reply(operation: Operation) -> OperationReply:
 def _summary(operation: Operation, viewer: Viewer) -> dict[str, Any]:
     same_name = ("id", "purpose", "status", "reason", "planned_at", "approved_at", "remove_overlay")
     approvable, summary, apply = operation.status is Status.PLANNED, Summary(operation), operation.apply
+    limit = operation.time_limit
     problem = operation.problem or (operation.write.delay if operation.write else None)
     return {name: getattr(operation, name) for name in same_name} | {
         "cluster": operation.cluster_id,
@@ -234,6 +263,7 @@ def _summary(operation: Operation, viewer: Viewer) -> dict[str, Any]:
         "planners": [planner.username for planner in summary.planners],
         "override_reason": apply and apply.override_reason,
         "missing_from_repo": bool(summary.missing),
+        "temporary": limit and TemporaryReply(seconds=limit.seconds, until=limit.ends_at, revert=limit.revert_id),
         "follow_ups": [
             FollowUpReply(kind=each.kind, operation=each.operation, message=visibility.say(each.said, viewer))
             for each in summary.sequels

@@ -54,6 +54,8 @@ def digest(operation: Operation, *, with_repo_diff: bool) -> str:
         "changes": [(change.before, change.after) for change in operation.changes],
         "boxes": (operation.reflect, operation.reflect_origin, operation.remove_overlay),
     }
+    if operation.time_limit:
+        covered["seconds"] = operation.time_limit.seconds
     if with_repo_diff and operation.forecast:
         covered |= {"branch": operation.branch, "repo": report.to_stored(operation.forecast)}
     return hashlib.sha256(json.dumps(covered, sort_keys=True).encode()).hexdigest()

@@ -3,15 +3,24 @@
 from typing import Annotated, Any, Literal
 
 from flask_babel import gettext as _
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from app.kube import Obj
 from app.kube.reading import missing_part
+from app.operations import durations
 from app.platform.inputs import Id, Input, Line
 
 MAX_CHANGES = 200
 
 Word = Annotated[Line, Field(min_length=1)]
+
+
+def _duration(text: str) -> str:
+    durations.to_seconds(text)
+    return text
+
+
+Duration = Annotated[Line, AfterValidator(_duration), Field(examples=["4h"])]
 
 
 class Target(Input):
@@ -73,20 +82,39 @@ class MoreChanges(Input):
     reason: Line = ""
 
 
-class NewOperation(MoreChanges):
+class Lasting(Input):
+    duration: Duration | None = Field(None, alias="for")  # None: the change is permanent
+
+    @property
+    def seconds(self) -> int | None:
+        return durations.to_seconds(self.duration) if self.duration else None
+
+
+class NewOperation(MoreChanges, Lasting):
     cluster: Id
     reflect: bool | None = None
 
 
-class Replan(Input):
+class Replan(Lasting):
     reflect: bool | None = None
     remove_overlay: bool | None = None
     reason: Line | None = None
 
 
-class Approval(Input):
+class Override(Input):
+    override_reason: Line = ""  # lets a planner go on where the cluster demands a second person
+
+
+class Extension(Override):
+    duration: Duration = Field(alias="for")
+
+    @property
+    def seconds(self) -> int:
+        return durations.to_seconds(self.duration)
+
+
+class Approval(Override):
     digest: Word
-    override_reason: Line = ""  # lets a planner approve where the cluster demands a second person
     confirm: list[Line] = Field(default_factory=list)  # the names that a revert's wide deletions take
 
 

@@ -10,7 +10,7 @@ from app.kube import Identity, Obj, same, value_at
 from app.messages import Message, message
 from app.operations import results
 from app.operations.fields import covers, overlaps_any
-from app.operations.lifecycle import WriteState
+from app.operations.lifecycle import FINISHED, WriteState
 from app.operations.models import Operation, PlannedChange, Purpose, RepoWrite, Result
 from app.platform.db import session
 from app.repos.service import records_of_remote
@@ -28,6 +28,28 @@ def superseded(changes: list[PlannedChange]) -> Message | None:
     """Return the reason that names a later operation on the same fields, if there is one."""
     first = next((other for change in changes for other in later(change)), None)
     return message("superseded", operation=first.operation_id, object=first.identity) if first else None
+
+
+def revert_obstacle(origin: Operation) -> Message | None:
+    """Return why an operation cannot be reverted, as far as that is known without reading the cluster."""
+    if any(change.cleared for change in origin.changes):
+        return Message("not_revertible.cleared")
+    if not (origin.applies and origin.status in FINISHED and (done := changes_to_undo(origin))):
+        return Message("not_revertible")
+    for change in done:
+        if (change.verb, change.api_version, change.kind) == ("delete", "v1", "Secret"):
+            return message("not_revertible.secret", object=change.identity)
+        if why := why_not_revertible(change):
+            return why
+    return None
+
+
+def changes_to_undo(origin: Operation) -> list[PlannedChange]:
+    """Return the applied changes. If a revert has undone only some of them, return the others."""
+    done = [change for change in origin.changes if change.result is Result.APPLIED and change.paths]
+    reverts = (change for revert in reverts_of(origin) for change in revert.changes)
+    undone = {change.identity for change in reverts if change.result is Result.APPLIED}
+    return [change for change in done if change.identity not in undone] or done
 
 
 def why_not_revertible(change: PlannedChange, live: Obj | None = None) -> Message | None:
@@ -63,6 +85,13 @@ def reverts_of(operation: Operation) -> list[Operation]:
     has_applied = Operation.changes.any(PlannedChange.result == Result.APPLIED)
     reverts = select(Operation).filter_by(origin_id=operation.id, purpose=Purpose.CHANGE).where(has_applied)
     return list(session.scalars(reverts.order_by(Operation.id)))
+
+
+def is_wholly_reverted(operation: Operation, latest_revert: Operation) -> bool:
+    """Return whether its reverts together have undone every change that it applied."""
+    changes = (change for revert in (*reverts_of(operation), latest_revert) for change in revert.changes)
+    undone = {change.identity for change in changes if change.result is Result.APPLIED}
+    return all(c.identity in undone for c in operation.changes if c.result is Result.APPLIED and c.paths)
 
 
 def unreflected_before(change: PlannedChange) -> list[PlannedChange]:
@@ -116,12 +145,12 @@ def _is_to_be_written(change: PlannedChange) -> bool:
     return forecast is not None and results.is_written(forecast.rows[change.operation.changes.index(change)])
 
 
-def applied_to(cluster_id: int, identity: Identity) -> list[PlannedChange]:
+def applied_to(cluster_id: int, identity: Identity, limit: int | None = None) -> list[PlannedChange]:
     """Return the changes that were applied to an object, the latest first."""
     namesakes = _applied(Operation.cluster_id == cluster_id, identity).order_by(
         PlannedChange.changed_at.desc(), PlannedChange.id.desc()
     )
-    return [change for change in session.scalars(namesakes) if change.identity == identity]
+    return [change for change in session.scalars(namesakes.limit(limit)) if change.identity == identity]
 
 
 def adopted_objects(cluster_id: int) -> set[Identity]:

@@ -7,14 +7,16 @@ from sqlalchemy.orm import joinedload, selectinload, undefer
 
 from app.accounts.models import Role, User
 from app.clusters import grants
-from app.operations import summary
+from app.clusters.models import Cluster
+from app.kube import Identity
+from app.operations import history, summary
 from app.operations.lifecycle import AWAITING, WriteState
-from app.operations.models import Apply, Operation, PlannedChange, RepoWrite
+from app.operations.models import Apply, Operation, PlannedChange, RepoWrite, TimeLimit
 from app.platform import paging
 from app.platform.db import session
 from app.platform.inputs import Id
 
-Shelf = Literal["awaiting", "not_in_repo", "proposed"]
+Shelf = Literal["awaiting", "not_in_repo", "proposed", "temporary"]
 
 _IS_PROPOSED = Operation.id.in_(select(RepoWrite.operation_id).filter_by(state=WriteState.PROPOSED))
 
@@ -41,7 +43,18 @@ def load_diffs(operations: list[Operation]) -> None:
 
 
 def needing_attention(user: User, limit: int = 10) -> dict[Shelf, paging.Page[Operation]]:
-    return {shelf: page(user, OperationQuery(show=shelf, limit=limit)) for shelf in get_args(Shelf)}
+    """Return the first page of each shelf. Temporary changes come in the order in which they run out."""
+    shelves = {s: page(user, OperationQuery(show=s, limit=limit)) for s in get_args(Shelf) if s != "temporary"}
+    running = select(Operation).join(Operation.time_limit).where(TimeLimit.ends_at.is_not(None), readable_by(user))
+    found = list(session.scalars(_with_details(running).order_by(TimeLimit.ends_at).limit(limit + 1)))
+    return shelves | {"temporary": paging.Page(found[:limit], str(found[limit].id) if found[limit:] else None)}
+
+
+def that_changed(user: User, cluster: Cluster, identity: Identity, limit: int = 10) -> list[Operation]:
+    """Return the latest operations that were applied to an object, or adopted it."""
+    ids = [change.operation_id for change in history.applied_to(cluster.id, identity, limit)]
+    chosen = select(Operation).where(Operation.id.in_(ids), readable_by(user))
+    return sorted(session.scalars(_with_details(chosen)), key=lambda operation: ids.index(operation.id))
 
 
 def readable_by(user: User) -> ColumnElement[bool]:
@@ -53,6 +66,8 @@ def readable_by(user: User) -> ColumnElement[bool]:
 def _on(shelf: Shelf) -> ColumnElement[bool]:
     if shelf == "awaiting":
         return Operation.status.in_(AWAITING)
+    if shelf == "temporary":
+        return Operation.id.in_(select(TimeLimit.operation_id).where(TimeLimit.ends_at.is_not(None)))
     if shelf == "proposed":
         return _IS_PROPOSED
     return Operation.id.in_({change.operation_id for change in summary.all_missing()}) & ~_IS_PROPOSED

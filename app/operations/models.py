@@ -79,9 +79,20 @@ class StoredFollowUps(TypeDecorator[list[FollowUp]]):
         return [replace(FollowUp(**each), kind=FollowUpKind(each["kind"])) for each in value or ()]
 
 
-def _record() -> Any:
+class StoredMessages(TypeDecorator[list[Message]]):
+    impl = Json
+    cache_ok = True
+
+    def process_bind_param(self, value: list[Message] | None, dialect: Dialect) -> list[dict[str, Any]]:
+        return list(map(asdict, value or ()))
+
+    def process_result_value(self, value: list[dict[str, Any]] | None, dialect: Dialect) -> list[Message]:
+        return [Message(**each) for each in value or ()]
+
+
+def _record(**options: Any) -> Any:
     """Return the relationship to a record that is read in one query with its operation, so that the two agree."""
-    return relationship(back_populates="operation", lazy="joined", cascade="all, delete-orphan")
+    return relationship(back_populates="operation", lazy="joined", cascade="all, delete-orphan", **options)
 
 
 class Operation(Base):
@@ -109,6 +120,8 @@ class Operation(Base):
     planner_ids: Mapped[list[Any]]  # everyone who planned or replanned it
     planned_at: Mapped[datetime] = mapped_column(default=now)
     plan_id: Mapped[str]  # random, and new each time that it is planned
+    referrers: Mapped[list[Message]] = mapped_column(StoredMessages, nullable=True)  # live users of what it deletes
+    time_limit: Mapped["TimeLimit | None"] = _record(foreign_keys="TimeLimit.operation_id")
 
     basis: Mapped[dict[str, Any]]  # the versions of credential, binding and repo that the plan rests on
     repo_id: Mapped[int | None]  # no foreign key: the card outlives the repo's record
@@ -196,6 +209,11 @@ class Operation(Base):
     def reverted_operation(self) -> "Operation | None":
         """The operation that this one reverts, also if this one only retries such a revert."""
         return self.origin if self.applies or self.origin is None else self.origin.reverted_operation
+
+    @property
+    def is_planned_by_yeke(self) -> bool:
+        """Whether it is the revert that Yeke planned when a temporary change's time was up."""
+        return bool(self.origin and self.origin.time_limit and self.origin.time_limit.revert_id == self.id)
 
     @property
     def reflect_origin(self) -> str:
@@ -313,6 +331,27 @@ class Proposal(Base):
     @property
     def refusals(self) -> list[Message]:
         return [Message(**refusal) for refusal in self.requests.values() if refusal]
+
+
+class TimeLimit(Base):
+    """Makes an operation temporary. It has its own version, so that it never conflicts with the work on the repo."""
+
+    __tablename__ = "time_limits"
+
+    operation_id: Mapped[int] = mapped_column(ForeignKey("operations.id"), primary_key=True)
+    operation: Mapped[Operation] = relationship(back_populates="time_limit", foreign_keys=operation_id)
+    version: Mapped[int] = mapped_column()
+    seconds: Mapped[int]  # as approved, counted from the apply
+    ends_at: Mapped[datetime | None] = mapped_column(index=True)  # None before the apply, and once it is reverted
+    is_announced: Mapped[bool] = mapped_column(default=False)  # that the time is up
+    revert_id: Mapped[int | None] = mapped_column(ForeignKey("operations.id"))  # the one that Yeke planned then
+    revert: Mapped[Operation | None] = relationship(foreign_keys=revert_id)
+
+    __mapper_args__ = {"version_id_col": version}  # noqa: RUF012
+
+    @property
+    def is_up(self) -> bool:
+        return self.ends_at is not None and self.ends_at <= now()
 
 
 @event.listens_for(Session, "before_flush")

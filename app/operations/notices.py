@@ -46,11 +46,20 @@ def if_not_in_repo(operation: Operation, outcome: Reflection) -> None:
         _announce("operation.not_in_repo", operation, "Applied, but not in the repo", **why)
 
 
-def _announce(event: str, operation: Operation, news: str, **why: str) -> None:
+def of_time_up(operation: Operation, *, is_revert_planned: bool) -> None:
+    """Tell the planner that a temporary change has run out: once, and once more after each extension."""
+    ends_at = operation.time_limit and operation.time_limit.ends_at
+    planner = operation.creator.username
+    next_step = "The revert awaits approval." if is_revert_planned else "Yeke could not plan the revert."
+    news = f"The time is up for a temporary change by {planner}"
+    _announce("operation.time_up", operation, news, once_for=str(ends_at), planner=planner, message=next_step)
+
+
+def _announce(event: str, operation: Operation, news: str, *, once_for: str = "", **why: str) -> None:
     title, cluster = operation.title.say(WORDING), operation.cluster.name
     outbox.announce(
         event,
-        f"{operation.id} {why.get('reason', '')}",
+        f"{operation.id} {once_for or why.get('reason', '')}",
         f"{news}: {title} on {cluster}. {why.get('message', '')}".strip(),
         f"/operations/{operation.id}",
         cluster_id=operation.cluster_id,

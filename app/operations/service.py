@@ -14,7 +14,7 @@ from sqlalchemy.orm.exc import StaleDataError
 from app.accounts.models import User
 from app.clusters import grants
 from app.messages import Message
-from app.operations import basis
+from app.operations import basis, durations
 from app.operations.lifecycle import AWAITING, Status, move
 from app.operations.models import Operation, PlannedChange
 from app.platform import audit
@@ -113,10 +113,14 @@ def discard(actor: User, operation: Operation) -> None:
     if not operation.can_replan:
         raise Conflict(_("This operation is approved or discarded already."))
     with committing():
-        move(operation, Status.DISCARDED)
-        if operation.apply:
-            operation.apply.check_at = None
-        record(actor, "operation.discarded", operation)
+        mark_discarded(actor, operation)
+
+
+def mark_discarded(actor: User, operation: Operation) -> None:
+    move(operation, Status.DISCARDED)
+    if operation.apply:
+        operation.apply.check_at = None
+    record(actor, "operation.discarded", operation)
 
 
 @contextmanager
@@ -135,11 +139,10 @@ def record(actor: User | None, action: str, operation: Operation, **details: obj
 
 
 def boxes(operation: Operation) -> dict[str, object]:
-    """Return the state of the card's boxes, for the audit trail."""
-    if operation.reflect is None:
-        return {}
-    return {
-        "reflect": operation.reflect,
-        "reflect_origin": operation.reflect_origin,
-        "remove_overlay": operation.remove_overlay,
-    }
+    """Return the state of the card's boxes and its time limit, for the audit trail."""
+    said: dict[str, object] = {}
+    if operation.reflect is not None:
+        said |= {name: getattr(operation, name) for name in ("reflect", "reflect_origin", "remove_overlay")}
+    if operation.time_limit:
+        said["duration"] = durations.to_text(operation.time_limit.seconds)
+    return said

@@ -3,6 +3,7 @@
 An operation's stored result is history. What followed it, in `settlement`'s record, decides how much of it still holds.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,10 +13,9 @@ from sqlalchemy.orm import contains_eager, defer, lazyload
 from app.accounts.models import User
 from app.engine.reflection import State
 from app.messages import Message, message
-from app.operations import history, service
+from app.operations import history, results, service
 from app.operations.lifecycle import FINISHED, ProposalState, Status
 from app.operations.models import FollowUp, FollowUpKind, Operation, PlannedChange, Result
-from app.operations.plan import reverts, splitting
 from app.platform.db import session
 from app.repos import connection
 from app.repos.models import Repo
@@ -96,7 +96,7 @@ class Summary:
 
     @cached_property
     def revert_obstacle(self) -> Message | None:
-        return reverts.obstacle(self.operation) if self._may_be_reverted else None
+        return history.revert_obstacle(self.operation) if self._may_be_reverted else None
 
     @property
     def can_revert(self) -> bool:
@@ -118,10 +118,21 @@ class Summary:
         scaled = {note.params["object"] for note in found if note.code == "autoscaled"}
         forecast = operation.forecast.notes if operation.forecast else []
         found += [note for note in forecast if note.code != "autoscaled" or note.params["object"] not in scaled]
+        declared = {(n.params["referrer"], n.params["target"]) for n in forecast if n.key == "dangling_reference"}
+        found += [note for note in operation.referrers if _as_in_the_repo(note) not in declared]
         if outcome is None:
             return found
         over = (*_ABOUT_THE_FORECAST, *(() if outcome.files else _ABOUT_THE_EDIT))
         return [note for note in outcome.notes if note not in forecast] + [n for n in found if n.code not in over]
+
+    @property
+    def verbs_of_the_box(self) -> set[str]:
+        """What the box covers. Once the repo has been read, that is only the changes which get an edit."""
+        operation = self.operation
+        if not (operation.reflect and operation.forecast and operation.base):
+            return {change.verb for change in operation.repo_changes}
+        rows = operation.forecast.rows
+        return {row.verb for row in rows if results.is_written(row) and not results.was_there_already(row)}
 
     @cached_property
     def planners(self) -> list[User]:
@@ -135,7 +146,7 @@ class Summary:
 
     @property
     def can_split(self) -> bool:
-        return bool(splitting.by_repo(self.operation))
+        return bool(changes_by_repo(self.operation))
 
     @property
     def pull_request_url(self) -> str | None:
@@ -182,6 +193,16 @@ def ending_of(change: PlannedChange) -> str | None:
     return "untracked" if change.unreflected else change.follow_ups[-1].kind if change.follow_ups else None
 
 
+def changes_by_repo(operation: Operation) -> list[list[PlannedChange]]:
+    """Return the changes for each repo, or nothing if splitting would not help."""
+    groups: dict[str, list[PlannedChange]] = {}
+    if operation.forecast and operation.can_replan:
+        for change, row in zip(operation.changes, operation.forecast.rows, strict=True):
+            if repos := results.needs_a_plan_for(row):
+                groups.setdefault(repos, []).append(change)
+    return list(groups.values()) if len(groups) > 1 else []
+
+
 def all_missing() -> list[PlannedChange]:
     """Return the changes, in every cluster, that are applied but not in the repo."""
     unreflected = select(PlannedChange).where(PlannedChange.unreflected == true()).join(Operation)
@@ -189,6 +210,11 @@ def all_missing() -> list[PlannedChange]:
         lazyload(Operation.apply), lazyload(Operation.write), defer(Operation.forecast)
     )
     return [change for change in session.scalars(unreflected.options(loading)) if change.is_missing]
+
+
+def _as_in_the_repo(referrer: Message) -> tuple[str, str]:
+    """Return a live referrer and its target as the note on a declared one names them, without a namespace."""
+    return re.sub(r" .*/", " ", referrer.params.get("object", "")), referrer.params.get("target", "")
 
 
 def _sequel(change: PlannedChange, follow_up: FollowUp) -> Sequel:

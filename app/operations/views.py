@@ -1,19 +1,24 @@
 """The card, and the lists of operations."""
 
-from flask import Blueprint, Response, flash, make_response, render_template, request, url_for
+from datetime import timedelta
+
+from flask import Blueprint, Response, flash, g, make_response, render_template, request, url_for
+from flask_babel import format_timedelta
 from flask_babel import gettext as _
 from markupsafe import Markup, escape
 
 from app.accounts.models import Role
 from app.grants.viewers import Viewers
-from app.operations import diffs, listing, service, visibility
+from app.operations import diffs, durations, listing, rollouts, service, temporary, visibility
 from app.operations.apply import approval
-from app.operations.forms import Approval, Replan
+from app.operations.forms import Approval, Extension, Override, Replan
 from app.operations.lifecycle import BUSY
 from app.operations.models import Operation
 from app.operations.plan import planning, repo_only, reverts, splitting
 from app.operations.proposals import pull_requests
 from app.operations.summary import Summary, ending_of
+from app.operations.wording import say
+from app.platform.db import now, session
 from app.platform.errors import Forbidden, Invalid
 from app.web import forms
 from app.web.access import allow, is_htmx, user
@@ -23,6 +28,8 @@ bp = Blueprint("operations", __name__, url_prefix="/operations")
 bp.add_app_template_filter(visibility.say, "said")
 bp.add_app_template_filter(Summary, "summary")
 bp.add_app_template_filter(ending_of, "ending")
+
+SHOW_ROLLOUT_FOR, FOLLOW_ROLLOUT_FOR = timedelta(days=1), timedelta(minutes=30)  # after the approval
 
 
 @bp.get("")
@@ -56,8 +63,9 @@ def replan(operation_id: int) -> Response:
     """Plan again. `box` names the one that was clicked, so that the other keeps the origin of its state."""
     operation, form = service.get(operation_id, user()), Form()
     box = form.values.get("box")
+    value = (form.values.get(box) or None) if box == "for" else box in form.values
     with form:
-        planning.replan(user(), operation, Replan.parse({box: box in form.values} if box else {}))
+        planning.replan(user(), operation, Replan.parse({box: value} if box else {}))
     return _after(operation, form)
 
 
@@ -124,6 +132,58 @@ def revert(operation_id: int) -> Response:
     return _card(operation, form)
 
 
+@bp.post("/<int:operation_id>/time-limit")
+@allow(Role.OPERATOR)
+def set_time_limit(operation_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        if "permanent" in form.values:
+            temporary.make_permanent(user(), operation, form.parse(Override))
+        else:
+            temporary.extend(user(), operation, form.parse(Extension))
+    return _after(operation, form)
+
+
+@bp.get("/<int:operation_id>/rollout")
+@allow(Role.SUPPORT)
+def rollout(operation_id: int) -> str:
+    operation = service.get(operation_id, user())
+    found = rollouts.of_operation(user(), operation)
+    is_stuck = any(each.state is rollouts.Progress.STUCK for each in found)
+    return render_template(
+        "operations/_rollout.html",
+        operation=operation,
+        rollouts=found,
+        polls=_was_approved_within(operation, FOLLOW_ROLLOUT_FOR),  # a pod that is ready now may crash in a minute
+        may_revert=is_stuck and _may_act(operation) and Summary(operation).can_revert,
+        say=say,
+    )
+
+
+@bp.app_template_global()
+def may_open(operation: Operation | int | str) -> bool:
+    """Return whether the user's grants reach a card, given as itself or by number, so that no link is refused."""
+    found = operation if isinstance(operation, Operation) else session.get(Operation, int(operation))
+    if found is None:
+        return False
+    viewers: Viewers = g.setdefault("card_viewers", Viewers(user()))
+    return all(viewers.of(found.cluster, found.repo_id).may_read(change.namespace) for change in found.changes)
+
+
+def _was_approved_within(operation: Operation, age: timedelta) -> bool:
+    return operation.approved_at is not None and now() - operation.approved_at < age
+
+
+def _duration_choices(operation: Operation) -> list[tuple[str, str]]:
+    """Return the usual lengths of time and the plan's own, each as it is sent and as it is shown."""
+    own = [operation.time_limit.seconds] if operation.time_limit else []
+    usual = {
+        durations.to_seconds(text): format_timedelta(timedelta(seconds=durations.to_seconds(text)), threshold=1)
+        for text in ("1h", "4h", "12h", "1d", "3d", "7d")
+    }
+    return [(durations.to_text(each), usual.get(each, durations.to_text(each))) for each in sorted({*usual, *own})]
+
+
 def _typed_names(operation: Operation, form: Form) -> list[str]:
     changes = approval.to_confirm(operation)
     for change in changes:
@@ -155,6 +215,9 @@ def _card(operation: Operation, form: Form) -> Response:
         summary=summary,
         chain_of=visibility.chain,
         files_of=diffs.files_of,
+        duration=durations.to_text(operation.time_limit.seconds) if operation.time_limit else "",
+        duration_choices=_duration_choices(operation),
+        shows_rollout=_was_approved_within(operation, SHOW_ROLLOUT_FOR) and rollouts.workloads_of(operation),
     )
 
 
@@ -163,4 +226,4 @@ def _may_act(operation: Operation) -> bool:
         service.require_write(user(), operation)
     except Forbidden:
         return False
-    return True
+    return operation.cluster.removed_at is None or operation.can_replan  # a plan can still be discarded

@@ -1,16 +1,13 @@
 """An operation as one viewer may see it. Pages, the API and notices take the repo's words from here."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from app.engine.reflection import Reflection, Row
 from app.grants.viewers import Viewer, Viewers
 from app.messages import Message, message
 from app.operations import diff_redaction, wording
 from app.operations.models import Operation
-
-if TYPE_CHECKING:  # a summary asks `plan.reverts`, whose notices import this module
-    from app.operations.summary import Summary
+from app.operations.summary import Summary
 
 NO_GRANTS = Viewer()
 
@@ -53,13 +50,13 @@ def chain(row: Row, viewer: Viewer) -> list[str]:
     return [link.params["place"] for link in links]
 
 
-def notes_of(summary: "Summary", viewer: Viewer) -> list[Message]:
+def notes_of(summary: Summary, viewer: Viewer) -> list[Message]:
     """Return the card's notes, without those that read like an earlier one once parts are hidden."""
     found = {say(note, viewer): note for note in summary.notes}
     return list(found.values())
 
 
-def reflection(summary: "Summary", viewer: Viewer) -> Reflection | None:
+def reflection(summary: Summary, viewer: Viewer) -> Reflection | None:
     """Return a copy with the card's notes, built from only what the viewer may see."""
     if (whole := summary.operation.reflection) is None:
         return None

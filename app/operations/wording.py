@@ -36,16 +36,25 @@ PROBLEMS = {
         "A JSON patch to a Secret can only add, replace and remove, since other steps could show its values."
     ),
     "bad_patch.copies": N_("A JSON patch may copy at most %(limit)s times. Write the values out instead."),
-    "stale.age": N_("This plan is more than a day old. Plan it again."),
-    "stale.credential": N_("The cluster's credential has changed since planning. Plan it again."),
-    "stale.binding": N_("The cluster's binding has changed since planning. Plan it again."),
-    "stale.repo": N_("The repo's remote, branch, scope or network access has changed since planning. Plan it again."),
-    "stale.licence": N_("The licence for GitOps mode has changed since planning. Plan it again."),
-    "stale.moved": N_("%(object)s has changed in the cluster since planning, and was left as it is. Plan it again."),
-    "stale.contents": N_("What would be deleted with %(object)s has changed since planning. Plan it again."),
-    "stale.declaration": N_("The repo's declaration of %(object)s has changed since planning. Plan it again."),
-    "stale.repo_diff": N_("The repo has changed since planning in a way that bears on this deletion. Plan it again."),
-    "stale.drift_moved": N_("%(object)s has changed in the cluster since drift was read. Read the drift again."),
+    "stale.age": N_("This plan is more than a day old. It needs planning again."),
+    "stale.credential": N_("The cluster's credential has changed since planning. It needs planning again."),
+    "stale.binding": N_("The cluster's binding has changed since planning. It needs planning again."),
+    "stale.repo": N_(
+        "The repo's remote, branch, scope or network access has changed since planning. It needs planning again."
+    ),
+    "stale.licence": N_("The licence for GitOps mode has changed since planning. It needs planning again."),
+    "stale.moved": N_(
+        "%(object)s has changed in the cluster since planning, and was left as it is. It needs planning again."
+    ),
+    "stale.contents": N_("What would be deleted with %(object)s has changed since planning. It needs planning again."),
+    "stale.referrers": N_("Another object has begun to use what this plan deletes. It needs planning again."),
+    "stale.declaration": N_(
+        "The repo's declaration of %(object)s has changed since planning. It needs planning again."
+    ),
+    "stale.repo_diff": N_(
+        "The repo has changed since planning in a way that bears on this deletion. It needs planning again."
+    ),
+    "stale.drift_moved": N_("%(object)s has changed in the cluster since drift was read. It needs another drift read."),
     "stale.superseded": N_("Operation %(operation)s has since changed the same field of %(object)s."),
     "not_revertible": N_("Only a finished operation that changed the cluster can be reverted."),
     "not_revertible.cleared": N_("Yeke no longer holds this operation's old values. Plan the reverse change yourself."),
@@ -58,6 +67,10 @@ PROBLEMS = {
     "not_revertible.anew": N_(
         "%(object)s has been made anew since, so it is not the object that this operation created. "
         "If it is to go, plan its deletion."
+    ),
+    "not_temporary": N_(
+        "Yeke could not revert this change to %(object)s: it keeps a Secret's old values for a day, and never brings "
+        "back a deleted one. Choose less than a day, or no time limit."
     ),
     "interrupted": N_("Yeke was interrupted while applying. It wrote nothing again, and read the cluster instead."),
 }
@@ -74,7 +87,7 @@ REASONS = {
     "not_applied": N_("Nothing was applied, so there is nothing to reflect."),
     "not_planned": N_(
         "This was applied without a repo diff, so nothing was committed and the next reconcile can undo it. "
-        "Plan the repo half now."
+        "An operator can still plan the repo half."
     ),
     "partial_apply": N_("Not every change is known to be applied, so nothing was committed. Drift shows what differs."),
     "proposed.forecast": N_(
@@ -102,27 +115,30 @@ REASONS = {
     ),
     "proposal_closed": N_(
         "The branch %(branch)s was deleted without being merged, so the next reconcile can undo the change. "
-        "Plan the repo half again, or revert."
+        "An operator can plan the repo half again, or revert."
     ),
     "retried": N_("Operation %(operation)s brought this change to the repo."),
     "superseded": N_(
         "Operation %(operation)s has since changed the same field of %(object)s, so this one is not written."
     ),
-    "binding_changed": N_("The binding or its repo changed before the commit was made. Plan the repo half again."),
+    "binding_changed": N_(
+        "The binding or its repo changed before the commit was made. An operator can plan the repo half again."
+    ),
     "binding_changed.proposal": N_(
         "The cluster is no longer bound to this repo, so Yeke stopped watching the proposal."
     ),
     "repo_moved": N_("The repo changed after approval, and the approved edit no longer fits."),
     "repo_moved.value": N_(
         "Someone changed the same part of %(object)s in the repo after planning, so nothing was written over it. "
-        "Plan the repo half again to see their change."
+        "Planning the repo half again shows their change."
     ),
     "repo_moved.object": N_(
         "The repo changed after planning, and what the card said of %(object)s no longer holds. "
-        "Plan the repo half again."
+        "An operator can plan the repo half again."
     ),
     "repo_moved.files": N_(
-        "The repo changed after planning, and the edit would now reach further than approved. Plan the repo half again."
+        "The repo changed after planning, and the edit would now reach further than approved. "
+        "An operator can plan the repo half again."
     ),
     "unreachable.unconfirmed": N_("The commit was sent, but Yeke could not confirm that it arrived."),
     "render_failed.deaths": N_(
@@ -142,6 +158,9 @@ NOTES = {
         "The volume %(volume)s keeps its data, but no pod can use it until it is claimed again."
     ),
     "goes_with_it.unbound_claim": N_("No volume is bound to %(name)s yet, so no data goes with it."),
+    "still_in_use": N_("In the cluster, %(object)s still points at %(target)s, and is not changed."),
+    "still_in_use.more": N_("%(count)s more objects in the cluster still point at what is deleted."),
+    "still_in_use.unknown": N_("Yeke could not check whether these kinds still point at what is deleted: %(kinds)s."),
     "open_proposal": N_("The proposal %(branch)s of operation %(operation)s is still open and touches the same place."),
     "last_push_refused": N_(
         "%(base)s refused Yeke's last push. If it does again, the commit goes to a proposal branch: the change will be "
@@ -177,6 +196,12 @@ NOTES = {
 REMARKS = {
     "outside_grant": N_("What may lie outside your grants is hidden; an admin can read it."),
     "chain": N_("%(object)s comes from %(place)s."),
+    "rollout.gone": N_("It is no longer in the cluster."),
+    "rollout.no_details": N_("Yeke could not read its pods and events, so a stuck pod may go unnoticed."),
+    "rollout.paused": N_("Its rollout is paused, so the pods change only once it is resumed."),
+    "rollout.on_delete": N_("Its update strategy is OnDelete, so each pod changes only once it is deleted."),
+    "rollout.pod": N_("The pod %(pod)s does not start. %(detail)s"),
+    "rollout.condition": N_("The cluster reports: %(detail)s"),
     "followed.changed": N_("Operation %(operation)s has since changed %(what)s."),
     "followed.reverted": N_("Operation %(operation)s reverted the change to %(what)s."),
     "followed.retried": N_("Operation %(operation)s planned the repo half again for %(what)s."),

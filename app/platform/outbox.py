@@ -24,6 +24,7 @@ EVENTS = {
     "operation.not_in_repo": N_("A change was applied, but is not in the repo"),
     "operation.merged": N_("A proposal was merged"),
     "operation.undone": N_("A reconciler undid a change"),
+    "operation.time_up": N_("A temporary change has run out"),
     "drift.found": N_("New drift was found"),
 }
 _ROUTINE = {"operation.applied", "operation.reflected", "operation.merged"}  # these need nobody to act

@@ -87,6 +87,30 @@ def test_with_the_box_unticked_a_reconcile_undoes_the_change(page, own):
     assert own.replicas() == 2
 
 
+def test_if_unticking_fails_the_box_is_ticked_again_and_nothing_is_approved_meanwhile(page, own, console_errors):
+    own.bind()
+    own.open(page)
+    plan(page, "Scale", replicas=3)
+    held, box = [], page.get_by_label("Reflect to the repo")
+    page.route("**/replan", lambda route: held.append(route))
+    with page.expect_request("**/replan"):
+        box.uncheck()
+    expect(page.locator("#approve")).to_be_disabled()
+    held[0].abort()
+    expect(box).to_be_checked()
+    expect(page.locator(".trouble").first).to_be_visible()
+    page.unroute("**/replan")
+    page.get_by_label("Keep this change").select_option(label="For 4 hours")
+    expect(page.locator("#decision")).to_contain_text("The time counts from the apply.")
+    expect_status(page, "planned")
+    approve(page, "Reflected")
+    expect(page.locator("#rollout .state")).to_have_text("Rolling out")
+    page.get_by_role("button", name="Make it permanent").click()
+    expect(page.locator("#time-limit")).to_have_count(0)
+    assert all("replan" in error or "htmx" in error for error in console_errors)
+    console_errors.clear()
+
+
 def test_the_repos_default_turns_the_box_off_and_a_tick_replans_by_keyboard_alone(page, own):
     own.bind(reflect_by_default=False)
     own.open(page)

@@ -1,9 +1,11 @@
 """The table of transitions, without servers."""
 
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 from types import SimpleNamespace
 
+import grimp
 import pytest
 
 import app
@@ -39,6 +41,12 @@ def test_an_illegal_move_changes_nothing():
     with pytest.raises(IllegalTransition):
         move(operation, Status.APPLYING)
     assert operation.status is Status.DONE
+
+
+def test_no_modules_of_operations_import_each_other_in_a_circle():
+    graph = grimp.build_graph("app", exclude_type_checking_imports=True, cache_dir=None)
+    modules = graph.find_descendants("app.operations")
+    TopologicalSorter({module: graph.find_modules_directly_imported_by(module) for module in modules}).prepare()
 
 
 def test_only_the_lifecycle_sets_a_state():

@@ -100,6 +100,14 @@ class Kube:
             page = read(kind, namespace, CHUNK, page.token)
             yield from page.items
 
+    def list_matching(self, kind: Kind, namespace: str | None, labels: str = "", fields: str = "") -> Iterator[Obj]:
+        """Yield the objects that a label selector and a field selector choose, a page at a time."""
+        query: dict[str, Any] = {"limit": CHUNK, "labelSelector": labels or None, "fieldSelector": fields or None}
+        while query.get("continue") != "":
+            answer = self._list(kind, ApiRequest("GET", kind.path(namespace), query))
+            yield from answer.get("items") or []
+            query = query | {"continue": answer["metadata"].get("continue") or ""}
+
     def patch(
         self,
         kind: Kind,

@@ -1,6 +1,7 @@
 """Writes an approved operation to the cluster: intent first, then the write, then its result."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 import structlog
 from sqlalchemy import update
@@ -18,7 +19,7 @@ from app.operations.apply import deletions
 from app.operations.basis import Stale
 from app.operations.commit import unwritten_rows
 from app.operations.lifecycle import ApplyState, Status, WriteState, move
-from app.operations.models import Apply, Operation, PlannedChange, Purpose, Result
+from app.operations.models import Apply, Operation, PlannedChange, Purpose, Result, TimeLimit
 from app.operations.plan import cautions
 from app.platform.db import now, session
 from app.platform.queue import enqueue
@@ -137,6 +138,7 @@ def finish(operation: Operation, *, in_doubt: bool = False) -> None:
         settlement.after_apply(change)
     found = {change.result for change in operation.changes}
     apply.check_at = now() if in_doubt else None
+    _update_time_limits(operation, found)
     if found == {Result.APPLIED}:
         move(apply, ApplyState.APPLIED)
         _record("operation.applied", operation)
@@ -148,6 +150,15 @@ def finish(operation: Operation, *, in_doubt: bool = False) -> None:
         _record("operation.apply_failed", operation)
         outcomes.record(operation, WriteState.UNWRITTEN, _after_failure(operation))
     session.commit()
+
+
+def _update_time_limits(operation: Operation, found: set[Result | None]) -> None:
+    """Start a temporary change's time, and end that of a temporary change which this one has reverted."""
+    if (limit := operation.time_limit) and found != {Result.NOT_APPLIED}:
+        limit.ends_at = limit.ends_at or now() + timedelta(seconds=limit.seconds)
+    if operation.applies and operation.origin and history.is_wholly_reverted(operation.origin, operation):
+        ended = update(TimeLimit).filter_by(operation_id=operation.origin_id)
+        session.execute(ended.values(ends_at=None, version=TimeLimit.version + 1))  # whatever its version is
 
 
 def record_of(operation: Operation) -> Apply:

@@ -53,9 +53,13 @@ def _check(actor: User, operation: Operation, approval: Approval) -> None:
                 confirm=_("This revert deletes %(object)s. Give its name to confirm.", object=change.identity)
             )
     if needs_override(actor, operation) and not approval.override_reason:
-        raise Forbidden(
-            _("This cluster needs an approver who did not plan the change. In an emergency, give a reason to override.")
-        )
+        raise Forbidden(second_person_needed())
+
+
+def second_person_needed() -> str:
+    return str(
+        _("This cluster needs an approver who did not plan the change. In an emergency, give a reason to override.")
+    )
 
 
 def _claim(actor: User, operation: Operation, approval: Approval) -> None:

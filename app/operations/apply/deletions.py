@@ -1,14 +1,17 @@
 """Checks, at approval, that a deletion still takes away what its card showed.
 
-The object itself is compared in `live.has_moved`. This compares the rest: what goes with it, and its declaration.
+The object itself is compared in `live.has_moved`. This compares the rest: what goes with it, what uses it,
+and its declaration.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import structlog
 
 from app.accounts.models import User
+from app.adapters.cluster import Kube
 from app.bindings.checkouts import Checkouts
 from app.clusters.connection import connect
 from app.engine.reflection import Reflection, Row, State
@@ -16,7 +19,7 @@ from app.messages import Failure
 from app.operations import diffs, outcomes, results
 from app.operations.basis import Stale
 from app.operations.models import Operation, PlannedChange
-from app.operations.plan import cautions
+from app.operations.plan import cautions, referrers
 from app.operations.proposals import branches
 from app.operations.proving import OperationProver, binding_of, repo_of
 from app.platform.db import session
@@ -34,6 +37,8 @@ def require_as_shown(operation: Operation) -> None:
     for change in operation.changes:
         if cautions.takes_typed_name(change) and not _has_same_contents(change):
             raise Stale("stale.contents", object=change.identity)
+    if any(change.verb == "delete" for change in operation.changes) and _has_new_referrers(operation):
+        raise Stale("stale.referrers")
     shown = operation.forecast if operation.reflect and operation.apply and operation.apply.includes_repo_diff else None
     deleted = {c.identity for c in operation.changes if c.verb == "delete" and not c.skip_reason}
     if shown and deleted and operation.base and (found := _forecast_on_a_newer_head(operation)):
@@ -48,11 +53,21 @@ def require_as_shown(operation: Operation) -> None:
 
 
 def _has_same_contents(change: PlannedChange) -> bool:
-    """It asks as a planner, since an impersonated approver may be allowed to see more or less."""
-    operation = change.operation
+    return any(cautions.about(kube, change) == change.warning for kube in _as_planners(change.operation))
+
+
+def _has_new_referrers(operation: Operation) -> bool:
+    """Return whether a live object has begun to use what is deleted. A list that cannot be read stops no apply."""
+    return all(
+        any(note.key == "still_in_use" and note not in operation.referrers for note in referrers.notes(kube, operation))
+        for kube in _as_planners(operation)
+    )
+
+
+def _as_planners(operation: Operation) -> Iterator[Kube]:
+    """Yield the planners' clients, since an impersonated approver may be allowed to see more or less than they did."""
     planners = operation.planner_ids if operation.cluster.impersonate else operation.planner_ids[:1]
-    clients = (connect(operation.cluster, session.get_one(User, each)) for each in planners)
-    return any(cautions.about(kube, change) == change.warning for kube in clients)
+    return (connect(operation.cluster, session.get_one(User, each)) for each in planners)
 
 
 def _forecast_on_a_newer_head(operation: Operation) -> Reflection | None:

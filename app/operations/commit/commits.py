@@ -2,7 +2,7 @@
 
 from app.adapters.git import Mirror, Person
 from app.engine.tree import Edits
-from app.operations import titles
+from app.operations import durations, titles
 from app.operations.models import Operation, PlannedChange
 from app.operations.wording import WORDING
 from app.repos import connection
@@ -39,6 +39,7 @@ def _message(operation: Operation, written: list[PlannedChange]) -> str:
         [titles.title(written).say(WORDING)],
         [f"- {titles.title_of(change).say(WORDING)}" for change in written if len(written) > 1],
         [f"Reason: {operation.reason}"] if operation.reason else [],
+        [f"Temporary: for {durations.to_text(operation.time_limit.seconds)}"] if operation.time_limit else [],
         [f"Yeke-Operation: {operation.id}", f"{PLAN_TRAILER}: {operation.digest}"],
     ]
     # No line starts with what a user typed, and none can be broken by it, so no trailer can be forged.

@@ -10,7 +10,7 @@ from app.kube.value_types import wrong_values
 from app.messages import Failure
 from app.operations import diffs, history, live
 from app.operations.models import Operation, PlannedChange
-from app.operations.plan import cautions
+from app.operations.plan import cautions, referrers
 from app.operations.plan.requests import asked_for
 
 _beside = ThreadPoolExecutor(16)  # one for each request, kept since starting a thread costs more than its work
@@ -30,6 +30,8 @@ def examine(actor: User, operation: Operation) -> None:
             change.problem = failure.message
             change.diff = diffs.of_change(change)
             unreachable = failure if isinstance(failure, Unreachable) else None
+    deletes = any(change.verb == "delete" and not change.problem for change in operation.changes)
+    operation.referrers = referrers.notes(connect(operation.cluster, actor), operation) if deletes else []
 
 
 def _examine(kube: Kube, operation: Operation, change: PlannedChange) -> None:

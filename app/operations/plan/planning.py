@@ -13,9 +13,10 @@ from app.messages import Message, message
 from app.operations import basis, notices, outcomes, service, titles
 from app.operations.forms import MoreChanges, Replan
 from app.operations.lifecycle import Status, move
-from app.operations.models import Operation, PlannedChange, Purpose
+from app.operations.models import Operation, PlannedChange, Purpose, TimeLimit
 from app.operations.plan import cautions, dry_run
 from app.operations.plan.gathering import gather, refusal
+from app.operations.recovery import retention
 from app.operations.wording import say
 from app.platform.db import now, session
 from app.platform.entitlement import gitops_licensed
@@ -74,9 +75,29 @@ def replan(actor: User, operation: Operation, wish: Replan) -> Operation:
         operation.reflect_choice = wish.reflect
     if wish.remove_overlay is not None:
         operation.remove_overlay = wish.remove_overlay
+    if "duration" in wish.model_fields_set:
+        set_duration(operation, wish.seconds)
     if wish.reason is not None:
         operation.reason = wish.reason
     return plan_again(actor, operation)
+
+
+def set_duration(operation: Operation, seconds: int | None) -> None:
+    """Make a plan temporary, or permanent again. The caller stores the plan."""
+    if seconds and not operation.applies:
+        raise Invalid(**{"for": _("This card writes only to the repo, so it cannot be temporary.")})
+    if seconds and operation.time_limit:
+        operation.time_limit.seconds = seconds
+    else:
+        operation.time_limit = TimeLimit(seconds=seconds) if seconds else None
+
+
+def why_not_temporary(operation: Operation, lasting: timedelta) -> Message | None:
+    """Return why the changes could not be reverted this long after their apply."""
+    for change in operation.changes:
+        if change.identity[:2] == ("", "Secret") and (change.verb == "delete" or lasting >= retention.KEEP_SECRETS):
+            return message("not_temporary", object=change.identity)
+    return None
 
 
 def plan_again(actor: User, operation: Operation) -> Operation:
@@ -93,8 +114,11 @@ def _require_open(actor: User, operation: Operation) -> None:
         raise Conflict(_("This operation is approved or discarded, and can no longer change. Make a new plan."))
 
 
-def store(actor: User, operation: Operation) -> Operation:
-    """Store examined changes as a plan that nobody has approved, and start its forecast."""
+def store(actor: User, operation: Operation, *, by_yeke: bool = False) -> Operation:
+    """Store examined changes as a plan that nobody has approved, and start its forecast.
+
+    With `by_yeke` the plan is made in the actor's name, but the audit trail does not say that they made it.
+    """
     action = "operation.replanned" if operation.id else "operation.planned"
     _start_afresh(actor, operation)
     _set_box(operation)
@@ -108,8 +132,9 @@ def store(actor: User, operation: Operation) -> Operation:
             "changes": changes,
             "reason": operation.reason,
             "digest": operation.digest,
+            **service.boxes(operation),
         }
-        service.record(actor, action, operation, purpose=operation.purpose, **details, **service.boxes(operation))
+        service.record(None if by_yeke else actor, action, operation, purpose=operation.purpose, **details)
         notices.if_awaiting_approval(operation)
         if operation.status is Status.PLANNING:
             enqueue("jobs.operations.forecast", operation.id)
@@ -124,6 +149,8 @@ def _start_afresh(actor: User, operation: Operation) -> None:
     operation.forecast = operation.advice = operation.base = operation.tracked_branch = operation.proposal_branch = None
     operation.digest = operation.apply_now_digest = operation.apply_now_from = None
     operation.problem = operation.apply = operation.write = operation.finished_at = None
+    if operation.time_limit:
+        operation.time_limit.ends_at = None
     for change in operation.changes:
         change.result, change.skip_reason = None, _skip_reason(operation.cluster, change)
 
@@ -156,6 +183,8 @@ def _set_status(operation: Operation) -> None:
     operation.problem = next((change.problem for change in operation.changes if change.problem), None)
     if not operation.problem and not any(change.paths for change in operation.changes):
         operation.problem = Message("changes_nothing")
+    if not operation.problem and operation.time_limit:
+        operation.problem = why_not_temporary(operation, timedelta(seconds=operation.time_limit.seconds))
     if operation.problem:
         move(operation, Status.INVALID)
     elif operation.reflect:

@@ -11,12 +11,11 @@ from app.clusters.connection import connect, explained
 from app.engine.obstacles import covers
 from app.kube import ABSENT, FieldChange, Obj, applied, diff, is_secret, show_path, without_bookkeeping
 from app.kube.managers import Ownership
-from app.messages import Message, message
 from app.operations import history, live, service
 from app.operations.forms import Create, Delete, Edit, Request, target_of
-from app.operations.lifecycle import FINISHED
+from app.operations.lifecycle import AWAITING
 from app.operations.manifests import Sieve, bare
-from app.operations.models import Operation, PlannedChange, Result
+from app.operations.models import Operation, PlannedChange
 from app.operations.plan import dry_run, planning
 from app.operations.plan.gathering import gather
 from app.operations.trials import Trial
@@ -25,12 +24,20 @@ from app.platform.errors import Conflict
 
 
 def revert(actor: User, origin: Operation) -> Operation:
-    """Plan the revert of a finished operation."""
+    """Plan the revert of a finished operation, or return the one that Yeke planned when its time was up."""
+    if origin.time_limit and (waiting := origin.time_limit.revert) and waiting.status in AWAITING:
+        service.require_write(actor, waiting)
+        return waiting
+    return planning.store(actor, prepare(actor, origin))
+
+
+def prepare(actor: User, origin: Operation) -> Operation:
+    """Return the revert with its changes dry-run, not yet stored."""
     service.require_write(actor, origin)
-    if why := obstacle(origin):
+    if why := history.revert_obstacle(origin):
         raise Conflict(say(why))
     # Last first, except that a namespace must be back before what lives in it.
-    done = _to_undo(origin)[::-1]
+    done = history.changes_to_undo(origin)[::-1]
     done.sort(key=lambda change: (change.verb, change.kind) != ("delete", "Namespace"))
     with explained():
         kube = connect(origin.cluster, actor)
@@ -42,29 +49,7 @@ def revert(actor: User, origin: Operation) -> Operation:
     for change, undone in zip(operation.changes, done, strict=True):
         replaced = undone.row.replaced if undone.row and undone.verb == "update" else {}
         change.undeclared_paths = [path for path, held in replaced.items() if held is None]
-    return planning.store(actor, operation)
-
-
-def obstacle(origin: Operation) -> Message | None:
-    """Return why an operation cannot be reverted, as far as that is known without reading the cluster."""
-    if any(change.cleared for change in origin.changes):
-        return Message("not_revertible.cleared")
-    if not (origin.applies and origin.status in FINISHED and (done := _to_undo(origin))):
-        return Message("not_revertible")
-    for change in done:
-        if (change.verb, change.api_version, change.kind) == ("delete", "v1", "Secret"):
-            return message("not_revertible.secret", object=change.identity)
-        if why := history.why_not_revertible(change):
-            return why
-    return None
-
-
-def _to_undo(origin: Operation) -> list[PlannedChange]:
-    """Return the applied changes. If a revert has undone only some of them, return the others."""
-    done = [change for change in origin.changes if change.result is Result.APPLIED and change.paths]
-    reverts = (change for revert in history.reverts_of(origin) for change in revert.changes)
-    undone = {change.identity for change in reverts if change.result is Result.APPLIED}
-    return [change for change in done if change.identity not in undone] or done
+    return operation
 
 
 def _undoing(kube: Kube, change: PlannedChange) -> Request:

@@ -3,9 +3,10 @@
 from flask_babel import gettext as _
 
 from app.accounts.models import User
-from app.operations import results, service
+from app.operations import service
 from app.operations.models import Operation, PlannedChange
 from app.operations.plan import planning
+from app.operations.summary import changes_by_repo
 from app.platform.errors import Conflict
 
 _COPIED = (
@@ -14,20 +15,10 @@ _COPIED = (
 )
 
 
-def by_repo(operation: Operation) -> list[list[PlannedChange]]:
-    """Return the changes for each repo, or nothing if splitting would not help."""
-    groups: dict[str, list[PlannedChange]] = {}
-    if operation.forecast and operation.can_replan:
-        for change, row in zip(operation.changes, operation.forecast.rows, strict=True):
-            if repos := results.needs_a_plan_for(row):
-                groups.setdefault(repos, []).append(change)
-    return list(groups.values()) if len(groups) > 1 else []
-
-
 def split(actor: User, operation: Operation) -> list[Operation]:
     """Return the new plans. The first repo's changes stay in this one, with those that write nothing."""
     service.require_write(actor, operation)
-    if not (moved := by_repo(operation)[1:]):
+    if not (moved := changes_by_repo(operation)[1:]):
         raise Conflict(_("This plan does not span several repos, so there is nothing to split."))
     plans = [_plan_like(actor, operation, changes) for changes in moved]
     operation.changes = [change for change in operation.changes if not any(change in group for group in moved)]
@@ -40,5 +31,6 @@ def _plan_like(actor: User, operation: Operation, changes: list[PlannedChange]) 
     plan = planning.new_operation(actor, operation.cluster, operation.purpose, operation.reason)
     plan.origin, plan.reflect_choice = operation.origin, operation.reflect_choice
     plan.planner_ids = list(operation.planner_ids)
+    planning.set_duration(plan, operation.time_limit.seconds if operation.time_limit else None)
     plan.changes = [PlannedChange(**{name: getattr(change, name) for name in _COPIED}) for change in changes]
     return plan

@@ -8,10 +8,10 @@ from sqlalchemy.orm.attributes import flag_modified
 from app.kube import masked, masked_pair
 from app.operations import service
 from app.operations.lifecycle import BUSY, Status, WriteState, move
-from app.operations.models import Operation, PlannedChange, RepoWrite
+from app.operations.models import Operation, PlannedChange, RepoWrite, TimeLimit
 from app.platform.db import now, session
 
-KEEP_OBJECTS = timedelta(days=30)  # for a revert; longer while a change is missing from the repo
+KEEP_OBJECTS = timedelta(days=30)  # for a revert; longer while a change is missing from the repo, or temporary
 KEEP_SECRETS = timedelta(days=1)
 BATCH = 100
 
@@ -27,6 +27,7 @@ def clear_old() -> None:
 
 def _due() -> list[PlannedChange]:
     needed = PlannedChange.unreflected | Operation.write.has(RepoWrite.state == WriteState.PROPOSED)
+    needed |= Operation.time_limit.has(TimeLimit.ends_at.is_not(None))
     held = select(PlannedChange).join(Operation).where(PlannedChange.cleared == false(), Operation.status.not_in(BUSY))
     old = (_IS_SECRET & _older_than(KEEP_SECRETS)) | (~needed & _older_than(KEEP_OBJECTS))
     return list(session.scalars(held.where(old).limit(BATCH)))
