@@ -8,7 +8,7 @@ from jobs import job
 forecast = job(forecasts.make)
 reflect = job(reflecting.reflect_waiting)
 recover = job(interrupted.recover)
-look_again = job(rechecks.look_again)
+recheck = job(rechecks.recheck)
 clear_old_plans = job(retention.clear_old)
 sweep = job(sweeper.sweep)
 notice_stale_plans = job(sweeper.notice_stale_plans)

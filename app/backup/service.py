@@ -48,7 +48,7 @@ def restore(path: Path) -> datetime:
         _set_last_ids(connection, header.last_ids)
         startup.migrate(connection)
         vault.open_seal(connection)
-        interrupted.doubt_work_in_progress(connection)
+        interrupted.mark_unfinished_work_as_sent(connection)
     audit.record(None, "backup.restored", path.name, made_at=header.made_at.isoformat())
     session.commit()
     return header.made_at

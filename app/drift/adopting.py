@@ -11,7 +11,7 @@ from app.drift.items import Item
 from app.kube import Change, FieldChange, Obj, Schema, applied, diff, is_secret, masked, show_path, value_at
 from app.operations import live as objects
 from app.operations.fields import overlap
-from app.operations.manifests import Sieve, bare
+from app.operations.manifests import ManifestFilter, bare
 from app.operations.trials import Trial
 from app.platform.errors import Conflict
 
@@ -35,8 +35,10 @@ def change_for(kube: Kube, items: list[Item]) -> tuple[Change, Obj | None] | Non
     before = declared and as_sent(declared, live)
     after = _with_live_values(before, items, trial, schema) if before else trial.obj
     typed = next((each.change.after for each in items if each.change and each.change.verb == "create"), None)
-    sieve = Sieve(before or bare(live), live, schema, typed)
-    return Change(before, sieve.without_defaults(sieve.without_foreign(after), trial), schema), objects.trimmed(live)
+    manifest_filter = ManifestFilter(before or bare(live), live, schema, typed)
+    return Change(
+        before, manifest_filter.without_defaults(manifest_filter.without_foreign(after), trial), schema
+    ), objects.trimmed(live)
 
 
 def _with_live_values(declared: Obj, items: list[Item], trial: Trial, schema: Schema) -> Obj:

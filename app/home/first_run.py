@@ -13,7 +13,7 @@ from app.repos.models import Repo
 
 @dataclass(frozen=True)
 class FirstRun:
-    """`repo` and `cluster` are the ones that have come furthest."""
+    """The steps of the setup, with the repo and the cluster that have come furthest."""
 
     repo: Repo | None
     cluster: Cluster | None
@@ -25,7 +25,7 @@ class FirstRun:
 
 
 def remaining() -> FirstRun | None:
-    """None once the portal is set up. From then on a failed test is the repo page's news, not a first run."""
+    """Return the steps that are left, or None once the portal is set up. After that, the repo's page reports faults."""
     clusters = session.scalars(select(Cluster).filter_by(removed_at=None).order_by(Cluster.id))
     cluster = max(clusters, key=lambda each: each.binding is not None, default=None)
     binding = cluster.binding if cluster else None

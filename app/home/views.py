@@ -1,3 +1,5 @@
+"""The home page."""
+
 from flask import Blueprint, render_template
 
 from app.accounts.models import Role

@@ -1,3 +1,5 @@
+"""The JSON API of operations."""
+
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +12,7 @@ from app.engine.reflection import State
 from app.grants.viewers import Viewer, Viewers
 from app.operations import listing, service, temporary, visibility, waiting
 from app.operations.apply import approval
-from app.operations.forms import Approval, Extension, MoreChanges, NewOperation, Override, Patience, Replan
+from app.operations.forms import Approval, Extension, MoreChanges, NewOperation, Override, Replan, WaitQuery
 from app.operations.lifecycle import BUSY, Status
 from app.operations.models import Operation, PlannedChange, Purpose, Result
 from app.operations.plan import planning, repo_only, reverts, splitting
@@ -128,8 +130,8 @@ def plan(body: NewOperation) -> OperationReply:
 @bp.get("/operations/<int:operation_id>")
 @allow(Role.SUPPORT)
 @json_route()
-def show(operation_id: int, query: Patience) -> OperationReply:
-    """With `wait`, it answers once the operation is no longer busy, or after that many seconds, or sooner."""
+def show(operation_id: int, query: WaitQuery) -> OperationReply:
+    """Returns an operation. With `wait`, the answer is held while it is busy, for at most that many seconds."""
     operation = service.get(operation_id, user())
     if query.wait and operation.status in BUSY:
         waiting.while_busy(operation_id, query.wait)
@@ -266,7 +268,7 @@ def _summary(operation: Operation, viewer: Viewer) -> dict[str, Any]:
         "temporary": limit and TemporaryReply(seconds=limit.seconds, until=limit.ends_at, revert=limit.revert_id),
         "follow_ups": [
             FollowUpReply(kind=each.kind, operation=each.operation, message=visibility.say(each.said, viewer))
-            for each in summary.sequels
+            for each in summary.follow_ups
         ],
     }
 
@@ -275,7 +277,7 @@ def _reflection(summary: Summary, viewer: Viewer) -> ReflectionReply | None:
     if (shown := visibility.reflection(summary, viewer)) is None:
         return None
     operation, fields = summary.operation, report.as_json(shown, say)
-    if said := [each.said for each in summary.sequels] if summary.ending else list(filter(None, [summary.reason])):
+    if said := [each.said for each in summary.follow_ups] if summary.ending else list(filter(None, [summary.reason])):
         fields["message"] = " ".join(visibility.say(each, viewer) for each in said)
     return ReflectionReply(
         **fields,

@@ -65,7 +65,7 @@ def _redacted_lines(file: FileDiff, own: _Own) -> Iterator[tuple[Line, str]]:
 
 
 def _taken_out_or_put_in(file: FileDiff) -> set[str]:
-    """Not the words that merely move, or that a matcher has paired badly."""
+    """Return the words that the edit adds or removes, without those that only move."""
     old, new = (
         Counter(token.text for line in file.lines if line.kind == kind for token in _tokens(line.text))
         for kind in ("removed", "added")

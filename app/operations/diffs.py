@@ -30,7 +30,7 @@ class FileDiff:
 
 
 def of_change(change: PlannedChange) -> str:
-    """Unified, of the object as YAML, with Secret values masked."""
+    """Return the unified diff of the object as YAML, with Secret values masked."""
     if change.after is None and change.verb != "delete":
         return ""  # it could not be worked out
     if change.problem and is_secret(change.after or {}):
@@ -45,7 +45,7 @@ def _lines(obj: Obj | None) -> list[str]:
 
 
 def files_of(diff: str) -> list[FileDiff]:
-    """Goes by each hunk's stated length, since a removed `-- x` looks just like a header."""
+    """Parse a unified diff. It goes by each hunk's stated length, since a removed `-- x` looks just like a header."""
     files: list[FileDiff] = []
     lines = enumerate(diff.split("\n"))
     for _, line in lines:

@@ -118,5 +118,5 @@ class Approval(Override):
     confirm: list[Line] = Field(default_factory=list)  # the names that a revert's wide deletions take
 
 
-class Patience(Input):
+class WaitQuery(Input):
     wait: int = Field(0, ge=0, le=30)  # seconds

@@ -178,7 +178,7 @@ def _on_same_object(change: PlannedChange, condition: ColumnElement[bool]) -> li
 
 
 def _applied(in_cluster: ColumnElement[bool], identity: Identity) -> Select[PlannedChange]:
-    """Selects the changes to namesakes in other API groups too."""
+    """Return the query for applied changes to this kind and name, in whichever API group."""
     return (
         select(PlannedChange)
         .filter_by(name=identity.name, namespace=identity.namespace, kind=identity.kind, result=Result.APPLIED)

@@ -16,14 +16,14 @@ _ALLOCATED = {("spec", "clusterIP"), ("spec", "clusterIPs"), ("spec", "claimRef"
 
 
 def bare(obj: Obj) -> Obj:
-    """Only what names it."""
+    """Return the object with only the fields that name it."""
     named = {part: obj["metadata"][part] for part in ("name", "namespace") if part in obj["metadata"]}
     return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": named}
 
 
 @dataclass
-class Sieve:
-    """Sifts what an object has gained over `base`. What `base` holds already is never touched."""
+class ManifestFilter:
+    """Removes from an object what it has gained over `base` without a person's doing. What `base` holds stays."""
 
     base: Obj
     source: Obj  # where the gain comes from, with its managed fields
@@ -31,7 +31,7 @@ class Sieve:
     typed: Obj | None = None  # what an operator wrote, where that is known
 
     def without_foreign(self, obj: Obj) -> Obj:
-        """Less what nobody owns, and what controllers and reconcilers have added."""
+        """Return the object without what nobody owns, and without what controllers and reconcilers have added."""
         return self._sifted(obj, self._is_foreign)
 
     def without_defaults(self, obj: Obj, trial: Trial) -> Obj:
@@ -65,7 +65,7 @@ class Sieve:
 
     @cached_property
     def _writers(self) -> set[Manager]:
-        """Those whose fields belong in a manifest. If only controllers wrote, the one that wrote most made it."""
+        """The managers whose fields belong in a manifest. If only controllers wrote, it is the one that wrote most."""
         managers = self._ownership.managers
         writers = {manager for manager in managers if manager.is_reconciler or not manager.is_machine}
         return writers or set(sorted(managers, key=lambda manager: len(str(manager.fields)))[-1:])
@@ -86,7 +86,7 @@ class Sieve:
             return ABSENT if held is ABSENT and _is_blank(path, value) else value
 
         def sift_entries(entries: Obj, held: Any, path: Path) -> Obj:
-            """Numbers get a second turn: a Job's `completions` has a default only once `parallelism` is gone."""
+            """Filter a map. Numbers go twice: a Job's `completions` has a default only without `parallelism`."""
             kept = {key: sift(value, value_at(held, (key,)), (*path, key)) for key, value in entries.items()}
             for key in (key for key in kept if type(kept[key]) is int and ABSENT in kept.values()):
                 kept[key] = sift(kept[key], value_at(held, (key,)), (*path, key))
@@ -96,7 +96,7 @@ class Sieve:
         return sifted
 
     def _items(self, items: list[Any], held: Any, path: Path) -> list[tuple[Key | int, Any, Any]]:
-        """Each with the step that leads to it, and with what it was in `base`."""
+        """Return a list's items, each with the step that leads to it and with what it was in `base`."""
         old = held if isinstance(held, list) else []
         if names := self.schema.keys_of(_names(path), items, old):
             return [(key, item, value_at(old, (key,))) for item in items for key in [Key.of(item, names)]]
@@ -109,14 +109,14 @@ def _names(path: Path) -> tuple[str, ...]:
 
 
 def _is_blank(path: Path, value: Any) -> bool:
-    """An empty list in a schema or a custom resource may mean something, so the server is asked about those."""
+    """Return whether a value says nothing. An empty list never counts, since in a custom resource it may matter."""
     return (
         isinstance(path[-1], str) and "openAPIV3Schema" not in path and value != [] and is_nothing(value, _names(path))
     )
 
 
 def _holds_a_telling_blank(path: Path, value: Any) -> bool:
-    """The server fills in `emptyDir: {}` and `podSelector: {}` too, but a manifest without them reads wrong."""
+    """Return whether a value holds an empty map that a manifest should keep, such as `emptyDir: {}`."""
     if not isinstance(value, dict):
         return False
     return not value or any(

@@ -265,7 +265,7 @@ class Apply(Base):
 
     @property
     def includes_repo_diff(self) -> bool:
-        """False after "Apply now"."""
+        """Whether the approval covered the repo diff, which "Apply now" does not."""
         return self.digest == self.operation.digest
 
 

@@ -11,7 +11,7 @@ from app.platform import outbox
 
 
 def if_awaiting_approval(operation: Operation) -> None:
-    """Once for each card, however often it is replanned."""
+    """Announce a card that can be approved, once however often it is replanned."""
     if operation.status is Status.PLANNED:
         _announce("operation.awaiting_approval", operation, f"Planned by {operation.creator.username}, awaits approval")
 
@@ -39,7 +39,7 @@ def if_undone(operation: Operation) -> None:
 
 
 def if_not_in_repo(operation: Operation, outcome: Reflection) -> None:
-    """Once for each reason, so a proposal that is closed unmerged is news again."""
+    """Announce a change that the repo lacks. It is sent once for each reason, so a closed proposal is news again."""
     if outcome.reason and any(change.unreflected for change in operation.changes):
         said = visibility.least_viewer_of(operation).redact(outcome.reason, WORDING).say(WORDING)
         why = {"state": outcome.state, "reason": outcome.reason.code, "message": said}

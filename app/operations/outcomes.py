@@ -74,7 +74,7 @@ def finish(operation: Operation) -> None:
         operation.problem = None
     write.check_at = now() if write.state in (WriteState.WRITTEN, WriteState.UNCONFIRMED) else None
     if write.state is WriteState.WRITTEN:  # in the same transaction, so that no crash loses the hand-over
-        enqueue("jobs.operations.look_again", operation.id)
+        enqueue("jobs.operations.recheck", operation.id)
         if any(change.commits_an_older_value for change in operation.changes):
             enqueue("jobs.drift.read_soon", operation.cluster_id, background=True)
 

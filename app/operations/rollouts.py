@@ -217,7 +217,7 @@ def events_of(kube: Kube, family: Family, *, only_warnings: bool = False) -> lis
 
 
 def _event(obj: Obj) -> Event:
-    """Older programs write `count` and `lastTimestamp`, and newer ones `eventTime` and `series`."""
+    """Read an event in either form: with `count` and `lastTimestamp`, or with `eventTime` and `series`."""
     series, about = obj.get("series") or {}, obj["involvedObject"]
     at = series.get("lastObservedTime") or obj.get("lastTimestamp") or obj.get("eventTime")
     return Event(

@@ -31,7 +31,7 @@ _SAYS_THE_RISK = ("proposed", "proposal_closed", "not_planned", "partial_apply",
 
 
 @dataclass(frozen=True)
-class Sequel:
+class FollowUpText:
     """One sentence on what followed, and the operation that it names."""
 
     kind: str
@@ -78,17 +78,17 @@ class Summary:
         return self.operation.applies and not is_said and not is_lost
 
     @cached_property
-    def sequels(self) -> list[Sequel]:
+    def follow_ups(self) -> list[FollowUpText]:
         """What happened to the changes while the repo lacked them."""
         found = []
         for change in self.operation.changes:
             if not change.is_reflected:
-                found += [_sequel(change, each) for each in change.follow_ups or ()]
+                found += [_as_text(change, each) for each in change.follow_ups or ()]
             if ending_of(change) == "untracked":
-                found.append(Sequel("untracked", message("followed.untracked", object=change.identity)))
+                found.append(FollowUpText("untracked", message("followed.untracked", object=change.identity)))
             elif change.undone and change.is_missing:
-                found.append(Sequel("undone", message("followed.undone", object=change.identity)))
-        return list({repr(sequel): sequel for sequel in found}.values())
+                found.append(FollowUpText("undone", message("followed.undone", object=change.identity)))
+        return list({repr(follow_up): follow_up for follow_up in found}.values())
 
     @cached_property
     def reverted_by(self) -> list[int]:
@@ -217,10 +217,10 @@ def _as_in_the_repo(referrer: Message) -> tuple[str, str]:
     return re.sub(r" .*/", " ", referrer.params.get("object", "")), referrer.params.get("target", "")
 
 
-def _sequel(change: PlannedChange, follow_up: FollowUp) -> Sequel:
+def _as_text(change: PlannedChange, follow_up: FollowUp) -> FollowUpText:
     fields = ", ".join(filter(None, follow_up.paths))
     what = f"{change.identity} ({fields})" if fields else str(change.identity)
     if follow_up.kind is FollowUpKind.ACKNOWLEDGED:
-        return Sequel(follow_up.kind, message("followed.acknowledged", what=what, user=follow_up.user))
+        return FollowUpText(follow_up.kind, message("followed.acknowledged", what=what, user=follow_up.user))
     said = message(f"followed.{follow_up.kind}", what=what, operation=follow_up.operation)
-    return Sequel(follow_up.kind, said, follow_up.operation)
+    return FollowUpText(follow_up.kind, said, follow_up.operation)

@@ -26,11 +26,11 @@ class Trial:
 
     @cached_property
     def stored(self) -> Obj:
-        """Raises `ClusterError` where the server judges nothing, as for a credential that may only read."""
+        """The object as the server would store it. Raises `ClusterError` if the credential may not dry-run."""
         return without_bookkeeping(self._send(self.obj))
 
     def answer(self, obj: Obj) -> Obj | None:
-        """None if the server refuses what sets this object apart from the first."""
+        """Return what the server would store of this variant of the object, or None if it refuses the difference."""
         try:
             return without_bookkeeping(self._send(obj))
         except Refused as refusal:
@@ -53,7 +53,7 @@ class Trial:
 
 
 def holds_a_choice(path: Path, value: Any) -> bool:
-    """Of a value that a manager owns: nobody owns the ports and addresses that the server allocated."""
+    """Return whether an owned value is a person's choice of what the server would allocate, such as a port."""
     if path == ("spec", "clusterIP"):
         return bool(value == "None")
     return path[:1] == ("spec",) and path[-1] in _KEPT_ON_UPDATE and value is not ABSENT

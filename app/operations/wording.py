@@ -224,5 +224,5 @@ WORDING = {**REMARKS, **engine.WORDING, **cluster.WORDING, **repos.WORDING, **TI
 
 
 def say(message: Message) -> str:
-    """In the reader's language."""
+    """Word a message in the reader's language."""
     return message.say(WORDING, gettext)

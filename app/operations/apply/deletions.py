@@ -95,7 +95,7 @@ def _forecast_on_a_newer_head(operation: Operation) -> Reflection | None:
 
 
 def _is_declared_otherwise(shown: Row, found: Row) -> bool:
-    """A declaration that has gone is no obstacle, since the repo then has the deletion already."""
+    """Return whether the declaration differs from the card's. One that has gone is fine: the repo has the deletion."""
     if found.state is State.NO_COUNTERPART or results.could_not_look(found):
         return False
     if shown.state is State.NO_COUNTERPART:

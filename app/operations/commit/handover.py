@@ -70,7 +70,7 @@ class Leftovers:
     cluster: Cluster
 
     def hand_over(self, kind: Kind, live: Obj, declared: Obj) -> None:
-        """Commits the session. A failure is left to the next read."""
+        """Hand over one object, and commit the session. A failure is left to the next read."""
         identity = _identity(kind, live)
         is_ours = any(manager.is_yeke for manager in Ownership(live).managers) or identity in self._adopted
         if is_ours and may_need_handover(live):
@@ -105,7 +105,7 @@ def _hand_over(
         if live is None or is_secret(live):
             break
         identity, spelt = _identity(kind, live), bare_keys.as_live(declared, live)
-        todo = handover(live, spelt, _Questions(kube, cluster, kind, live, spelt))
+        todo = handover(live, spelt, _FieldFacts(kube, cluster, kind, live, spelt))
         if todo is None:
             break
         try:
@@ -122,7 +122,7 @@ def _hand_over(
 
 
 @dataclass
-class _Questions:
+class _FieldFacts:
     kube: Kube
     cluster: Cluster
     kind: Kind
@@ -133,7 +133,10 @@ class _Questions:
         return self._trial.refills(path)
 
     def belongs_to_git(self, path: FieldPath, owner: Manager) -> bool:
-        """Yeke's field does if the repo has its value, or had it and has moved on. Another's must also be adopted."""
+        """Return whether to hand a field over.
+
+        Yeke's own is handed over if the repo has its value, or had it and has moved on. Another's must also be adopted.
+        """
         if not owner.is_yeke:
             return self._reflected_change(path) is not None and self._has_declared_value(path)
         return self._has_declared_value(path) or self._has_reflected_value(path)

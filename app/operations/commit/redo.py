@@ -31,7 +31,7 @@ def redo(operation: Operation, approved: Reflection, tree: Tree) -> Reflection:
 
 
 def _require_latest(change: PlannedChange) -> None:
-    """Never write an older value over a newer one, whatever delayed this operation."""
+    """Raise `Failure` if a later change to the same field is written, so that no older value replaces it."""
     for later in history.later(change):
         if later.row and results.is_written(later.row):
             raise Failure("superseded", operation=later.operation_id, object=change.identity)

@@ -33,7 +33,7 @@ def revalidate(operation: Operation, approved: Reflection, tree: Tree) -> Reflec
 
 
 def _is_unchecked(row: Row, approved: Reflection) -> bool:
-    """Where there is something to commit, `redo` checks the rows that the repo has already."""
+    """Return whether a row still needs checking. Where there is a commit, `redo` checks those that the repo has."""
     return row.state is State.NO_COUNTERPART or (results.is_written(row) and not results.is_for_the_repo(approved))
 
 

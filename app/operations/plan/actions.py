@@ -114,7 +114,7 @@ def _as_yaml(obj: Obj) -> dict[str, Any]:
 
 
 def _edit_yaml(_live: Obj, form: Form) -> Request:
-    """Against the text that the form began with, so that what others changed since is not put back."""
+    """Return the edit against the text that the form began with, so that what others changed since stays."""
     edited = typed_objects(form.values.get("yaml", ""))
     if len(edited) != 1:
         raise Invalid(yaml=_("Keep this to the one object."))

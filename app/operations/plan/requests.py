@@ -10,7 +10,7 @@ from app.platform import bounds
 
 
 def asked_for(start: Obj | None, requests: list[dict[str, Any]], schema: Schema) -> Obj | None:
-    """`start` is the live object, or None before a creation. The answer is None after a deletion."""
+    """Return the object after the requests, or None after a deletion. `start` is the live object, if there is one."""
     obj = start
     for request in requests:
         for part in request.values():
@@ -62,7 +62,7 @@ def _require_same_object(before: Obj, after: Obj) -> None:
 
 
 def as_stored(obj: Obj) -> Obj:
-    """The server folds a Secret's `stringData` into `data`, so a change is told in those terms."""
+    """Return a Secret with its `stringData` folded into `data`, as the server stores it. Others stay as they are."""
     plain, data = obj.get("stringData"), obj.get("data") or {}
     if not (is_secret(obj) and isinstance(plain, dict) and isinstance(data, dict)):
         return obj

@@ -14,7 +14,7 @@ from app.kube.managers import Ownership
 from app.operations import history, live, service
 from app.operations.forms import Create, Delete, Edit, Request, target_of
 from app.operations.lifecycle import AWAITING
-from app.operations.manifests import Sieve, bare
+from app.operations.manifests import ManifestFilter, bare
 from app.operations.models import Operation, PlannedChange
 from app.operations.plan import dry_run, planning
 from app.operations.plan.gathering import gather
@@ -67,8 +67,11 @@ def _undoing(kube: Kube, change: PlannedChange) -> Request:
 def _recreated(kube: Kube, change: PlannedChange, before: Obj) -> Obj:
     if live.read(kube, change):
         raise Conflict(_("%(object)s is in the cluster again, or is still being deleted.", object=change.identity))
-    kind, sieve = kube.kind(change.api_version, change.kind), Sieve(bare(before), before, change.for_engine().schema)
-    obj = sieve.without_foreign(without_bookkeeping(before))
+    kind, manifest_filter = (
+        kube.kind(change.api_version, change.kind),
+        ManifestFilter(bare(before), before, change.for_engine().schema),
+    )
+    obj = manifest_filter.without_foreign(without_bookkeeping(before))
 
     def create(wish: Obj) -> Obj:
         try:
@@ -78,7 +81,7 @@ def _recreated(kube: Kube, change: PlannedChange, before: Obj) -> Obj:
                 raise
         return live.try_elsewhere(kube, change, wish)  # its namespace went too
 
-    return sieve.without_defaults(obj, Trial(obj, create))
+    return manifest_filter.without_defaults(obj, Trial(obj, create))
 
 
 def _restored(kube: Kube, change: PlannedChange, before: Obj, after: Obj) -> Obj:
@@ -93,7 +96,7 @@ def _restored(kube: Kube, change: PlannedChange, before: Obj, after: Obj) -> Obj
     on_live = applied(without_bookkeeping(found), diff(after, wanted, schema))
     trial = Trial.of_update(kube, kube.kind(change.api_version, change.kind), found, on_live)
     with suppress(Refused):  # the plan meets the same refusal, and shows it
-        return Sieve(base, before, schema).without_defaults(wanted, trial)
+        return ManifestFilter(base, before, schema).without_defaults(wanted, trial)
     return wanted
 
 

@@ -27,7 +27,10 @@ def split(actor: User, operation: Operation) -> list[Operation]:
 
 
 def _plan_like(actor: User, operation: Operation, changes: list[PlannedChange]) -> Operation:
-    """Its planners stay planners, so that splitting is no way round a second approver."""
+    """Return a new plan of these changes.
+
+    It keeps the planners, so that splitting is no way round a second approver.
+    """
     plan = planning.new_operation(actor, operation.cluster, operation.purpose, operation.reason)
     plan.origin, plan.reflect_choice = operation.origin, operation.reflect_choice
     plan.planner_ids = list(operation.planner_ids)

@@ -29,7 +29,7 @@ def recover(operation_id: int) -> None:
             session.rollback()
 
 
-def look_again(operation: Operation, *, is_settled: bool) -> None:
+def recheck_unconfirmed_write(operation: Operation, *, is_settled: bool) -> None:
     """Read a failed apply's objects again. Until it `is_settled`, an old value proves nothing."""
     kube, news = connect(operation.cluster), False
     for change in operation.changes:
@@ -52,7 +52,7 @@ def look_again(operation: Operation, *, is_settled: bool) -> None:
         applying.record_of(operation).check_at = None
 
 
-def doubt_work_in_progress(connection: Connection) -> None:
+def mark_unfinished_work_as_sent(connection: Connection) -> None:
     """Mark a restored backup's unfinished writes and pushes as sent, since they may have gone on after it was made."""
     under_way = RepoWrite.state.in_((WriteState.PENDING, WriteState.QUEUED))
     connection.execute(update(RepoWrite).where(under_way).values(is_sent=True))

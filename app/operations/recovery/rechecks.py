@@ -30,7 +30,7 @@ def due() -> list[int]:
     return list(session.scalars(union(*records)))
 
 
-def look_again(operation_id: int) -> None:
+def recheck(operation_id: int) -> None:
     operation = session.get(Operation, operation_id, populate_existing=True)
     if operation is None or operation.finished_at is None:
         return
@@ -42,7 +42,7 @@ def look_again(operation_id: int) -> None:
     try:
         with service.committing():
             if isinstance(record, Apply):
-                interrupted.look_again(operation, is_settled=age > IN_FLIGHT)
+                interrupted.recheck_unconfirmed_write(operation, is_settled=age > IN_FLIGHT)
             elif operation.status is Status.REFLECTING:
                 reread.finish_all([operation])
             elif record.state is WriteState.WRITTEN:

@@ -25,7 +25,7 @@ def sweep() -> None:
     for name, its_id in dict.fromkeys(filter(None, jobs)):
         enqueue_now(f"jobs.operations.{name}", its_id)
     for its_id in rechecks.due():
-        enqueue_now("jobs.operations.look_again", its_id, background=True)
+        enqueue_now("jobs.operations.recheck", its_id, background=True)
 
 
 def _job_for(operation: Operation, working: set[str]) -> tuple[str, int] | None:
