@@ -1,4 +1,4 @@
-from app.operations import temporary
+from app.operations import overrides, temporary
 from app.operations.commit import reflecting
 from app.operations.plan import forecast as forecasts
 from app.operations.proposals import watching
@@ -16,3 +16,4 @@ watch_proposals = job(watching.watch_all)
 look_for_merges = job(watching.look_at)
 enqueue_expired = job(temporary.enqueue_expired)
 expire = job(temporary.expire)
+look_up_overrides = job(overrides.look_up)

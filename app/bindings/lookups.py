@@ -1,9 +1,12 @@
 """Looks up a saved binding's sources, or those of one object. A job renders the repo, and the page polls for it."""
 
 import json
+from collections.abc import Callable
 from datetime import timedelta
+from typing import Any
 
 from flask_babel import gettext as _
+from pydantic import BaseModel
 from sqlalchemy import delete, or_, select, update
 
 from app.bindings import source_tree
@@ -35,21 +38,30 @@ def subject_of(api_version: str, identity: Identity) -> str:
     return json.dumps([api_version, identity.kind, identity.namespace, identity.name])
 
 
-def ask(binding: Binding, subject: str) -> Lookup:
+def ask(binding: Binding, subject: str, job: str = JOB) -> Lookup:
     """Return a lookup that is fresh or under way, and start one if there is none."""
-    question = {"cluster_id": binding.cluster_id, "subject": subject}
-    question["basis"] = f"{binding.version} {binding.repo_versions}"
+    question = _question(binding, subject)
     under_way = Lookup.answered_at.is_(None) & (Lookup.started_at > now() - PATIENCE)
     usable = select(Lookup).filter_by(**question).where(or_(under_way, Lookup.answered_at > now() - FRESH))
     if lookup := session.scalar(usable.order_by(Lookup.id.desc()).limit(1)):
         if lookup.answer is None:
-            is_awaited(JOB, lookup.id, _lease_name(lookup.id), lookup.started_at)
+            is_awaited(job, lookup.id, _lease_name(lookup.id), lookup.started_at)
         return lookup
     session.add(lookup := Lookup(**question))
     session.flush()
-    enqueue(JOB, lookup.id, background=True)
+    enqueue(job, lookup.id, background=True)
     session.commit()
     return lookup
+
+
+def last_answer(binding: Binding, subject: str) -> dict[str, Any] | None:
+    answered = select(Lookup).filter_by(**_question(binding, subject)).where(Lookup.answered_at.is_not(None))
+    lookup = session.scalar(answered.order_by(Lookup.id.desc()).limit(1))
+    return lookup.answer if lookup else None
+
+
+def _question(binding: Binding, subject: str) -> dict[str, Any]:
+    return {"cluster_id": binding.cluster_id, "subject": subject, "basis": f"{binding.version} {binding.repo_versions}"}
 
 
 def earlier_tree(cluster: Cluster, lookup_id: int) -> SourceTree:
@@ -60,18 +72,19 @@ def earlier_tree(cluster: Cluster, lookup_id: int) -> SourceTree:
     return SourceTree.model_validate(lookup.answer)
 
 
-def run(lookup_id: int) -> None:
+def run(lookup_id: int, find: Callable[[Cluster, Binding, str], BaseModel] | None = None) -> None:
+    """Answer a lookup, about sources unless `find` is given. Every answer may have a `problem`."""
     with leases.held(_lease_name(lookup_id)) as held:
         lookup = session.get(Lookup, lookup_id)
         if not held or lookup is None or lookup.answer is not None:
             return
         cluster = session.get_one(Cluster, lookup.cluster_id)
-        answer: SourceTree | Origins = SourceTree(problem=Message("lookup_interrupted"))
+        answer: BaseModel = SourceTree(problem=Message("lookup_interrupted"))
         try:
             if cluster.binding and not held.is_hopeless:
-                answer = _answer(cluster, cluster.binding, lookup.subject)
+                answer = (find or _answer)(cluster, cluster.binding, lookup.subject)
         except Failure as failure:
-            answer.problem = failure.message
+            answer = SourceTree(problem=failure.message)
         finally:  # so that the page stops waiting after a fault, too
             stored = {"answer": showable(answer.model_dump()), "answered_at": now()}
             session.execute(update(Lookup).filter_by(id=lookup_id).values(stored))

@@ -1,10 +1,21 @@
 """The engine's entry point: find each change's counterpart, have the stages propose edits, and prove them."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from app.engine import cautions, diffs, mounts, outcomes, references, restoring, several_repos, unread, unstated_values
+from app.engine import (
+    cautions,
+    diffs,
+    mounts,
+    offers,
+    outcomes,
+    references,
+    restoring,
+    several_repos,
+    unread,
+    unstated_values,
+)
 from app.engine.goal import Goal
 from app.engine.reflection import Reflection, Row, State
 from app.engine.scope import Scope
@@ -14,12 +25,33 @@ from app.engine.targets import TargetResolver
 from app.engine.tools import Tools
 from app.engine.tree import Edits, Tree
 from app.engine.unexplained import History
-from app.kube import ABSENT, Change, FieldChange, Identity, applied, controller_of, is_secret, value_at
+from app.kube import (
+    ABSENT,
+    Change,
+    FieldChange,
+    FieldPath,
+    Identity,
+    Key,
+    Obj,
+    applied,
+    controller_of,
+    is_secret,
+    value_at,
+)
 from app.kube.identity import is_custom
 from app.kube.masking import wrapped_values
 from app.messages import Failure, Message, message
 
 _RESTARTED_AT = ("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
+
+
+@dataclass(frozen=True)
+class _Options:
+    remove_overlay: bool
+    history: History | None
+    restore: Edits | None
+    places: Mapping[Identity, str]
+    with_offers: bool
 
 
 def reflect(
@@ -31,13 +63,26 @@ def reflect(
     remove_overlay: bool = False,
     history: History | None = None,
     restore: Edits | None = None,
+    places: Mapping[Identity, str] | None = None,
+    with_offers: bool = False,
 ) -> Reflection:
     """Never raises for what is in the repo. `edits` is empty unless all that had to be written was proved.
 
     With `history`, the changes are taken to be of live objects, which the repo must explain.
     `restore` holds files as they were before the commit that these changes revert. They are proved like any edit, and
     get further edits only where a change would not hold otherwise. If that fails, they are left out.
+    `places` names the source that is to take a new object. `with_offers` fills in each row's `also` and `places`.
     """
+    options = _Options(remove_overlay, history, restore, places or {}, with_offers)
+    reflection = _reflect(tree, scope, changes, tools, options)
+    if restore and outcomes.blocker(reflection.rows):
+        reflection = _reflect(tree, scope, changes, tools, replace(options, restore=None))
+    reflection.state, reflection.reason = outcomes.of_plan(reflection.rows)
+    reflection.notes = _distinct(reflection.notes)
+    return reflection
+
+
+def _reflect(tree: Tree, scope: Scope, changes: Sequence[Change], tools: Tools, options: _Options) -> Reflection:
     rows = [_row(change, scope) for change in changes]
     open_rows = [
         (_without_restart(change), row) for change, row in zip(changes, rows, strict=True) if row.reason is None
@@ -48,14 +93,10 @@ def reflect(
             repo = survey(tree, scope, tools)
             if repo.unread and not all(repo.find(row.identity) for _, row in open_rows):
                 repo = survey(tree, scope, tools, RETRY_SECONDS)
-            _work_out(reflection, repo, open_rows, remove_overlay, history, restore)
+            _work_out(reflection, repo, open_rows, options)
     except Failure as failure:
         for _, row in open_rows:
             outcomes.decline(row, failure.message)
-    if restore and outcomes.blocker(rows):
-        return reflect(tree, scope, changes, tools, remove_overlay=remove_overlay, history=history)
-    reflection.state, reflection.reason = outcomes.of_plan(rows)
-    reflection.notes = _distinct(reflection.notes)
     return reflection
 
 
@@ -84,18 +125,11 @@ def _without_restart(change: Change) -> Change:
     return replace(change, before=before, after=after)
 
 
-def _work_out(
-    reflection: Reflection,
-    repo: Survey,
-    open_rows: list[tuple[Change, Row]],
-    remove_overlay: bool,
-    history: History | None,
-    restore: Edits | None,
-) -> None:
+def _work_out(reflection: Reflection, repo: Survey, open_rows: list[tuple[Change, Row]], options: _Options) -> None:
     repo, advice = unstated_values.advised(repo, [(change, row.identity) for change, row in open_rows])
-    resolver = TargetResolver(repo, history, advice)
+    resolver = TargetResolver(repo, options.history, advice, options.places)
     goals: dict[Goal, Row] = {}
-    workspace = repo.workspace
+    workspace, restore = repo.workspace, options.restore
     restored = survey(workspace.tree.edited(restore), workspace.scope, workspace.tools) if restore else None
     counts = Counter(row.identity for row in reflection.rows)
     for change, row in open_rows:
@@ -109,9 +143,13 @@ def _work_out(
                 goals |= dict.fromkeys(resolver.goals(change, row), row)
         except Failure as failure:
             outcomes.decline(row, failure.message)
-    search = Search(repo, {goal: goal.sources[0] for goal in goals}, remove_overlay)
+    search = Search(repo, {goal: goal.sources[0] for goal in goals}, options.remove_overlay)
     _pursue(search, goals, restore)
     several_repos.check(search, goals)
+    if options.with_offers:
+        offers.add_shared_inputs(search, goals)
+        for change, row in open_rows:
+            row.places = offers.places(repo, change, row, options.places.get(row.identity))
     reflection.mount = several_repos.repo_of(search)
     deleted = [row.identity for change, row in open_rows if change.verb == "delete"]
     reflection.notes = [*resolver.notes, *references.dangling(repo, deleted, goals), *cautions.of_goals(repo, goals)]
@@ -125,7 +163,9 @@ def _work_out(
 
 def _pursue(search: Search, goals: dict[Goal, Row], restore: Edits | None) -> None:
     """Deletions come last, so that a kustomization which also gains an object is not taken for empty."""
-    is_open = {goal: bool(search.state.remaining[goal]) for goal in goals}
+    # A plan that changes no object only takes out an override that no longer makes a difference.
+    only_restores = bool(restore) and not any(goal.change.fields or goal.change.verb != "update" for goal in goals)
+    is_open = {goal: only_restores or bool(search.state.remaining[goal]) for goal in goals}
     for goal, row in goals.items():
         row.reason = None if is_open[goal] else message("already_in_repo")
     restored = search.restore(restore) if restore and any(is_open.values()) else None
@@ -159,6 +199,16 @@ def _offer(reflection: Reflection, search: Search) -> None:
         reflection.notes += (note for stage in source.stages for note in stage.remarks(before, source, edits.keys()))
     reflection.edits = {mounts.inside(path): content for path, content in edits.items()}
     reflection.files = list(reflection.edits)
+    for goal, declared in search.state.declared.items():
+        if declared and (orders := _orders(goal.change, declared.obj)):
+            reflection.orders[goal.change.identity] = orders
+
+
+def _orders(change: Change, rendered: Obj) -> dict[FieldPath, list[Key]]:
+    """Returns the rendered order of each keyed list that gains an item."""
+    added = ((f.path[:-1], f.path[-1]) for f in change.fields if f.old is ABSENT)
+    keyed = {path: tuple(name for name, _ in key.pairs) for path, key in added if isinstance(key, Key)}
+    return {path: [Key.of(item, names) for item in value_at(rendered, path) or ()] for path, names in keyed.items()}
 
 
 def _distinct(messages: list[Message]) -> list[Message]:

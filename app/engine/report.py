@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from app.engine.reflection import Reflection, Row, State
+from app.engine.reflection import Consequence, Home, Reflection, Row, State
 from app.messages import Message
 
 Say = Callable[[Message], str]
@@ -23,12 +23,18 @@ def as_json(reflection: Reflection, say: Say) -> dict[str, Any]:
 
 def to_stored(reflection: Reflection) -> dict[str, Any]:
     """Without the edits, which are not masked."""
-    return {key: value for key, value in asdict(replace(reflection, edits={})).items() if key != "edits"}
+    stored = asdict(replace(reflection, edits={}, orders={}))
+    return {key: value for key, value in stored.items() if key not in ("edits", "orders")}
 
 
 def from_stored(data: Mapping[str, Any]) -> Reflection:
-    rows = [Row(**_revived(row, inputs=[Message(**entry) for entry in row["inputs"]])) for row in data["rows"]]
-    return Reflection(**_revived(data, rows=rows, notes=[Message(**note) for note in data["notes"]]))
+    notes = [Message(**note) for note in data["notes"]]
+    return Reflection(**_revived(data, rows=list(map(_stored_row, data["rows"])), notes=notes))
+
+
+def _stored_row(row: Mapping[str, Any]) -> Row:
+    lists = {"inputs": Message, "also": Consequence, "places": Home}
+    return Row(**_revived(row, **{name: [kind(**one) for one in row.get(name, ())] for name, kind in lists.items()}))
 
 
 def _revived(data: Mapping[str, Any], **parts: Any) -> dict[str, Any]:

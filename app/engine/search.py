@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from app.engine import requests
@@ -17,6 +18,8 @@ from app.messages import Failure, Message, message
 
 MAX_CANDIDATES = 100  # for one step; a layout should give up long before
 MAX_TRIMMED = 16  # parts; each costs a render
+MAX_SHARING = 8  # other sources; an edit that they share costs a render of each
+_OVERREACHING = ("render_mismatch.other", "render_mismatch.field", "render_mismatch.added", "render_mismatch.removed")
 _Part = Callable[[Workspace], Candidate]
 
 
@@ -25,7 +28,9 @@ class Search:
     survey: Survey
     homes: dict[Goal, Source]  # the source that is to render each goal
     remove_overlay: bool
+    prefers_shared: bool = False  # propose the deciding input although others share it; the prover still decides
     accepted: dict[Goal, list[Candidate]] = field(default_factory=dict)
+    overreaching: dict[Goal, Edits] = field(default_factory=dict)  # the first edit that changed more than the plan
     state: ProofState = field(init=False)
 
     def __post_init__(self) -> None:
@@ -57,7 +62,8 @@ class Search:
             if workspace.resolve(path) != path or not workspace.in_scope(path):
                 raise Failure("render_mismatch.outside_scope", file=path)
         restored = self._prover.state(workspace.edited(edits), self.state)
-        if restored.remaining == self.state.remaining:  # they would only be noise in the commit
+        is_noise = restored.remaining == self.state.remaining and any(restored.remaining.values())
+        if is_noise:
             raise Failure("render_mismatch.no_effect", object=next(iter(self.homes)).identity)
         self.state = restored
         return Candidate(edits, [Message("input.restored")])
@@ -93,6 +99,8 @@ class Search:
                 raise
             except Failure as failure:
                 task.rejections.append(_as_mismatch(failure.message))
+                if failure.message.key in _OVERREACHING:
+                    self.overreaching.setdefault(goal, {**self.state.workspace.edits, **candidate.edits})
             else:
                 self.accepted.setdefault(goal, []).append(candidate)
                 return
@@ -101,23 +109,34 @@ class Search:
     def _task(self, goal: Goal, source: Source) -> Task:
         state, declared = self.state, self.state.declared[goal]
         fields = state.remaining[goal] if declared and goal.wanted else []
-        twins = {self.homes[other] for other in self.homes if other.twin is goal}
-        source = state.graph.sources[source.id]
+        source, render = state.graph.sources[source.id], state.graph.result(source)
+        planned = {found.identity for other, found in state.declared.items() if found and other.wanted}
         return Task(
             state.workspace,
             source,
             len(source.stages) - 1,
-            state.graph.result(source),
+            render,
             goal.change,
             goal.change.schema,
             declared.identity if declared else goal.identity,
             declared,
             applied(declared.obj, fields) if declared and fields else goal.wanted,
             fields,
-            lambda reader, file: [other for other in self.survey.other_readers(reader, file) if other not in twins],
+            partial(self._other_readers, goal),
             self.remove_overlay,
-            {found.identity for other, found in state.declared.items() if found and other.wanted},
+            planned | {found.identity for found in render.objects if self.prefers_shared},
         )
+
+    def _other_readers(self, goal: Goal, reader: Source, file: str) -> list[Source]:
+        """Leaves out the sources in which the plan makes the same change, since one edit may serve them all."""
+        alike = {source for other, source in self.homes.items() if other.twin is goal or _sets_alike(goal, other)}
+        others = [other for other in self.survey.other_readers(reader, file) if other not in alike]
+        return [] if self.prefers_shared and len(others) <= MAX_SHARING else others
+
+
+def _sets_alike(one: Goal, other: Goal) -> bool:
+    values = [field.new for field in other.change.fields]
+    return other is not one and any(field.new in values for field in one.change.fields)
 
 
 def _parts(candidate: Candidate) -> Sequence[_Part]:

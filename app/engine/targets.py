@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -40,6 +41,7 @@ class TargetResolver:
     survey: Survey
     history: History | None  # None: the live values are not checked against the repo's
     notes: list[Message] = field(default_factory=list)
+    places: Mapping[Identity, str] = field(default_factory=dict)  # the source's id, where the operator chose one
     _taken: set[str] = field(default_factory=set)
 
     def goals(self, change: Change, row: Row) -> list[Goal]:
@@ -81,7 +83,7 @@ class TargetResolver:
         if namesake and not namesake.declared.namespace_is_settled:
             self.notes.append(message("conflicting_declaration.namesake", object=identity, **_about(namesake)))
         manifest = as_manifest(change.obj)
-        sources = homes(self.survey, identity, manifest, self._taken)
+        sources = homes(self.survey, identity, manifest, self._taken, self.places.get(identity))
         self._taken.update(file for home in sources if home.id not in self.survey.graph.sources for file in home.files)
         return Goal(change, identity, sources, manifest)
 

@@ -12,10 +12,10 @@ from app.engine.reflection import State
 from app.grants.viewers import Viewer, Viewers
 from app.operations import listing, service, temporary, visibility, waiting
 from app.operations.apply import approval
-from app.operations.forms import Approval, Extension, MoreChanges, NewOperation, Override, Replan, WaitQuery
+from app.operations.forms import Approval, Extension, MoreChanges, NewOperation, Override, Place, Replan, WaitQuery
 from app.operations.lifecycle import BUSY, Status
 from app.operations.models import Operation, PlannedChange, Purpose, Result
-from app.operations.plan import planning, repo_only, reverts, splitting
+from app.operations.plan import offers, planning, repo_only, reverts, splitting
 from app.operations.proposals import pull_requests
 from app.operations.summary import Summary
 from app.operations.wording import say
@@ -61,6 +61,20 @@ class TemporaryReply(Reply):
     revert: int | None
 
 
+class PlaceReply(Reply):
+    id: str
+    name: str
+    files: list[str]
+
+
+class AlsoReply(Reply):
+    verb: str
+    kind: str
+    namespace: str
+    name: str
+    fields: list[str]
+
+
 class ChangeReply(Reply):
     id: int
     verb: str
@@ -73,6 +87,7 @@ class ChangeReply(Reply):
     error: str | None
     result: Result | None
     takes_typed_name: bool
+    places: list[PlaceReply]
 
 
 class OperationSummary(Reply):
@@ -104,6 +119,7 @@ class OperationSummary(Reply):
 class OperationReply(OperationSummary):
     changes: list[ChangeReply]
     needs_override: bool
+    also: list[AlsoReply]
 
 
 @bp.get("/operations")
@@ -152,6 +168,22 @@ def replan(operation_id: int, body: Replan) -> OperationReply:
 @json_route()
 def add_changes(operation_id: int, body: MoreChanges) -> OperationReply:
     return reply(planning.add(user(), service.get(operation_id, user()), body))
+
+
+@bp.post("/operations/<int:operation_id>/also")
+@allow(Role.OPERATOR)
+@json_route()
+def add_also(operation_id: int) -> OperationReply:
+    """Adds the changes listed under `also`, with which the plan can edit a shared input."""
+    return reply(offers.add_also(user(), service.get(operation_id, user())))
+
+
+@bp.put("/operations/<int:operation_id>/changes/<int:change_id>/place")
+@allow(Role.OPERATOR)
+@json_route()
+def choose_place(operation_id: int, change_id: int, body: Place) -> OperationReply:
+    """Plans again, with a new object in one of its `places`."""
+    return reply(offers.choose_place(user(), service.get(operation_id, user()), change_id, body.place))
 
 
 @bp.delete("/operations/<int:operation_id>/changes/<int:change_id>")
@@ -242,6 +274,7 @@ def reply(operation: Operation) -> OperationReply:
         **_summary(operation, viewer),
         changes=[_change(change, viewer, change in to_confirm) for change in operation.changes],
         needs_override=approval.needs_override(user(), operation),
+        also=[AlsoReply.model_validate(each, from_attributes=True) for each in offers.also(operation, viewer)],
     )
 
 
@@ -301,9 +334,11 @@ def _pull_request(summary: Summary) -> PullRequestReply | None:
 
 def _change(change: PlannedChange, viewer: Viewer, takes_typed_name: bool) -> ChangeReply:
     same_name = ("id", "verb", "api_version", "kind", "namespace", "name", "diff", "result")
+    places = offers.places(change.operation, change, viewer)
     return ChangeReply(
         **{name: getattr(change, name) for name in same_name},
         fields=[path for path in change.paths if path],
+        places=[PlaceReply.model_validate(each, from_attributes=True) for each in places],
         error=change.problem and visibility.say(change.problem, viewer),
         takes_typed_name=takes_typed_name,
     )

@@ -101,6 +101,10 @@ class Replan(Lasting):
     reason: Line | None = None
 
 
+class Place(Input):
+    place: Word  # the id of one of the change's `places`
+
+
 class Override(Input):
     override_reason: Line = ""  # lets a planner go on where the cluster demands a second person
 

@@ -24,6 +24,13 @@ def later(change: PlannedChange) -> list[PlannedChange]:
     return [other for other in others if any(overlaps_any(path, other.paths) for path in change.paths)]
 
 
+def writers_of_override(operation: Operation) -> list[Operation]:
+    """Return an operation that added an override, and the later ones whose commits changed the same fields."""
+    others = {other.operation for change in operation.changes for other in later(change) if other.is_reflected}
+    committed = (other for other in others if other.outcome and other.outcome.files)
+    return [operation, *sorted(committed, key=lambda other: other.finished_at or other.planned_at)]
+
+
 def superseded(changes: list[PlannedChange]) -> Message | None:
     """Return the reason that names a later operation on the same fields, if there is one."""
     first = next((other for change in changes for other in later(change)), None)

@@ -128,6 +128,7 @@ class Operation(Base):
     reflect_choice: Mapped[bool | None]  # the operator's; None leaves it to the repo's default
     reflect: Mapped[bool | None]  # the box "Reflect to the repo"; None where no change concerns the repo
     remove_overlay: Mapped[bool] = mapped_column(default=False)
+    removes_override: Mapped[bool | None]  # a revert that leads to what the shared input gives today
     forecast: Mapped[Reflection | None] = mapped_column(StoredReflection)  # as the engine gave it; see `reflection`
     base: Mapped[str | None]  # the tracked branch's head when the forecast was made
     tracked_branch: Mapped[str | None]
@@ -389,6 +390,8 @@ class PlannedChange(Base):
 
     # Fields that a revert sets in the cluster but takes out of the repo, which did not have them before.
     undeclared_paths: Mapped[list[str] | None]
+
+    place: Mapped[str | None]  # the id of the source that the operator chose for a new object
 
     problem: Mapped[Message | None]
     warning: Mapped[Message | None]

@@ -19,7 +19,7 @@ from app.engine.tree import Edits, Tree
 from app.engine.unexplained import History
 from app.kube import Change, Identity
 from app.messages import Failure, Message
-from app.operations import basis, results
+from app.operations import basis, history, results
 from app.operations.models import Operation, PlannedChange
 from app.repos import connection
 from app.repos.models import Repo
@@ -50,7 +50,7 @@ class OperationProver:
     remove_overlay: bool
     advice: dict[str, Any] = field(default_factory=dict)  # the model's answers so far, by question
     may_ask_model: bool = False
-    reverted: tuple[Mirror, list[str]] | None = None  # the ids that a reverted operation's commit may have
+    reverted: tuple[Mirror, list[Operation]] | None = None  # whose commits a revert takes back
 
     @classmethod
     def of(cls, operation: Operation, binding: Binding) -> Self:
@@ -65,24 +65,29 @@ class OperationProver:
         prover = cls(checkouts, mount, scope, tools, operation.remove_overlay, advice, operation.apply is None)
         part = binding.mounts[mount] if mount else None
         if part and origin and origin.write and origin.write.commit and origin.repo_id == part.repo_id:
-            commits = [sha for sha in (origin.write.own_commit, origin.write.commit) if sha]
-            prover.reverted = connection.mirror(part.repo), commits
+            is_removal = operation.removes_override or (operation.origin and operation.origin.removes_override)
+            undone = history.writers_of_override(origin) if is_removal else [origin]
+            prover.reverted = connection.mirror(part.repo), undone
         return prover
 
-    def prove(self, tree: Tree, changes: Sequence[PlannedChange], history: History | None = None) -> Reflection:
+    def prove(
+        self, tree: Tree, changes: Sequence[PlannedChange], history: History | None = None, *, with_offers: bool = False
+    ) -> Reflection:
         """Return the edit that gives these changes of the operation. A revert starts from the old lines."""
         wanted, whole_history = [change.for_repo() for change in changes], history and self._with_others(tree, history)
-        found = self._reflect(tree, wanted, whole_history, self._old_lines(tree))
+        found = self._reflect(
+            tree, wanted, self._old_lines(tree), history=whole_history, places=_places(changes), with_offers=with_offers
+        )
         is_elsewhere = found.files and found.mount != self.mount
         return results.not_written(found, Message("repo_moved.files")) if is_elsewhere else found
 
     def prove_in_any_repo(self, changes: Sequence[PlannedChange]) -> Reflection:
         """Return the edit on the heads of all the repos. Its `mount` tells which one it is for."""
-        return self._reflect(None, [change.for_repo() for change in changes])
+        return self._reflect(None, [change.for_repo() for change in changes], places=_places(changes))
 
     def edits_for(self, tree: Tree, change: PlannedChange) -> Edits:
         """Return the edit that gives another operation's change, if that is one of this repo."""
-        found = self._reflect(tree, [change.for_repo()])
+        found = self._reflect(tree, [change.for_repo()], places=_places([change]))
         return found.edits if found.mount == self.mount else {}
 
     def has(self, tree: Tree, changes: Sequence[Change]) -> bool | None:
@@ -91,12 +96,12 @@ class OperationProver:
         return None if results.could_not_look(found) else results.needs_no_edit(found)
 
     def _reflect(
-        self, tree: Tree | None, changes: Sequence[Change], history: History | None = None, restore: Edits | None = None
+        self, tree: Tree | None, changes: Sequence[Change], restore: Edits | None = None, **options: Any
     ) -> Reflection:
         tools = replace(self.tools, adviser=self._advise) if self.tools.adviser or self.advice else self.tools
         whole, overlay = self.checkouts.tree(self._own(tree)), self.remove_overlay
         restore = restore and {mounts.outside(self.mount or mounts.FIRST, path): old for path, old in restore.items()}
-        return reflect(whole, self.scope, changes, tools, remove_overlay=overlay, history=history, restore=restore)
+        return reflect(whole, self.scope, changes, tools, remove_overlay=overlay, restore=restore, **options)
 
     def _own(self, tree: Tree | None) -> dict[str, Tree]:
         return {self.mount: tree} if self.mount and tree else {}
@@ -112,15 +117,8 @@ class OperationProver:
         return earlier
 
     def _old_lines(self, tree: Tree) -> Edits | None:
-        """Return the edit that takes the reverted commit back, unless its lines have changed since."""
-        if self.reverted is None:
-            return None
-        mirror, commits = self.reverted
-        for commit in commits:
-            if parent := mirror.parent_of(commit):  # after a squash, this host may never have had Yeke's own
-                with suppress(MergeConflict):
-                    return replayed(mirror.tree(commit), mirror.tree(parent), onto=tree)
-                return None
+        with suppress(MergeConflict):
+            return old_lines(*self.reverted, tree) if self.reverted else None
         return None
 
     def _advise(self, purpose: Any, identity: Identity, paths: Sequence[str]) -> str | None:
@@ -128,3 +126,20 @@ class OperationProver:
         if question not in self.advice and self.may_ask_model and self.tools.adviser:
             self.advice[question] = self.tools.adviser(purpose, identity, paths)
         return self.advice.get(question)
+
+
+def old_lines(mirror: Mirror, operations: Sequence[Operation], tree: Tree) -> Edits:
+    """Return the edit that takes these operations' commits back. Raises `MergeConflict` if their lines have changed."""
+    edits: dict[str, bytes | None] = {}
+    for write in (operation.write for operation in reversed(operations) if operation.write):
+        # After a squash, this host may never have had Yeke's own commit.
+        known = ((sha, mirror.parent_of(sha)) for sha in (write.own_commit, write.commit) if sha)
+        commit, parent = next((pair for pair in known if pair[1]), ("", None))
+        if parent is None:
+            raise MergeConflict
+        edits |= replayed(mirror.tree(commit), mirror.tree(parent), onto=tree.edited(edits))
+    return edits
+
+
+def _places(changes: Sequence[PlannedChange]) -> dict[Identity, str]:
+    return {change.identity: change.place for change in changes if change.place}

@@ -26,3 +26,7 @@ def title_of(change: PlannedChange) -> Message:
         return message("title.image", object=change.identity, image=field.new[:200])
     short = path.removeprefix("spec.template.spec.")[:200]
     return message("title.remove" if field.new is ABSENT else "title.set", object=change.identity, field=short)
+
+
+def of_removal(changes: list[PlannedChange]) -> Message:
+    return message("title.override", object=changes[0].identity)

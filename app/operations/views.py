@@ -11,10 +11,10 @@ from app.accounts.models import Role
 from app.grants.viewers import Viewers
 from app.operations import diffs, durations, listing, rollouts, service, temporary, visibility
 from app.operations.apply import approval
-from app.operations.forms import Approval, Extension, Override, Replan
+from app.operations.forms import Approval, Extension, Override, Place, Replan
 from app.operations.lifecycle import BUSY
 from app.operations.models import Operation
-from app.operations.plan import planning, repo_only, reverts, splitting
+from app.operations.plan import offers, planning, repo_only, reverts, splitting
 from app.operations.proposals import pull_requests
 from app.operations.summary import Summary, ending_of
 from app.operations.wording import say
@@ -75,6 +75,24 @@ def take_out(operation_id: int, change_id: int) -> Response:
     operation, form = service.get(operation_id, user()), Form()
     with form:
         planning.take_out(user(), operation, change_id)
+    return _after(operation, form)
+
+
+@bp.post("/<int:operation_id>/also")
+@allow(Role.OPERATOR)
+def add_also(operation_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        offers.add_also(user(), operation)
+    return _after(operation, form)
+
+
+@bp.post("/<int:operation_id>/changes/<int:change_id>/place")
+@allow(Role.OPERATOR)
+def choose_place(operation_id: int, change_id: int) -> Response:
+    operation, form = service.get(operation_id, user()), Form()
+    with form:
+        offers.choose_place(user(), operation, change_id, form.parse(Place).place)
     return _after(operation, form)
 
 
@@ -213,6 +231,8 @@ def _card(operation: Operation, form: Form) -> Response:
         notes=visibility.notes_of(summary, viewer),
         repo_diff=visibility.repo_diff(operation, viewer),
         summary=summary,
+        also=offers.also(operation, viewer),
+        places_for=offers.places,
         chain_of=visibility.chain,
         files_of=diffs.files_of,
         duration=durations.to_text(operation.time_limit.seconds) if operation.time_limit else "",

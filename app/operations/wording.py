@@ -8,6 +8,7 @@ from app.messages import N_, Message
 from app.repos import wording as repos
 
 TITLES = {
+    "title.override": N_("Remove the override of %(object)s"),
     "title.scale": N_("Scale %(object)s to %(replicas)s"),
     "title.image": N_("Set the image of %(object)s to %(image)s"),
     "title.set": N_("Set %(field)s of %(object)s"),

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from functools import cache, partial
 from itertools import zip_longest
+from typing import NamedTuple
 
 from app.engine.goal import Goal
 from app.engine.places import InObject
 from app.engine.proof import side_effects
 from app.engine.stage import Declared, Found, Render, Source
 from app.engine.survey import Survey
-from app.kube import ABSENT, BUILT_IN, FieldChange, Identity, Obj, Schema, differences, keys_of, show_path
+from app.kube import ABSENT, BUILT_IN, FieldChange, FieldPath, Identity, Obj, Schema, differences, keys_of, show_path
 from app.kube.equality import zeroing_nulls
 from app.kube.identity import is_custom, is_meant
 from app.kube.name_hash import without_hash
@@ -18,12 +19,32 @@ from app.messages import Failure, message
 _WHOLE = FieldChange((), ABSENT, ABSENT)  # the object is yet to be added, or to be deleted
 
 
+class Stray(NamedTuple):
+    """A difference in an object that no goal is about. Without a path, the object comes or goes."""
+
+    source: Source
+    identity: Identity
+    was: Declared | None
+    now: Declared | None
+    path: FieldPath = ()
+
+
 class Comparison:
-    """Raises `Failure` if an object that no goal is about differs by more than a permitted side effect."""
+    """Raises `Failure` if an object that no goal is about differs by more than a permitted side effect.
+
+    Given a list of `strays`, it adds such differences to that instead.
+    """
 
     def __init__(
-        self, survey: Survey, source: Source, after: Render, goals: list[Goal], inputs: list[InObject]
+        self,
+        survey: Survey,
+        source: Source,
+        after: Render,
+        goals: list[Goal],
+        inputs: list[InObject],
+        strays: list[Stray] | None = None,
     ) -> None:
+        self._strays = strays
         self.survey, self.source, self.after, self.goals, self._inputs = survey, source, after, goals, inputs
         before = survey.render_of(source)
         self.renames = side_effects.renames(before, after)
@@ -80,11 +101,16 @@ class Comparison:
             _check_nulls(was, now, self.source)
             for change in self._differences(now, expected, BUILT_IN):
                 if not self._is_input(now, change) and not self._passes(now, change, stamps=False):
-                    field = show_path(change.path)
-                    raise Failure("render_mismatch.other", object=was.identity, field=field, source=self.source)
+                    stray = Stray(self.source, was.identity, was, now, change.path)
+                    self._reject(stray, "render_mismatch.other", field=show_path(change.path))
         elif (one := was or now) and not self.survey.is_volatile(Found(self.source, one)):
             key = "render_mismatch.removed" if was else "render_mismatch.added"
-            raise Failure(key, object=one.identity, source=self.source)
+            self._reject(Stray(self.source, one.identity, was, now), key)
+
+    def _reject(self, stray: Stray, key: str, **more: str) -> None:
+        if self._strays is None:
+            raise Failure(key, object=stray.identity, **more, source=self.source)
+        self._strays.append(stray)
 
     def _is_input(self, declared: Declared, change: FieldChange) -> bool:
         """Returns whether the field is one by which a declaration decides a goal's source."""

@@ -3,12 +3,12 @@
 The graph derives everything below an edited declaration again, so the proof is about what would be deployed.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from app.engine.goal import Goal
 from app.engine.places import InObject
-from app.engine.proof.comparison import Comparison
+from app.engine.proof.comparison import Comparison, Stray
 from app.engine.sources.graph import Graph
 from app.engine.stage import Declared, Render, Source
 from app.engine.survey import Survey
@@ -42,6 +42,8 @@ class Prover:
 
     survey: Survey
     goals: Mapping[Goal, Source]
+    strays: list[Stray] | None = None  # if given, it takes the differences that would reject the edit
+    edited_for: Sequence[Source] = ()  # besides the goals' sources
     _comparisons: dict[Source, Comparison] = field(default_factory=dict)
 
     def state(self, workspace: Workspace, earlier: ProofState | None = None) -> ProofState:
@@ -82,12 +84,13 @@ class Prover:
         """A plan of many changes meets the same render at every step."""
         last = self._comparisons.get(source)
         if last is None or last.after is not render or last.goals != goals:
-            last = self._comparisons[source] = Comparison(self.survey, source, render, goals, self._inputs())
+            last = Comparison(self.survey, source, render, goals, self._inputs(), self.strays)
+            self._comparisons[source] = last
         return last
 
     def _inputs(self) -> list[InObject]:
         """Returns the fields of declarations that decide the goals' sources. An edit may lead through those."""
-        sources = {one for source in self.goals.values() for one in source.lineage}
+        sources = {one for source in (*self.goals.values(), *self.edited_for) for one in source.lineage}
         return [place for source in sources for stage in source.stages for place in stage.places]
 
     def _check_other_clusters(self, workspace: Workspace) -> None:

@@ -37,9 +37,8 @@ def examine(actor: User, operation: Operation) -> None:
 def _examine(kube: Kube, operation: Operation, change: PlannedChange) -> None:
     for tries_left in reversed(range(live.CONFLICT_TRIES)):
         found = _work_out(kube, change)
-        if (reverted := operation.origin and operation.origin.change_to(change.identity)) and (
-            why := history.why_not_revertible(reverted, found)
-        ):
+        reverted = not operation.removes_override and operation.origin and operation.origin.change_to(change.identity)
+        if reverted and (why := history.why_not_revertible(reverted, found)):
             raise Failure.of(why)
         for_the_card = _beside.submit(lambda: (cautions.about(kube, change), diffs.of_change(change)))
         try:

@@ -21,7 +21,7 @@ from app.messages import Failure, Message, message
 from app.operations import basis, history, notices, outcomes, results, service
 from app.operations.lifecycle import Status, move
 from app.operations.models import Operation
-from app.operations.plan import choosing_repo, other_bindings
+from app.operations.plan import choosing_repo, offers, other_bindings
 from app.operations.proposals import branches, merges, pull_requests
 from app.operations.proving import OperationProver, binding_of
 from app.platform import leases
@@ -109,6 +109,7 @@ def _store(operation: Operation, finding: Finding) -> None:
     forecast = finding.reflection
     with suppress(Conflict), service.committing():  # it was replanned, discarded or applied meanwhile
         operation.forecast, operation.advice = forecast, finding.advice
+        offers.take_the_repos_order(operation, forecast)
         operation.base, operation.tracked_branch = finding.base, finding.tracked_branch
         operation.proposal_branch, operation.repo_id = finding.proposal_branch, finding.repo_id or operation.repo_id
         if operation.applies or results.is_for_the_repo(forecast):
@@ -197,7 +198,8 @@ class _Forecaster:
         for earlier in self.queued:  # their commits will come first
             if earlier.operation.repo_id in records_of_remote(self.repo.id):
                 tree = tree.edited(self.prover.edits_for(tree, earlier))
-        found = self.prover.prove(tree, self.operation.repo_changes, partial(self.mirror.history, head))
+        recent = partial(self.mirror.history, head)
+        found = self.prover.prove(tree, self.operation.repo_changes, recent, with_offers=True)
         return outcomes.with_skipped_rows(self.operation, found)
 
     def _admit_age(self, found: Reflection, silence: GitError) -> None:

@@ -1,6 +1,7 @@
 """Makes and remakes plans. This does the cluster half; a job adds the repo half (see `forecast`)."""
 
 import secrets
+from collections.abc import Mapping
 from datetime import timedelta
 
 from flask_babel import gettext as _
@@ -69,8 +70,11 @@ def take_out(actor: User, operation: Operation, change_id: int) -> Operation:
 
 
 @service.again_if_forecast_arrives
-def replan(actor: User, operation: Operation, wish: Replan) -> Operation:
+def replan(actor: User, operation: Operation, wish: Replan, places: Mapping[int, str] | None = None) -> Operation:
+    """Plan again. `places` holds the sources that were chosen for new objects, by the change's id."""
     _require_open(actor, operation)
+    for change in operation.changes:
+        change.place = (places or {}).get(change.id, change.place)
     if wish.reflect is not None and operation.applies:
         operation.reflect_choice = wish.reflect
     if wish.remove_overlay is not None:
@@ -145,7 +149,7 @@ def _start_afresh(actor: User, operation: Operation) -> None:
     operation.planner_ids = sorted({*operation.planner_ids, actor.id})
     operation.planned_at, operation.basis = now(), basis.of(operation.cluster)
     operation.plan_id, operation.salt = secrets.token_hex(3), secrets.token_hex()
-    operation.title = titles.title(operation.changes)
+    operation.title = (titles.of_removal if operation.removes_override else titles.title)(operation.changes)
     operation.forecast = operation.advice = operation.base = operation.tracked_branch = operation.proposal_branch = None
     operation.digest = operation.apply_now_digest = operation.apply_now_from = None
     operation.problem = operation.apply = operation.write = operation.finished_at = None
@@ -181,7 +185,8 @@ def _set_box(operation: Operation) -> None:
 
 def _set_status(operation: Operation) -> None:
     operation.problem = next((change.problem for change in operation.changes if change.problem), None)
-    if not operation.problem and not any(change.paths for change in operation.changes):
+    changes_nothing = not any(change.paths for change in operation.changes)
+    if not operation.problem and changes_nothing and not (operation.removes_override and operation.reflect):
         operation.problem = Message("changes_nothing")
     if not operation.problem and operation.time_limit:
         operation.problem = why_not_temporary(operation, timedelta(seconds=operation.time_limit.seconds))

@@ -31,6 +31,7 @@ def retry(actor: User, origin: Operation) -> Operation:
     for change in missing:
         again = _planned(change.for_engine(), change.expected)
         again.changed_at, again.undeclared_paths = change.changed_at, change.undeclared_paths
+        again.place = change.place
         operation.changes.append(again)
     cautions.warn_if_moved_on(operation)
     return planning.store(actor, operation)

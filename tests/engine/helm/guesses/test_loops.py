@@ -6,7 +6,27 @@ from tests.engine.helm.guesses.cases import assert_written
 from tests.support.charts import CONTAINER, change, chart, container, deployment, scaled
 from tests.support.engine import notes, outcome
 
+NUMBERED = deployment("env:\n{{- range $i, $_ := .Values.db.steps }}\n  - {name: S{{ $i }}_{{ .op }}}\n{{- end }}")
+OTHER = "mail:\n  steps:\n    - op: restore\n"
+
+
+def steps(*names):
+    return [{"op": "replace", "path": f"{CONTAINER}/env", "value": [{"name": name} for name in names]}]
+
+
 CASES = {
+    "an item goes from a list whose positions show": (
+        NUMBERED,
+        "db:\n  steps:\n    - op: restore\n    - op: check\n    - op: backup\n",
+        steps("S0_check", "S1_backup"),
+        "db:\n  steps:\n    - op: check\n    - op: backup\n",
+    ),
+    "an item like another list's comes first in such a list": (
+        NUMBERED,
+        OTHER + "db:\n  steps:\n    - op: check\n    - op: backup\n",
+        steps("S0_restore", "S1_check", "S2_backup"),
+        OTHER + "db:\n  steps:\n    - op: restore\n    - op: check\n    - op: backup\n",
+    ),
     "a map printed into one argument": (
         deployment("args:\n  - --tags={{ range $k, $v := .Values.tags }}{{ $k }}:{{ $v }};{{ end }}"),
         "tags:\n  rack: r1\n",

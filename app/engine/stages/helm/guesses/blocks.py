@@ -11,12 +11,13 @@ from app.engine.stages.helm.guesses.clues import Clues, Guess, Slot, leads_to, w
 from app.engine.stages.helm.guesses.scalars import nearness, printed_part, typed
 from app.engine.stages.helm.sketch.syntax import ACTION
 from app.engine.stages.helm.sketch.terms import NEW_ENTRY, NEW_KEY
-from app.engine.stages.helm.values import Setting, is_scalar, settings_between, with_settings
+from app.engine.stages.helm.values import Setting, is_scalar, settings_between, text_of, with_settings
 from app.kube import ABSENT, FieldChange, FieldPath, Key, applied, keys_of, nodes, value_at
 from app.yamltext import Path
 
 ANY_ITEM = Key(())  # stands for an item of a list without keys
 _MASK = re.compile(r"yeke_action_(\d+)_|#yeke_line_(\d+)_")
+_MAX_COPIED = 2
 _SEPARATORS = ",; \n"
 
 
@@ -48,6 +49,33 @@ def entries(clues: Clues, field: FieldChange) -> Iterator[Guess]:
             score = 9 if len(inside) * 2 > len(slots) else 3
             score -= 2 * (len(_leaves(entry)) + isinstance(step, str) < len(_leaves(field.new)))  # it leaves a part out
             yield clues.guess(score, replace(inside[0], path=path), field, [Setting((*path, step), entry)])
+
+
+def whole_items(clues: Clues, field: FieldChange) -> Iterator[Guess]:
+    """Yields a loop's list without one of its items, or with one that a namesake list elsewhere in the values has.
+
+    That serves where an item's position shows in what the loop prints, so that all later items change too.
+    """
+    if not isinstance(field.path[-1], Key) or ABSENT not in (field.old, field.new) or not clues.fields[1:]:
+        return
+    was, now = repr(clues.declared), repr(clues.wanted)
+    for path, slots in _loops(clues).items():
+        items, slot = value_at(clues.values, path), max(slots, key=lambda one: nearness(one, field))
+        if not isinstance(items, list) or nearness(slot, field) < 11:
+            continue
+        changed = [[*items[:at], *items[at + 1 :]] for at, item in enumerate(items) if _shows(item, was, but_not=now)]
+        namesakes = (held for at, held in nodes(clues.values) if at[-1:] == path[-1:] and isinstance(held, list))
+        others = {repr(item): item for held in namesakes for item in held if _shows(item, now, but_not=was)}
+        for item in sorted(others.values(), key=lambda one: -len(_leaves(one)))[:_MAX_COPIED]:
+            changed += ([*items[:at], item, *items[at:]] for at in reversed(range(len(items) + 1)))
+        for rank, new in enumerate(changed):
+            yield clues.guess(11 - rank / 100, replace(slot, path=path), field, [Setting(path, new)])
+
+
+def _shows(item: Any, text: str, but_not: str) -> bool:
+    """Returns whether all of an item's values turn up in one text, and not in the other."""
+    values = list(map(text_of, _leaves(item)))
+    return all(value in text for value in values) and not all(value in but_not for value in values)
 
 
 def entries_in_text(clues: Clues, field: FieldChange) -> Iterator[Guess]:

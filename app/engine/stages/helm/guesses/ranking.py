@@ -28,6 +28,7 @@ _WAYS = (
     scalars.fillings,
     blocks.blocks,
     blocks.entries,
+    blocks.whole_items,
     blocks.entries_in_text,
     blocks.entries_by_name,
     unnamed.beside_their_like,
