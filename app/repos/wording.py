@@ -115,7 +115,7 @@ WORDING: Wording = {
     "forge.other_branch": N_("That number is another branch's pull request at the provider that the repo now names."),
     "forge.refused": N_("The provider refused: “%(words)s”"),
     "forge.unknown_label": N_("The repo has no label “%(labels)s”. Create it at the provider."),
-    "forge.unknown_reviewer": N_("The provider has no such user."),
+    "forge.unknown_reviewer": N_("The provider has no such user or team."),
     "forge.unknown_provider": N_("Yeke cannot tell the provider from the remote. Choose it in the repo's settings."),
     "scope_is_file": N_("The scope “%(scope)s” is a file or a link. Set it to the folder that holds the manifests."),
     "scope_is_empty": N_(

@@ -189,7 +189,7 @@ def test_gitea_merges_only_once_the_protection_is_satisfied(gitea):
     forge.check()
     assert (opened(forge), opened(forge)) == (1, 1)
     assert failure(forge.add_labels, 1, ["hot fix", "other"]).message.params == {"labels": "other"}
-    assert not failure(forge.request_review, 1, "nobody").is_transient
+    assert failure(forge.request_review, 1, "nobody").message.key == "forge.unknown_reviewer"
 
     def asked():
         try:

@@ -23,7 +23,8 @@ def test_a_card_on_two_proposals_goes_to_both_so_that_no_order_of_merges_brings_
     third = shop.run(shop.scale(2), shop.colour("green"))
     for operation in (second, first):
         assert shop.repo.merge(branch(operation))
-        shop.sweep()
+    shop.sweep()  # only now, since after the first merge Yeke would remove both branches
+    assert shop.repo.branches() == ["main"]
     files = [shop.repo.read(path) for path in ("apps/web.yaml", "apps/settings.yaml")]
     assert files == [WEB, SETTINGS.replace("blue", "green")]
     assert [state(shop.get(each)) for each in (first, second, third)] == [("write_failed", "superseded")] * 2 + [MERGED]

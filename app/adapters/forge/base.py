@@ -78,7 +78,10 @@ class Forge(ABC):
         """Ask a user for a review, or a team that is named as "organisation/team"."""
         organisation, _, name = reviewer.rpartition("/")
         field = "team_reviewers" if organisation else "reviewers"
-        self.api.send("POST", f"{self.pulls}/{number}/requested_reviewers", **{field: [name]})
+        try:
+            self.api.send("POST", f"{self.pulls}/{number}/requested_reviewers", **{field: [name]})
+        except ForgeError as error:
+            raise ForgeError("forge.unknown_reviewer") if error.status == 404 else error from None
 
     @abstractmethod
     def add_labels(self, number: int, labels: Sequence[str]) -> None: ...

@@ -30,7 +30,7 @@ def title(operations: list[Operation]) -> str:
 def body(operations: list[Operation], base: str) -> str:
     """Return the Markdown that describes these operations, the latest first."""
     text = (
-        f"This change was approved in Yeke and **is already in the cluster**, but not on {_code(base)}. "
+        f"This change was approved in Yeke and **has already been made in the cluster**, but is not on {_code(base)}. "
         "Until this pull request is merged, the next reconcile can undo it.\n"
     )
     for count, operation in enumerate(reversed(operations)):
