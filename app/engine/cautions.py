@@ -26,7 +26,6 @@ _GENERATED = re.compile(
 
 def of_goals(survey: Survey, goals: Iterable[Goal]) -> Iterator[Message]:
     for goal in goals:
-        yield from _moved_target_ports(goal)
         for kind, (reference, field) in _AUTOSCALERS.items():
             if any(field in path for path in goal.asked):
                 yield from _autoscalers(survey, goal, kind, reference)
@@ -54,14 +53,6 @@ def _autoscalers(survey: Survey, goal: Goal, kind: str, reference: str) -> Itera
         is_off = value_at(scaler.obj, ("spec", "updatePolicy", "updateMode")) in ("Off", False)
         if (target[0] or "Deployment", scaler.identity.namespace, target[1]) == goal.identity[1:] and not is_off:
             yield message("autoscaled", object=goal.identity, scaler=scaler.identity, file=scaler.file)
-
-
-def _moved_target_ports(goal: Goal) -> Iterator[Message]:
-    """A Service's target port defaults to its port. The cluster keeps the old default; the repo would get a new one."""
-    for field in goal.change.fields if goal.identity.kind == "Service" else ():
-        kept = field.replaces and field.new.get("targetPort")
-        if kept and kept != field.new.get("port") and not value_at(goal.wanted, (*field.path, "targetPort")):
-            yield message("implied_target_port", object=goal.identity, port=field.new.get("port"), target=kept)
 
 
 def _lines(content: bytes) -> list[str]:

@@ -73,7 +73,7 @@ WORDING = {
         "change once the fix is released in the chart."
     ),
     "autoscaled": N_("%(scaler)s in %(file)s governs this field of %(object)s and may undo the change. Change it too."),
-    "implied_target_port": N_(
+    "implied_target_port": N_(  # only on cards from version 0.1.0
         "The repo states no targetPort for port %(port)s of %(object)s, so a reconcile may move it from %(target)s "
         "to %(port)s. To keep it, state it in the repo."
     ),

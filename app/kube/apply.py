@@ -52,11 +52,19 @@ def _with_item(value: Any, key: Key, rest: FieldPath, change: FieldChange) -> An
     if index is not None:
         items[index] = _changed(items[index], rest, change)
     elif not rest and change.replaces and (index := Key.of(change.replaces, names).index_in(items)) is not None:
-        items[index] = _rebased(items[index], change.replaces, change.new)
+        items[index] = _rebased(_with_target_port(items[index], change), change.replaces, change.new)
     else:
         place = len(items) if rest else _first_of(change.followers, items, names[0])
         items.insert(place, _changed(key.stated, rest, change))
     return items
+
+
+def _with_target_port(item: Obj, change: FieldChange) -> Obj:
+    """Return a Service's port with its target spelt out, if that stays while the port that it defaults to changes."""
+    target = change.new.get("targetPort") if change.path[:-1] == ("spec", "ports") else None
+    stays = change.replaces is not None and target == change.replaces.get("targetPort") == change.replaces.get("port")
+    would_move = target and stays and target != change.new.get("port") and not item.get("targetPort")
+    return item | {"targetPort": target} if would_move else item
 
 
 def _first_of(keys: tuple[Key, ...], items: list[Any], name: str) -> int:

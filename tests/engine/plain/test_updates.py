@@ -26,6 +26,21 @@ def test_only_the_changed_characters_change():
     assert [say(where) for where in reflection.rows[0].inputs] == ["the manifest in any-name.YML"]
 
 
+@pytest.mark.parametrize(
+    ("declared", "expected"),
+    [("port: 80", "port: 81, targetPort: 80"), ("targetPort: 80, port: 80", "targetPort: 80, port: 81")],
+)
+def test_a_target_port_stays_where_it_is_when_the_port_that_it_defaulted_to_changes(declared, expected):
+    def service(port):
+        return manifest("Service", "a", body=f"spec: {{ports: [{{{port}}}]}}")
+
+    change = update(
+        obj(service("port: 80, targetPort: 80")), [{"op": "replace", "path": "/spec/ports/0/port", "value": 81}]
+    )
+
+    assert written(run({"a.yaml": service(declared)}, change)) == {"a.yaml": service(expected)}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_keeps_its_encoding_and_line_ends(encoding):
     saved = config().replace("\n", "\r\n")
