@@ -17,6 +17,7 @@ FEATURES = (
     "operations",
     "webhooks",
     "monitoring",
+    "hand_changes",
     "drift",
     "home",
 )

@@ -18,6 +18,7 @@ CHORES = {  # job -> seconds between runs
     "jobs.operations.enqueue_expired": 10,
     "jobs.operations.notice_stale_plans": 60,
     "jobs.drift.read_next": 5,
+    "jobs.hand_changes.forget_old": 600,
     "jobs.bindings.forget_old_previews": 3600,
     "jobs.webhooks.forget_old": 3600,
 }

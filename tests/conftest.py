@@ -8,4 +8,5 @@ pytest_plugins = [
     "tests.support.shop",
     "tests.support.drift",
     "tests.support.argocd",
+    "tests.support.watch",
 ]

@@ -36,6 +36,11 @@ _PLAN: list[Sentence] = [
     N_("It is temporary, for %(duration)s."),
     _REASON,
 ]
+_BY_HAND: list[Sentence] = [
+    N_("Fields: %(fields)s."),
+    N_("The change was made with %(tool)s."),
+    N_("It was made at %(changed_at)s."),
+]
 
 SENTENCES: dict[str, list[Sentence]] = {
     "operation.planned": [N_("Planned an operation on %(subject)s."), *_PLAN],
@@ -78,12 +83,7 @@ SENTENCES: dict[str, list[Sentence]] = {
     "operation.made_permanent": [N_("Made the temporary change permanent.")],
     "operation.stale": [N_("The plan went stale, and needs planning again.")],
     "operation.discarded": [N_("Discarded the plan.")],
-    "drift.adopted": [
-        N_("Asked to adopt %(object)s."),
-        N_("Fields: %(fields)s."),
-        N_("The change was made with %(tool)s."),
-        N_("It was made at %(changed_at)s."),
-    ],
+    "drift.adopted": [N_("Asked to adopt %(object)s."), *_BY_HAND],
     "drift.acknowledged": [
         N_("Acknowledged drift on %(subject)s."),
         N_("Objects: %(object)s."),
@@ -98,6 +98,8 @@ SENTENCES: dict[str, list[Sentence]] = {
         N_("Objects: %(object)s."),
         N_("Fields: %(fields)s."),
     ],
+    "drift.kept": [N_("Asked to keep a change that was made by hand to %(object)s."), *_BY_HAND],
+    "drift.dismissed": [N_("Dismissed a change that was made by hand to %(object)s."), *_BY_HAND],
     "drift.found_in_repo": [N_("Found that the repo now has the change to %(object)s.")],
     "cluster.registered": [N_("Registered the cluster %(subject)s."), N_("Its address is %(server)s.")],
     "cluster.changed": [N_("Edited the cluster %(subject)s."), _CHANGED],

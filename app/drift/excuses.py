@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from app.kube import ABSENT, FieldChange, FieldPath, Obj, controller_of, located, value_at
+from app.kube import FieldChange, FieldPath, Obj, controller_of, located, value_at
+from app.kube.identity import is_passing
 from app.kube.managers import SHARED_MARKS, Manager, Ownership, is_mark, metadata_key
 
 _CONTROLLERS_OWN = {("metadata", "finalizers"), ("metadata", "ownerReferences")}
-_HOOKS = ("helm.sh/hook", "argocd.argoproj.io/hook", "config.kubernetes.io/local-config")
 # Flux puts a commit, a digest or a generation behind a chart's version. A label has "_" for "+", and may be cut short.
 _CHART_BUILD = re.compile(r"(\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?)[+_][0-9a-f]{1,12}(?:\.\d+)?(?![0-9A-Za-z])")
 _MAKE_OBJECTS = {"kubectl-create", "kubectl-run", "kubectl-expose", "kubectl-autoscale", "kubectl-client-side-apply"}
@@ -75,12 +75,6 @@ def _adds_drift(author: Manager, path: FieldPath) -> bool:
 
 def _edits(author: Manager) -> bool:
     return author.is_person and not (author.server_side or author.client_side or author.name == "kubectl-create")
-
-
-def is_passing(obj: Obj) -> bool:
-    """Whether the object comes and goes by itself, so that neither side need have it."""
-    hooked = any(value_at(obj, ("metadata", "annotations", key)) is not ABSENT for key in _HOOKS)
-    return hooked or value_at(obj, ("spec", "ttlSecondsAfterFinished")) is not ABSENT
 
 
 def makers_by_hand(live: Obj) -> set[str]:

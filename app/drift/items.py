@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
 from app.drift.models import Difference, acknowledged_value
+from app.hand_changes.models import HandChange
 from app.kube import ABSENT, FieldPath, Identity, Obj, masked_pair, show_path, value_at
 from app.kube.managers import Manager, Ownership
+from app.operations.fields import covers
 from app.operations.models import PlannedChange
 
 
@@ -32,6 +35,7 @@ class Item:
     names: list[str]  # of its fields; [""] for the whole object
     seen: Difference | None  # None where no read has looked since the operation
     change: PlannedChange | None = None
+    by_hand: Sequence[HandChange] = ()  # what the watch saw of the object, newest first
 
     @property
     def is_undone(self) -> bool:
@@ -78,7 +82,10 @@ class Item:
 
     def _field(self, path: FieldPath) -> DifferingField:
         declared, live = (_value(side, path) for side in self.sides)
-        author = self._author(path)
+        author, name = self._author(path), show_path(path)
+        watched = (one for one in self.by_hand if not one.undone_at and any(_is_about(n, name) for n in one.names))
+        if record := next(watched, None):
+            return DifferingField(path, declared, live, record.tool, record.at)
         if author is None:
             return DifferingField(path, declared, live)
         return DifferingField(
@@ -95,6 +102,11 @@ class Item:
             return None
         ownership = Ownership(self.seen.live)
         return next(iter(ownership.authors(path) if path else ownership.managers), None)
+
+
+def _is_about(changed: str, differing: str) -> bool:
+    """Return whether a changed path explains a differing one. A changed field does not explain a whole object."""
+    return covers(changed, differing) or bool(differing and covers(differing, changed))
 
 
 def _value(obj: Obj | None, path: FieldPath) -> Any:

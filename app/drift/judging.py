@@ -9,7 +9,7 @@ from functools import cache
 from app.adapters.cluster import ClusterError, Kube
 from app.drift import comparing, settling
 from app.drift.autoscalers import Autoscalers
-from app.drift.excuses import Excuses, is_passing, makers_by_hand
+from app.drift.excuses import Excuses, makers_by_hand
 from app.drift.filling import as_sent
 from app.drift.models import Difference
 from app.drift.scanning import Pair, Scan
@@ -18,6 +18,7 @@ from app.engine.proof.side_effects import renamed
 from app.engine.stage import Found
 from app.engine.survey import Survey
 from app.kube import Change, FieldPath, Identity, Obj, controller_of, is_secret, masked_pair
+from app.kube.identity import is_passing
 from app.kube.managers import Ownership
 from app.kube.paths import path_to_json
 from app.messages import Failure, Message, message

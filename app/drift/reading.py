@@ -20,6 +20,7 @@ from app.drift.models import Acknowledgement, Difference, DriftRead, acknowledge
 from app.drift.scanning import Scan
 from app.engine import mounts
 from app.engine.survey import RETRY_SECONDS, survey
+from app.hand_changes import records as hand_changes
 from app.kube import Identity
 from app.messages import Failure, Message, message
 from app.operations import basis, history, settlement
@@ -44,12 +45,14 @@ def read(cluster: Cluster, binding: Binding, record: DriftRead, started_at: date
     repo = survey(checkouts.tree(), scope, tools_for(binding), RETRY_SECONDS)
     findings = ReadResult(gaps=[(None, note) for note in repo.notes if note.code in _UNREAD])
     findings.gaps += [(None, why) for mount in scope.unreachable if (why := scope.why_unreachable([mount]))]
+    is_rendered = not findings.gaps
     scan = Scan(kube, binding, findings.add_gap)
     total = scan.aim_at(repo, {identity: changes[0].api_version for identity, changes in unreflected.items()})
     judge = Judge(kube, repo, scan, unreflected, Autoscalers(kube, repo), findings, Leftovers(kube, cluster))
     _compare(judge, record, total)
     judge.judge_undeclared(_maybe_unpruned(binding, started_at), unless_deployed=False)
     judge.judge_undeclared(_known_as_undeclared(cluster, record.read_under(rests_on)), unless_deployed=True)
+    hand_changes.after_drift_read(binding, repo, started_at, is_complete=is_rendered)
     record.gaps = [{"namespace": namespace, "why": asdict(why)} for namespace, why in findings.gaps]
     last_read_at, compared_nothing = record.read_under(rests_on), findings.gaps and not findings.seen
     if not (compared_nothing and last_read_at):

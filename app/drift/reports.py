@@ -17,6 +17,8 @@ from app.drift.items import Item
 from app.drift.models import Acknowledgement, Difference, DriftRead
 from app.drift.wording import WORDING
 from app.grants.viewers import UNRESTRICTED, Viewer, Viewers
+from app.hand_changes import records
+from app.hand_changes.models import HandChange
 from app.kube import Identity, show_path
 from app.messages import Message
 from app.operations import basis
@@ -25,7 +27,7 @@ from app.operations.models import Apply, Operation, PlannedChange, Result
 from app.platform.db import now, session
 
 Status = Literal["never", "running", "done", "failed"]
-Row = TypeVar("Row", Difference, Acknowledgement, PlannedChange)
+Row = TypeVar("Row", Difference, Acknowledgement, PlannedChange, HandChange)
 
 PATIENCE = timedelta(minutes=30)  # a read that takes longer has no worker
 
@@ -38,6 +40,7 @@ class Report:
     differences: list[Difference] = field(default_factory=list)
     acknowledgements: list[Acknowledgement] = field(default_factory=list)
     changes: list[PlannedChange] = field(default_factory=list)
+    hand_changes: list[HandChange] = field(default_factory=list)
 
     @property
     def status(self) -> Status:
@@ -93,6 +96,21 @@ class Report:
         return [each for each in self.acknowledgements if self._shows(each.identity)]
 
     @cached_property
+    def undone_by_hand(self) -> list[HandChange]:
+        """The changes by hand that a reconciler has undone, which no read can find."""
+        return [each for each in self.hand_changes if each.undone_at and self._shows(each.identity)]
+
+    @cached_property
+    def unread_by_hand(self) -> list[HandChange]:
+        """The changes by hand that are in the cluster, and that came too late for the last read."""
+        recent = (each for each in self.hand_changes if self.read_at is None or each.at >= self.read_at)
+        return [each for each in recent if not each.undone_at and self._shows(each.identity)]
+
+    @cached_property
+    def _by_hand(self) -> dict[Identity, list[HandChange]]:
+        return _by_object([each for each in self.hand_changes if self.read_at and each.at < self.read_at])
+
+    @cached_property
     def items(self) -> list[Item]:
         seen = {each.identity: each for each in self.differences} if self.read_at else {}
         changes, acknowledged = _by_object(self.changes), _by_object(self.acknowledgements)
@@ -110,7 +128,8 @@ class Report:
         if seen:
             taken = [path for change in changes if self._explains(change) for path in change.paths]
             taken += [show_path(each.path) for each in known]
-            yield Item(identity, [name for name in map(show_path, seen.paths) if not _is_taken(name, taken)], seen)
+            names = [name for name in map(show_path, seen.paths) if not _is_taken(name, taken)]
+            yield Item(identity, names, seen, by_hand=self._by_hand[identity])
 
     def _explains(self, change: PlannedChange) -> bool:
         """Return whether a difference in this change's fields is the change's own, or older than it."""
@@ -162,6 +181,8 @@ def of_all(user: User | None, clusters: Sequence[Cluster], *loading: ORMOption) 
         reports[each.cluster_id].acknowledgements.append(each)
     for change in session.scalars(_changes_that_matter().where(Operation.cluster_id.in_(reports))):
         reports[change.operation.cluster_id].changes.append(change)
+    for by_hand in records.of_clusters(reports, *loading):
+        reports[by_hand.cluster_id].hand_changes.append(by_hand)
     return reports
 
 

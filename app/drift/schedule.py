@@ -10,6 +10,7 @@ from app.bindings.models import Binding
 from app.clusters.models import Cluster
 from app.drift import reading
 from app.drift.models import DriftRead
+from app.hand_changes.models import Watch
 from app.messages import Failure, Message
 from app.platform import leases
 from app.platform.db import now, session
@@ -19,6 +20,7 @@ from app.platform.settings import settings
 
 JOB = "jobs.drift.read_next"
 LEASE = "drift"
+PAUSE = timedelta(seconds=5)  # the least between a read and the next one that a change by hand brings about
 
 log = structlog.get_logger()
 
@@ -68,6 +70,10 @@ def _waiting() -> Select[DriftRead]:
     if (minutes := settings().drift_interval_minutes) and gitops_licensed():
         is_bound = DriftRead.cluster_id.in_(select(Binding.cluster_id))
         reasons.append(is_bound & (DriftRead.ended_at <= now() - timedelta(minutes=minutes)))
+        is_behind = DriftRead.read_at.is_(None) | (DriftRead.read_at < Watch.changed_at)
+        watch = select(Watch).where(Watch.cluster_id == DriftRead.cluster_id, Watch.changed_at.is_not(None), is_behind)
+        is_rested = DriftRead.problem.is_(None) & (DriftRead.ended_at <= now() - PAUSE)
+        reasons.append(is_bound & is_rested & watch.exists())
     order = (DriftRead.started_at.is_(None), DriftRead.asked_at.is_(None), DriftRead.asked_at, DriftRead.ended_at)
     return select(DriftRead).where(or_(*reasons)).order_by(*order).limit(1)
 

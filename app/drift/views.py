@@ -17,6 +17,7 @@ from app.drift import reports, service
 from app.drift.forms import Acknowledging, Adoption, DriftQuery
 from app.drift.items import Item
 from app.drift.wording import say
+from app.hand_changes.models import HandChange
 from app.kube import show_path
 from app.platform.errors import Invalid
 from app.web import forms
@@ -36,6 +37,13 @@ def drift_report(cluster: Cluster, among: Sequence[Cluster]) -> reports.Report:
         request.environ["yeke.drift"] = reports.of_all(user(), among)
     report: reports.Report = request.environ["yeke.drift"][cluster.id]
     return report
+
+
+@bp.app_template_global()
+def undone_by_hand(among: Sequence[Cluster]) -> list[tuple[Cluster, HandChange]]:
+    """Return the changes by hand that a reconciler has undone in these clusters, newest first."""
+    found = [(cluster, record) for cluster in among for record in drift_report(cluster, among).undone_by_hand]
+    return sorted(found, key=lambda pair: pair[1].at, reverse=True)
 
 
 @bp.get("")

@@ -6,6 +6,7 @@ Obj = dict[str, Any]
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 SYSTEM_NAMESPACES = {"kube-system", "kube-public", "kube-node-lease"}
+_HOOKS = {"helm.sh/hook", "argocd.argoproj.io/hook", "config.kubernetes.io/local-config"}
 _SERVER_ANNOTATIONS = {LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
 _SERVER_METADATA = {
     "uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink",
@@ -82,6 +83,13 @@ def is_hook(obj: Obj) -> bool:
     """Returns whether it is a chart's hook or test, which comes and goes by itself."""
     annotations = obj["metadata"].get("annotations")
     return isinstance(annotations, dict) and bool(annotations.get("helm.sh/hook"))
+
+
+def is_passing(obj: Obj) -> bool:
+    """Return whether the object comes and goes by itself, so that neither the repo nor the cluster need have it."""
+    annotations, spec = obj["metadata"].get("annotations"), obj.get("spec")
+    is_hooked = isinstance(annotations, dict) and not _HOOKS.isdisjoint(annotations)
+    return is_hooked or (isinstance(spec, dict) and "ttlSecondsAfterFinished" in spec)
 
 
 def without_bookkeeping(obj: Obj) -> Obj:

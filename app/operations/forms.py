@@ -49,6 +49,18 @@ class Edit(Target):
         return _with_identity(obj)
 
 
+class Keep(Target):
+    """An edit of which someone has made a part by hand already. Only Yeke asks for it.
+
+    `live` is the object as it was found, and `original` the same without that part.
+    """
+
+    verb: Literal["keep"] = "keep"
+    live: Obj
+    original: Obj
+    edited: Obj
+
+
 class Delete(Target):
     verb: Literal["delete"] = "delete"
 

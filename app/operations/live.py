@@ -44,7 +44,9 @@ def has_moved(change: PlannedChange, live: Obj | None) -> bool:
         return True
     if change.verb == "delete":
         return trimmed(live) != trimmed(change.before)
-    return not all(_agree(change, live, change.before, field.path) for field in change.for_engine().fields)
+    keeps = any(request["verb"] == "keep" for request in change.requests or ())  # a part of which is live already
+    sides = [change.before, change.expected or {}] if keeps else [change.before]
+    return not all(any(_agree(change, live, side, f.path) for side in sides) for f in change.for_engine().fields)
 
 
 def position(change: PlannedChange, live: Obj | None) -> Literal["old", "new", "other"]:

@@ -71,6 +71,7 @@ class Settings(BaseSettings):
     model_name: str = ""
     model_key: SecretStr = SecretStr("")
     warm_interval_seconds: int = Field(default=60, ge=0)  # between fetches of each bound repo ahead of need; 0: never
+    watch: bool = True  # workers watch the bound clusters for changes made by hand
     drift_interval_minutes: int = Field(default=15, ge=0)  # between scheduled reads of a cluster; 0: only on demand
     session_idle_minutes: int = Field(default=60, ge=1)
     session_max_hours: int = Field(default=12, ge=1)

@@ -13,6 +13,7 @@ from redis import RedisError
 from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
+from sqlalchemy.exc import DBAPIError
 
 import jobs
 from app import features
@@ -20,7 +21,7 @@ from app.monitoring.workers import note_alive
 from app.platform import queue
 from app.platform.settings import settings
 from app.server import logs, settle, trust
-from jobs import bindings, clock, repos, webhooks
+from jobs import bindings, clock, hand_changes, repos, webhooks
 
 TICK_SECONDS = 2
 THREADS = {"waited_for": 6, "background": 2}  # for each queue, so that no drift read keeps a person waiting
@@ -86,6 +87,7 @@ def work() -> int:
     # The webhook has a thread of its own, so that a receiver that hangs holds up no job.
     ticking = [threading.Thread(target=_repeat, args=[each], daemon=True) for each in (_tick, webhooks.deliver_due)]
     ticking.append(threading.Thread(target=_repeat, args=[repos.tidy_mirrors, 3600], daemon=True))  # on every host
+    ticking.append(threading.Thread(target=_repeat, args=[hand_changes.keep_watching], daemon=True))
     if seconds := settings().warm_interval_seconds:
         ticking.append(threading.Thread(target=_repeat, args=[bindings.warm_all, seconds], daemon=True))
     for thread in [*threads, *ticking]:
@@ -95,6 +97,8 @@ def work() -> int:
     stopping.set()
     for thread in threads:
         thread.finish()
+    with suppress(DBAPIError):  # else its claim runs out
+        hand_changes.stop_watching()
     return 0 if signals else 1
 
 

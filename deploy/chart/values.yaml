@@ -46,7 +46,7 @@ inCluster:
   rules:
     - apiGroups: [""]
       resources: [configmaps, persistentvolumeclaims, services]
-      verbs: &write [get, list, create, patch, delete]
+      verbs: &write [get, list, watch, create, patch, delete]
     - apiGroups: [apps]
       resources: [daemonsets, deployments, statefulsets]
       verbs: *write

@@ -247,3 +247,22 @@ def test_a_deleted_object_that_self_heal_put_back_and_nothing_prunes_is_drift(de
 
     assert (state(done), note_codes(done)) == (("reflected", None), ["undone"])
     assert fleet.drifted() == fleet.everywhere("undeclared")
+
+
+@pytest.mark.long
+def test_what_self_heal_undoes_of_a_change_by_hand_is_kept_with_the_rest(deploy, shop, watching):
+    fleet = deploy([("kustomize", "argocd")], self_heal=True)
+    (source,), watch = fleet.sources, watching(shop)
+
+    Kubectl(fleet.cluster, source.namespace).patch("deployment/web", {"spec": DEBUG["spec"] | {"replicas": 5}})
+
+    (item,) = watch.until(lambda items: items and items[0]["undone"])
+    assert (set(item["fields"]), item["tool"]) == ({"spec.replicas", f"{ENV}[DEBUG]"}, "kubectl-patch")
+    fleet.expect(WITH_DEBUG)  # Argo CD puts back only what the repo declares
+
+    done = shop.finish(watch.keep(item))
+    fleet.sync()
+
+    assert state(done) == ("reflected", None)
+    fleet.expect(WITH_DEBUG | {"replicas": 5})
+    assert (fleet.drifted(), watch.items()) == ({}, [])

@@ -22,7 +22,7 @@ OWN_ACCOUNT = {
     "terminal.log_in",
 }
 ADMINISTRATION = re.compile(r"/admin/|/api/v1/(repos|users|group-grants|destinations)")
-OPERATORS_WRITE = re.compile(r"(changes|operations|overrides|drift)(_api)?\.")
+OPERATORS_WRITE = re.compile(r"(changes|operations|overrides|drift|hand_changes)(_api)?\.")
 
 
 def requests(portal):

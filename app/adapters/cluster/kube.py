@@ -9,7 +9,7 @@ from kubernetes.client.rest import RESTClientObject
 from app.adapters.cluster import credentials
 from app.adapters.cluster.discovery import Discovery, Kind
 from app.adapters.cluster.errors import ClusterError, Refused
-from app.adapters.cluster.transport import ApiRequest, ApiTransport
+from app.adapters.cluster.transport import READ_SECONDS, ApiRequest, ApiTransport
 from app.kube import Obj
 from app.kube.managers import YEKE
 
@@ -22,6 +22,7 @@ _AS_TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1,application/json"
 class ObjectPage:
     items: list[Obj]
     token: str | None  # asks for the next page; None on the last
+    version: str | None = None  # the list's resourceVersion, from which a watch can go on
 
 
 class Kube:
@@ -73,10 +74,35 @@ class Kube:
                 raise
             return None
 
-    def page(self, kind: Kind, namespace: str | None, limit: int = CHUNK, token: str | None = None) -> ObjectPage:
-        answer = self._list(kind, ApiRequest("GET", kind.path(namespace), {"limit": limit, "continue": token}))
+    def page(
+        self,
+        kind: Kind,
+        namespace: str | None,
+        limit: int = CHUNK,
+        token: str | None = None,
+        selector: str | None = None,
+    ) -> ObjectPage:
+        """Return a page of whole objects. `selector` is a field selector."""
+        query = {"limit": limit, "continue": token, "fieldSelector": selector}
+        answer = self._list(kind, ApiRequest("GET", kind.path(namespace), query))
         items = [{"apiVersion": kind.api_version, "kind": kind.kind, **item} for item in answer.get("items") or []]
-        return ObjectPage(items, answer["metadata"].get("continue") or None)
+        return ObjectPage(items, answer["metadata"].get("continue") or None, answer["metadata"].get("resourceVersion"))
+
+    def pages(self, kind: Kind, namespace: str | None, limit: int, selector: str | None = None) -> Iterator[ObjectPage]:
+        yield (page := self.page(kind, namespace, limit, None, selector))
+        while page.token:
+            yield (page := self.page(kind, namespace, limit, page.token, selector))
+
+    def watch(
+        self, kind: Kind, namespace: str | None, version: str | None, seconds: int, selector: str | None = None
+    ) -> Iterator[tuple[str, Obj]]:
+        """Start a watch, and return its events, each as type and object, until the server ends it after `seconds`.
+
+        Iterating raises `Refused` with status 410 if the server no longer has the events since `version`.
+        """
+        query = {"watch": "true", "resourceVersion": version, "timeoutSeconds": seconds, "fieldSelector": selector}
+        request = ApiRequest("GET", kind.path(namespace), query | {"allowWatchBookmarks": "true"})
+        return map(_event, self._transport.stream(replace(request, seconds=seconds + READ_SECONDS), self._headers))
 
     def summaries(self, kind: Kind, namespace: str | None, limit: int = CHUNK, token: str | None = None) -> ObjectPage:
         """Return a page of objects, each with only `metadata` and `columns`: what `kubectl get` prints, by heading."""
@@ -174,6 +200,15 @@ class Kube:
 
     def _send(self, kind: Kind, request: ApiRequest) -> dict[str, Any]:
         return self._transport.send(replace(request, about_secret=kind.full_name == "Secret"), self._headers)
+
+
+def _event(line: dict[str, Any]) -> tuple[str, Obj]:
+    obj = line["object"]
+    if line["type"] == "ERROR":
+        causes = (obj.get("details") or {}).get("causes") or ()
+        is_ahead = any(cause.get("reason") == "ResourceVersionTooLarge" for cause in causes)  # as after a restore
+        raise Refused(410 if is_ahead else int(obj.get("code", 500)), str(obj.get("message", "")))
+    return line["type"], obj
 
 
 def _path_of_one(kind: Kind, namespace: str | None, name: str | None) -> str:

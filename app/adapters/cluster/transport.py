@@ -4,8 +4,8 @@ import json
 import ssl
 import threading
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -32,6 +32,7 @@ class ApiRequest:
     writes: bool = False  # false for a dry run
     about_secret: bool = False
     seconds: float | None = None
+    streams: bool = False  # the reply is read as it comes
 
 
 class ApiTransport:
@@ -50,6 +51,27 @@ class ApiTransport:
             time.sleep(pause)
             response = self._attempt(request, headers)
         return self._read(request, response)
+
+    def stream(self, request: ApiRequest, headers: tuple[tuple[str, str], ...] = ()) -> Iterator[dict[str, Any]]:
+        """Return the reply's lines of JSON as they come. A refusal is raised at once, before any iterating."""
+        response = self._attempt(replace(request, streams=True), headers)
+        if response.status != 200:
+            try:
+                self._read(request, response)
+            except exceptions.HTTPError as error:
+                raise self._unreachable(request, error) from error
+        return self._lines(request, response)
+
+    def _lines(self, request: ApiRequest, response: urllib3.BaseHTTPResponse) -> Iterator[dict[str, Any]]:
+        try:
+            for line in response:
+                if (parsed := _json_object(line)) is None:
+                    raise Unreachable("cluster_unreachable.dropped", server=self.server)
+                yield parsed
+        except exceptions.HTTPError as error:
+            raise self._unreachable(request, error) from error
+        finally:
+            response.close()  # a connection that was read to its end is back in the pool already
 
     def _attempt(self, request: ApiRequest, headers: tuple[tuple[str, str], ...]) -> urllib3.BaseHTTPResponse:
         try:
@@ -86,6 +108,7 @@ class ApiTransport:
                 timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=seconds),
                 retries=False,
                 redirect=False,
+                preload_content=not request.streams,
             )
         except exceptions.HTTPError as error:
             raise self._unreachable(request, error) from error

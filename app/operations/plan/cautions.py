@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from app.adapters.cluster import ClusterError, Kind, Kube
 from app.clusters.connection import connect
-from app.kube import ABSENT, masked, show_path, value_at
+from app.kube import ABSENT, Identity, masked, show_path, value_at
 from app.messages import Message, message
 from app.operations import live
 from app.operations.models import Operation, PlannedChange
@@ -43,7 +43,12 @@ def warn_if_moved_on(retry: Operation) -> None:
 
 def takes_typed_name(change: PlannedChange) -> bool:
     """Return whether this deletion takes other things along, so that its name must be given to confirm it."""
-    return change.verb == "delete" and change.identity[:2] in _WIDE_DELETIONS
+    return change.verb == "delete" and takes_others_along(change.identity)
+
+
+def takes_others_along(identity: Identity) -> bool:
+    """Return whether deleting this object deletes other objects or data too."""
+    return identity[:2] in _WIDE_DELETIONS
 
 
 def _autoscaler(kube: Kube, change: PlannedChange) -> Message | None:

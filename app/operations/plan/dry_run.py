@@ -11,7 +11,7 @@ from app.messages import Failure
 from app.operations import diffs, history, live
 from app.operations.models import Operation, PlannedChange
 from app.operations.plan import cautions, referrers
-from app.operations.plan.requests import asked_for
+from app.operations.plan.requests import asked_for, starting_point
 
 _beside = ThreadPoolExecutor(16)  # one for each request, kept since starting a thread costs more than its work
 
@@ -74,8 +74,9 @@ def _work_out(kube: Kube, change: PlannedChange) -> Obj | None:
         raise Failure("already_exists" if found else "not_found", object=change.identity)
     schema = kube.schema(kind)
     change.schema = schema.as_json
-    change.before = found  # with its managed fields, by which a revert tells the server's doing from a person's
-    change.after = asked_for(found, change.requests or [], schema)
+    # With its managed fields, by which a revert tells the server's doing from a person's.
+    change.before = starting_point(found, change.requests or [], schema)
+    change.after = asked_for(change.before, change.requests or [], schema)
     if change.verb == "update" and change.after:
         change.after = live.trimmed(change.after)
         change.paths = [show_path(field.path) for field in change.for_engine().fields]

@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from app.kube import Identity, Obj, Schema, applied, diff, is_secret, patched, without_bookkeeping
+from app.kube import Identity, Obj, Schema, applied, diff, is_secret, patched, same, value_at, without_bookkeeping
 from app.kube.masking import wrapped_values
 from app.messages import Failure
 from app.platform import bounds
@@ -22,6 +22,15 @@ def asked_for(start: Obj | None, requests: list[dict[str, Any]], schema: Schema)
             raise _too_large() from None
         _require_within_bounds(obj)
     return obj
+
+
+def starting_point(found: Obj | None, requests: list[dict[str, Any]], schema: Schema) -> Obj | None:
+    """Return the live object without what a `Keep` found in it already, so that this is committed with the rest."""
+    for request in requests:
+        if found and request["verb"] == "keep":
+            back = diff(request["live"], request["original"], schema)
+            found = applied(found, [f for f in back if same(value_at(found, f.path), f.old, schema, f.path)])
+    return found
 
 
 def _require_within_bounds(value: Any) -> None:
@@ -46,7 +55,7 @@ def _step(obj: Obj | None, request: dict[str, Any], schema: Schema) -> Obj | Non
         return as_stored(without_bookkeeping(request["object"]))
     if request["verb"] == "delete" or obj is None:
         return None
-    if request["verb"] == "edit":
+    if request["verb"] in ("edit", "keep"):
         _require_same_object(request["original"], request["edited"])
         result = applied(obj, diff(request["original"], request["edited"], schema))
     else:
