@@ -1,6 +1,7 @@
 """Takes an operation from its plan to its end: shows the card, asks, approves and follows."""
 
 import json
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from app.client import card
+from app.client import card, rollout
 from app.client.api import Json
 from app.client.errors import BadInput, NoAnswer, Stopped
 from app.client.terminal import ask, say
@@ -17,6 +18,7 @@ from app.client.workplace import Workplace
 BUSY = ("planning", "applying", "reflecting")
 AWAITING = ("planning", "planned")
 RECONNECT_SECONDS = 10  # enough for a portal that restarts
+ROLLOUT_SECONDS = 60  # for a person at a terminal; a script does not wait unless it asks to
 _BOX_KEYS = {"reflect": "r", "remove_overlay": "o"}
 
 
@@ -35,6 +37,8 @@ class Wishes:
     digest: str = ""
     plan_only: bool = False
     add_to: int | None = None
+    duration: str | None = None
+    rollout_seconds: int | None = None
 
 
 class Walkthrough:
@@ -56,6 +60,7 @@ class Walkthrough:
         def wait_and_print() -> None:
             self._wait_while(lambda: self._operation["status"] in BUSY)
             self._print_card()
+            rollout.follow(self.place.api, self._operation)
 
         self._guarded(start, wait_and_print)
 
@@ -78,11 +83,17 @@ class Walkthrough:
         self._set_options()
         while not self._decide():
             say()
+        seconds = self.wishes.rollout_seconds
+        if seconds is None:
+            seconds = ROLLOUT_SECONDS if sys.stdin.isatty() and not self.wishes.yes else 0
+        rollout.follow(self.place.api, self._operation, seconds)
 
     def _set_options(self) -> None:
-        """Plan again if the options ask for other boxes or another reason than the plan has."""
+        """Plan again if the options ask for other boxes, another reason or another time limit."""
         wanted = {name: getattr(self.wishes, name) for name in ("reason", "reflect", "remove_overlay")}
         other = {k: v for k, v in wanted.items() if v is not None and self._operation[k] not in (v, None)}
+        if self.wishes.duration is not None and not (self._is_new and self._operation["temporary"]):
+            other["for"] = self.wishes.duration
         if other and self._operation["status"] in (*AWAITING, "stale"):
             self._send("PATCH", "", other)
 
@@ -105,6 +116,8 @@ class Walkthrough:
             return not self._planned_again()
         if box := next((name for name, key in _BOX_KEYS.items() if key == answer), None):
             self._send("PATCH", "", {box: not self._operation[box]})
+        elif answer == "t":
+            self._ask_time_limit()
         elif answer == "w":
             self._wait_while(lambda: self._operation["status"] == "planning")
         else:
@@ -134,6 +147,7 @@ class Walkthrough:
         else:
             question = "Approve, apply and commit?" if operation["reflection"]["files"] else "Approve and apply?"
         choices = {"y": "yes", "n": "no", "l": "later"}
+        choices |= {"t": "time limit"} if card.applies(operation) and not operation["origin"] else {}
         choices |= {"w": "wait for the repo"} if operation["status"] == "planning" else {}
         choices |= {_BOX_KEYS[box]: f"{'un' * operation[box]}tick {box}" for box in card.boxes(operation)}
         offer = ", ".join(f"{key} = {words.replace('_', ' ')}" for key, words in choices.items())
@@ -141,6 +155,14 @@ class Walkthrough:
             if key := next((key for key, words in choices.items() if answer.lower() in (key, words)), None):
                 return key
         return "l"
+
+    def _ask_time_limit(self) -> None:
+        while (typed := ask("For how long, such as 4h? (Enter for no limit.)")) is not None:
+            try:
+                self._send("PATCH", "", {"for": typed or None})
+                return
+            except BadInput as error:
+                say(error.message, err=True, fg="red")
 
     def _approval(self) -> Json | None:
         """Return the approval's body, after asking for names and a reason. None leaves the plan waiting."""
@@ -179,7 +201,7 @@ class Walkthrough:
                 self._send("PATCH", "")
                 return True
             say(f"Nothing was applied. To plan it again: kubectl yeke replan {operation['id']}", err=True)
-        elif operation["missing_from_repo"] and operation["reflection"]["reason"] != "proposed":
+        elif operation["missing_from_repo"] and not card.waits_for_a_merge(operation):
             say(f"The repo lacks this change. To plan the repo half: kubectl yeke retry {operation['id']}", err=True)
         return False
 

@@ -1,7 +1,7 @@
 """Prints an operation: its card before the approval, and its outcome after."""
 
 from app.client.api import Api, Json
-from app.client.terminal import say
+from app.client.terminal import local_time, say
 
 _STATUSES = {
     "planning": ("Planning", None),
@@ -37,6 +37,11 @@ def is_reflected(operation: Json) -> bool:
 def applies(operation: Json) -> bool:
     """Return whether approving it writes to the cluster."""
     return operation["purpose"] not in ("retry", "adoption")
+
+
+def waits_for_a_merge(operation: Json) -> bool:
+    reflection = operation["reflection"]
+    return bool(reflection) and reflection["reason"] == "proposed" and not reflection["proposal_in_conflict"]
 
 
 def address(api: Api, operation: Json) -> str:
@@ -88,6 +93,7 @@ def print_outcome(operation: Json, cluster: str, shown: Json) -> None:
     _cluster_half(operation, cluster, with_diffs=False)
     _repo_half(operation, with_diffs=False)
     _notes([note for note in _notes_of(operation) if note not in _notes_of(shown)])
+    print_time_limit(operation)
 
 
 def _cluster_half(operation: Json, cluster: str, with_diffs: bool) -> None:
@@ -123,8 +129,9 @@ def _repo_half(operation: Json, with_diffs: bool) -> None:
         say("  The change can still be applied, but the next reconcile can undo it.", fg="yellow")
     if reflection["commit"]:
         say(f"  Commit {reflection['commit'][:10]} is on {reflection['branch']}.")
-    if link := (reflection.get("pull_request") or {}).get("url") or reflection["pull_request_url"]:
-        say(f"  Pull request: {link}")
+    _proposal(reflection)
+    if reflection["reason"] == "several_repos" and operation["status"] == "planned":
+        say(f"  To make a plan for each repo: kubectl yeke split {operation['id']}")
     for row in reflection["objects"]:
         if len(reflection["objects"]) > 1:
             own = f". {row['message']}" if row["reason"] and row["message"] != reflection["message"] else ""
@@ -133,6 +140,33 @@ def _repo_half(operation: Json, with_diffs: bool) -> None:
             say(f"  {words}", dim=True)
     if with_diffs:
         _diff(reflection["diff"], with_header=True)
+
+
+def _proposal(reflection: Json) -> None:
+    if request := reflection["pull_request"]:
+        state = f" ({request['state'].replace('_', ' ')})" if request["state"] else ""
+        say(f"  Pull request {request['number']}{state}: {request['url']}")
+    elif reflection["pull_request_url"]:
+        say(f"  To open a pull request: {reflection['pull_request_url']}")
+    for problem in reflection["proposal_problems"]:
+        say(f"  {problem}", fg="yellow")
+
+
+def print_time_limit(operation: Json) -> None:
+    """Print how long a temporary change lasts. A permanent one prints nothing."""
+    if not (limit := operation["temporary"]):
+        return
+    if limit["revert"]:
+        say(f"Temporary, and its time is up. Operation {limit['revert']} is its revert.", fg="yellow")
+    elif limit["until"]:
+        say(f"Temporary: Yeke plans the revert at {local_time(limit['until'])}.", fg="cyan")
+    elif operation["status"] in ("planning", "planned"):
+        say(f"Temporary: Yeke plans the revert {_length(limit['seconds'])} after the apply.", fg="cyan")
+
+
+def _length(seconds: int) -> str:
+    parts = {"d": seconds // 86400, "h": seconds // 3600 % 24, "m": seconds // 60 % 60, "s": seconds % 60}
+    return "".join(f"{count}{unit}" for unit, count in parts.items() if count)
 
 
 def _diff(diff: str, with_header: bool) -> None:
@@ -169,5 +203,6 @@ def _boxes(operation: Json) -> None:
     say()
     for name, label in boxes(operation).items():
         say(f"[{'x' if operation[name] else ' '}] {label}")
+    print_time_limit(operation)
     if operation["status"] == "planned":
         say(f"Plan digest {operation['digest'][:12]}", dim=True)

@@ -25,7 +25,8 @@ def _submit(place: Workplace, wishes: Wishes, changes: list[Json]) -> Json:
     """Send the changes as a new plan, or add them to the one that `--add-to` names."""
     body: Json = {"changes": changes, "reason": wishes.reason or ""}
     if not wishes.add_to:
-        return place.api.send("POST", "/operations", body | {"cluster": place.cluster["id"], "reflect": wishes.reflect})
+        body |= {"cluster": place.cluster["id"], "reflect": wishes.reflect, "for": wishes.duration}
+        return place.api.send("POST", "/operations", body)
     if (other := place.api.get(f"/operations/{wishes.add_to}")["cluster"]) != place.cluster["id"]:
         raise BadInput(
             f"Operation {wishes.add_to} is for another cluster. Give --cluster {place.name_of_cluster(other)}."

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from urllib.parse import urlencode
 
 import click
 
-from app.client import card, options
+from app.client import card, options, rollout
 from app.client.api import Json
 from app.client.approving import Walkthrough, Wishes
 from app.client.errors import BadInput
@@ -17,6 +18,7 @@ from app.client.workplace import Workplace
 @click.option("--awaiting", "shelf", flag_value="awaiting", default=None, help="Only those that await approval.")
 @click.option("--not-in-repo", "shelf", flag_value="not_in_repo", help="Only those applied, but not in the repo.")
 @click.option("--proposed", "shelf", flag_value="proposed", help="Only those that wait for a merge.")
+@click.option("--temporary", "shelf", flag_value="temporary", help="Only temporary changes that are in force.")
 @click.option("--limit", type=click.IntRange(1, 200), default=20, show_default=True)
 @options.reading
 def list_operations(place: Workplace, in_json: bool, shelf: str | None, limit: int) -> None:
@@ -53,6 +55,7 @@ def show(place: Workplace, in_json: bool, number: int, wait: bool) -> None:
         click.echo(json.dumps(operation, indent=2))
     else:
         card.print_card(place.api, operation, place.name_of_cluster(operation["cluster"]))
+        rollout.follow(place.api, operation)
 
 
 @click.command()
@@ -115,3 +118,49 @@ def revert(place: Workplace, wishes: Wishes, number: int) -> None:
 def retry(place: Workplace, wishes: Wishes, number: int) -> None:
     """Plan the repo half of an applied operation again."""
     Walkthrough(place, wishes).run(lambda: place.api.send("POST", f"/operations/{number}/retry"))
+
+
+@click.command()
+@options.operation
+@click.option("--for", "duration", metavar="TIME", help="How long it lasts from now, such as 4h.")
+@click.option("--permanent", is_flag=True, help="Remove its time limit.")
+@click.option("--override-reason", default="", help="In an emergency: why no second approver can be waited for.")
+@options.reading
+def extend(
+    place: Workplace, in_json: bool, number: int, duration: str | None, permanent: bool, override_reason: str
+) -> None:
+    """Extend a temporary change, or make it permanent."""
+    if permanent == (duration is not None):
+        raise BadInput("Give either --for or --permanent.")
+    path, override = f"/operations/{number}/temporary", {"override_reason": override_reason}
+    if permanent:
+        operation = place.api.send("DELETE", f"{path}?{urlencode(override, errors='replace')}")
+        say(f"Operation {number} is permanent.")
+    else:
+        operation = place.api.send("PUT", path, {"for": duration, **override})
+        card.print_time_limit(operation)
+    if in_json:
+        click.echo(json.dumps(operation, indent=2))
+
+
+@click.command()
+@options.operation
+@options.reading
+def split(place: Workplace, in_json: bool, number: int) -> None:
+    """Split a plan whose edits fall in several repos."""
+    plans = place.api.send("POST", f"/operations/{number}/split")
+    for plan in plans["items"]:
+        say(f"{plan['title']}: kubectl yeke approve {plan['id']}")
+    if in_json:
+        click.echo(json.dumps(plans, indent=2))
+
+
+@click.command("pull-request")
+@options.operation
+@options.reading
+def pull_request(place: Workplace, in_json: bool, number: int) -> None:
+    """Ask the provider again for a proposal's pull request."""
+    operation = place.api.send("POST", f"/operations/{number}/pull-request")
+    say(f"Yeke is asking the provider. To see the answer: kubectl yeke show {number}")
+    if in_json:
+        click.echo(json.dumps(operation, indent=2))

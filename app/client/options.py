@@ -84,6 +84,9 @@ def _with_wishes(command: Command) -> Command:
 reading = _all(where, as_json, _with_place)
 approving = _all(
     click.option("--reason", help="A reason or ticket, for the commit and the audit trail."),
+    click.option(
+        "--for", "duration", metavar="TIME", help="Make it temporary, such as 4h: Yeke then plans the revert."
+    ),
     click.option("-y", "--yes", is_flag=True, help="Approve without asking."),
     click.option("--plan-only", is_flag=True, help="Print the card, and leave it awaiting approval."),
     click.option("--reflect/--no-reflect", default=None, help="The box “Reflect to the repo”. Default: the repo's."),
@@ -91,6 +94,13 @@ approving = _all(
     click.option("--apply-now", is_flag=True, help="With --yes: apply without a commit if the repo takes 3 seconds."),
     click.option("--confirm", multiple=True, metavar="NAME", help="The name of a Namespace, CRD or claim to delete."),
     click.option("--override-reason", default="", help="In an emergency: why no second approver can be waited for."),
+    click.option(
+        "--rollout-timeout",
+        "rollout_seconds",
+        type=click.IntRange(min=0),
+        metavar="SECONDS",
+        help="How long to follow the rollout. Default: 60 at a terminal, 0 with --yes.",
+    ),
     reading,
     _with_wishes,
 )

@@ -138,6 +138,20 @@ def test_the_box_is_unticked_at_the_question_and_the_repo_half_follows_later(ter
     assert "replicas: 22" in terminal.repo.read("apps/web.yaml")
 
 
+def test_a_temporary_change_is_extended_and_made_permanent(terminal):
+    scale = ("scale", "deploy/web", "--no-reflect")
+    assert "such as 90m" in terminal.yeke(*scale, "--replicas=3", "--for=soon", status=2).stderr
+    assert terminal.operation(*scale, "--replicas=3", typed="t\n1h\nl\n", status=1)["temporary"]["seconds"] == 3600
+
+    said = terminal.yeke(*scale, "--replicas=3", "--for=4h", "--yes", "--json", status=1)
+
+    assert "plans the revert 4h after the apply" in said.stderr
+    assert re.search(r"Rollout of Deployment \S+/web: \w+ \(3 wanted", said.stderr)
+    applied = json.loads(said.stdout)
+    assert terminal.operation("extend", applied["id"], "--for=2d")["temporary"]["until"] > applied["temporary"]["until"]
+    assert terminal.operation("extend", applied["id"], "--permanent")["temporary"] is None
+
+
 def test_a_stale_plan_is_shown_again_before_it_is_applied(terminal):
     waiting = terminal.planned("scale", "deploy/web", "--replicas=23")
     terminal.kubectl("scale", "deploy/web", "--replicas=24")
