@@ -4,6 +4,7 @@ from typing import Any
 from flask_babel import gettext as _
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import selectinload
 
 from app.accounts.models import User
 from app.adapters import ssh
@@ -32,7 +33,7 @@ def require_licence() -> None:
 
 
 def all_repos() -> list[Repo]:
-    return list(session.scalars(select(Repo).order_by(Repo.name)))
+    return list(session.scalars(select(Repo).order_by(Repo.name).options(selectinload(Repo.chart_logins))))
 
 
 def get(repo_id: int) -> Repo:
