@@ -45,6 +45,7 @@ class Stream(threading.Thread):
         self._cluster_id, self._kube, self._kind_name = cluster_id, kube, kind_name
         self._namespace, self._among = namespace, among
         self._stopping = threading.Event()
+        self._kind: Kind | None = None
         self._objects: dict[tuple[str, str], bytes] | None = None  # by namespace and name; None before the first list
         self._version: str | None = None  # the resourceVersion to go on from
         self._heard_at = now()
@@ -67,11 +68,15 @@ class Stream(threading.Thread):
                 pause, self._failures = min(2 ** min(self._failures, 10) - 0.9, longest), self._failures + 1
 
     def _follow(self) -> None:
-        with _listing:
-            kind = self._kube.find_kind(self._kind_name)
-            if self._version is None:
-                self._list(kind)
-                self._heard_at = now()
+        if self._kind is None or self._version is None:
+            self._kube.version()  # so that a cluster which is down holds up no other's list
+            with _listing:
+                self._kind = self._kube.find_kind(self._kind_name)
+                self._list(self._kind)
+            self._heard_at = now()
+        if self._stopping.is_set():
+            return
+        kind = self._kind
         events = self._kube.watch(kind, self._namespace, self._version, WATCH_SECONDS, _SELECTORS.get(kind.full_name))
         self.is_served = True
         self._set_gap(None)

@@ -38,6 +38,7 @@ def set_up() -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     logging.getLogger("yeke").setLevel(logging.INFO)
+    logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)  # watches open more connections than it keeps
     gunicorn = logging.getLogger("gunicorn.error")
     gunicorn.handlers, gunicorn.propagate = [], True
     event.listen(Session, "pending_to_persistent", _log_once_committed)

@@ -72,22 +72,27 @@ def test_what_the_credential_may_not_watch_is_a_gap_and_the_rest_is_watched(boun
     assert watch.caught_up() == []
 
 
-def test_after_an_expired_version_a_new_list_finds_what_changed(bound_to_nowhere, watching):
-    shop = bound_to_nowhere
-    shop.bind(kinds=["Deployment"])
+def test_after_an_expired_version_a_new_list_finds_what_changed(bound_to_nowhere, watching, kubectl):
+    """The kind is new, since the server certainly has none of its events from before that."""
+    shop, kind = bound_to_nowhere, "Beacon.watch.example.com"
+    shop.kube.define_kinds({"Beacon": "watch.example.com/v1"})
+    shop.deploy(
+        {"apiVersion": "watch.example.com/v1", "kind": "Beacon", "metadata": {"name": "a"}, "spec": {"size": 1}}
+    )
+    shop.bind(kinds=[kind])
     watch = watching(shop)
-    (old,) = watch.watcher._clusters[shop.cluster].streams.values()
+    running = watch.watcher._clusters[shop.cluster].streams
+    ((key, old),) = running.items()
     old.stop()
-    shop.patch_by_hand({"spec": {"replicas": 5}})
+    kubectl.patch(f"{kind}/a", {"spec": {"size": 2}}, "merge")
 
     # The same stream, had it been away for longer than the server keeps events.
-    new = streams.Stream(shop.cluster, old._kube, "Deployment.apps", shop.namespace, None, None)
-    new._objects, new._version, new._heard_at = old._objects, "1", db.now() - coverage.TERM
-    watch.watcher._clusters[shop.cluster].streams["Deployment.apps", shop.namespace] = new
+    running[key] = new = streams.Stream(shop.cluster, old._kube, *key, None, None)
+    new._kind, new._objects, new._version, new._heard_at = old._kind, old._objects, "1", db.now() - coverage.TERM
     new.start()
 
-    assert [item["fields"] for item in watch.until(bool)] == [["spec.replicas"]]
-    expired = "The cluster no longer had the events of Deployment, so Yeke listed those objects again"
+    assert [item["fields"] for item in watch.until(bool)] == [["spec.size"]]
+    expired = "The cluster no longer had the events of Beacon, so Yeke listed those objects again"
     assert messages(watch.reach("watching")) == [(expired, True)]
 
 
