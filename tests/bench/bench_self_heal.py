@@ -60,9 +60,9 @@ def bench_self_heal(figures, own_demo, tmp_path):
             polled, pushed = ([found for run in runs[start::2] if (found := run.result())] for start in (0, 1))
 
     def record(name, seconds):
-        note = f"{min(seconds):.1f} to {max(seconds):.1f} in the {len(seconds)} of {SAMPLES} changes that were undone"
-        figures.record(name, median(seconds), note)
+        spread = f", {min(seconds):.1f} to {max(seconds):.1f}" if seconds else ""
+        figures.record(name, median(seconds or [0]), f"{len(seconds)} of {SAMPLES} changes were undone{spread}")
 
     record("self_heal_undoes_after_s", [until for until, _ in polled])
     record("self_heal_undone_for_s", [undone for _, undone in polled])
-    record("self_heal_undone_with_webhook_for_s", [undone for _, undone in pushed] or [0])
+    record("self_heal_undone_with_webhook_for_s", [undone for _, undone in pushed])

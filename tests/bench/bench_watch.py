@@ -50,7 +50,7 @@ def bench_watch(figures, crowded, tmp_path):
         for site in (beside, alone):
             site.warm_up()
         admin, before_mb, started = demo.api("admin"), sum(resident_mb(busy.process.pid)), time.monotonic()
-        binding = {"repo": beside.repo_id, "namespaces": namespaces}
+        binding = {"repo": demo.register_repo(gitea.create_repo(source("plain")), "apps"), "namespaces": namespaces}
         ids = [demo.register_cluster(f"cluster-{number}", **binding) for number in range(CLUSTERS)]
 
         def listing(cluster_id):
