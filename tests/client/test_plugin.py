@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 
 from app.demo.network import Client
 from tests.reliability.proxy import Proxy
+from tests.support.demo import eventually
 from tests.support.shop import SETTINGS
 
 CLAIM = """\
@@ -62,6 +63,19 @@ def test_keep_commits_what_kubectl_changed(terminal):
     terminal.kubectl("yeke", "keep", "configmap", "settings", "--yes")
 
     assert terminal.repo.read("apps/settings.yaml") == SETTINGS.replace("blue", "teal")
+
+
+def test_keep_applies_again_what_a_reconciler_has_undone(terminal):
+    path = f"/clusters/{terminal.cluster}/hand-changes?name=web"
+    eventually(lambda: "Deployment" in str(terminal.admin.call("GET", path)["watch"]["kinds"]), pause=0.3)
+    terminal.kubectl("scale", "deploy/web", "--replicas=16")
+    terminal.demo.cluster.apply(terminal.repo.read("apps/web.yaml"), terminal.namespace)
+    eventually(lambda: [item for item in terminal.admin.call("GET", path)["items"] if item["undone"]], pause=0.3)
+    assert re.search(r"undone.*/web +spec.replicas +16 ", terminal.yeke("drift").stdout, re.DOTALL)
+
+    terminal.yeke("keep", "deployment", "web", "--yes")
+
+    assert (terminal.replicas(), "replicas: 16 " in terminal.repo.read("apps/web.yaml")) == (16, True)
 
 
 @pytest.mark.parametrize(
