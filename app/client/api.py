@@ -20,7 +20,7 @@ Json = dict[str, Any]
 
 
 @dataclass
-class Api:
+class PortalApi:
     """One portal, and the token that is sent to it."""
 
     url: str

@@ -1,6 +1,6 @@
 """Prints an operation: its card before the approval, and its outcome after."""
 
-from app.client.api import Api, Json
+from app.client.api import Json, PortalApi
 from app.client.terminal import local_time, say
 
 _STATUSES = {
@@ -44,7 +44,7 @@ def waits_for_a_merge(operation: Json) -> bool:
     return bool(reflection) and reflection["reason"] == "proposed" and not reflection["proposal_in_conflict"]
 
 
-def address(api: Api, operation: Json) -> str:
+def address(api: PortalApi, operation: Json) -> str:
     return f"{api.url}/operations/{operation['id']}"
 
 
@@ -72,7 +72,7 @@ def repo_words(operation: Json, row: Json | None = None) -> tuple[str, str | Non
     return (forecast, "cyan" if colour == "green" else colour) if reflection["forecast"] else (result, colour)
 
 
-def print_card(api: Api, operation: Json, cluster: str) -> None:
+def print_card(api: PortalApi, operation: Json, cluster: str) -> None:
     """Print all that the portal's card shows, in the same order."""
     say(f"Operation {operation['id']}: {operation['title']}", bold=True)
     approved = f", approved by {operation['approved_by']}" if operation["approved_by"] else ""

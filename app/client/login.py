@@ -12,14 +12,14 @@ from urllib.parse import urlencode
 import click
 
 from app.client import handshake
-from app.client.api import Api, Json, portal_address
+from app.client.api import Json, PortalApi, portal_address
 from app.client.errors import BadInput, NoAnswer, NotLoggedIn, Stopped
 from app.client.terminal import say
 
 WAIT_SECONDS = 600
 
 
-def current() -> Api:
+def current() -> PortalApi:
     """Return the portal that the environment or the saved login names. A saved token goes only to its own portal."""
     saved = _saved()
     url, token = os.environ.get("YEKE_URL"), os.environ.get("YEKE_TOKEN", "").strip()
@@ -29,7 +29,7 @@ def current() -> Api:
     if not (token.isascii() and token.isprintable()):
         raise BadInput("YEKE_TOKEN holds characters that no token has. Copy it again.")
     if token:
-        return Api(url, token)
+        return PortalApi(url, token)
     if saved is None or saved.url != url:
         raise NotLoggedIn(f"You are not logged in to {url}. Run: kubectl yeke login {url}, or set YEKE_TOKEN.")
     return saved
@@ -45,7 +45,7 @@ def login(url: str | None, no_browser: bool) -> None:
     earlier = _saved()
     if not (url := url or (earlier.url if earlier else None)):
         raise BadInput("Give the portal's address: kubectl yeke login https://yeke.example.com")
-    api = Api(portal_address(url), f"yeke_{secrets.token_urlsafe()}")
+    api = PortalApi(portal_address(url), f"yeke_{secrets.token_urlsafe()}")
     with suppress(NotLoggedIn):
         api.get("/me")  # a wrong address is told now, and not after the wait
     hashed = handshake.token_hash(api.token)
@@ -59,7 +59,7 @@ def login(url: str | None, no_browser: bool) -> None:
     _save(api)
     if earlier:
         with suppress(Stopped):
-            Api(earlier.url, earlier.token, timeout=5).send("DELETE", "/me/token")
+            PortalApi(earlier.url, earlier.token, timeout=5).send("DELETE", "/me/token")
     say(f"Logged in to {api.url} as {user['username']} ({user['role']}).", fg="green")
     if os.environ.get("YEKE_TOKEN"):
         say("YEKE_TOKEN is set, and is used instead of this login until you unset it.", fg="yellow")
@@ -75,7 +75,7 @@ def logout() -> None:
     say(f"Logged out of {saved.url}." if saved else "No login is saved.")
 
 
-def _wait_for_the_browser(api: Api) -> Json:
+def _wait_for_the_browser(api: PortalApi) -> Json:
     """Return the user, once the portal accepts the token."""
     deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:
@@ -89,15 +89,15 @@ def _file() -> Path:
     return Path(click.get_app_dir("yeke"), "login.json")
 
 
-def _saved() -> Api | None:
+def _saved() -> PortalApi | None:
     try:
         saved = json.loads(_file().read_bytes())
-        return Api(str(saved["url"]), str(saved["token"]))
+        return PortalApi(str(saved["url"]), str(saved["token"]))
     except (OSError, ValueError, LookupError, TypeError):  # a new login replaces a damaged file
         return None
 
 
-def _save(api: Api) -> None:
+def _save(api: PortalApi) -> None:
     """Write the login to a file that only this user can read."""
     import tempfile
 

@@ -3,14 +3,14 @@
 import time
 
 from app.client import card
-from app.client.api import Api, Json
+from app.client.api import Json, PortalApi
 from app.client.errors import Stopped
 from app.client.terminal import say
 
 _COLOURS = {"ready": "green", "stuck": "red", "paused": "yellow"}
 
 
-def follow(api: Api, operation: Json, seconds: float = 0) -> None:
+def follow(api: PortalApi, operation: Json, seconds: float = 0) -> None:
     """Print each rollout, and then its news for up to `seconds`. The operation has ended, so nothing here fails it."""
     if not card.applies(operation) or operation["status"] not in ("done", "apply_failed"):
         return

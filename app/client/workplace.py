@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from app.client import login
-from app.client.api import Api, Json
+from app.client.api import Json, PortalApi
 from app.client.errors import BadInput
 
 
@@ -30,7 +30,7 @@ class Workplace:
     kubeconfig: str | None = None
 
     @cached_property
-    def api(self) -> Api:
+    def api(self) -> PortalApi:
         return login.current()
 
     @cached_property

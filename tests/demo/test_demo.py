@@ -1,5 +1,6 @@
 import json
 import subprocess
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -37,11 +38,14 @@ def test_the_command_describes_a_working_demo_and_leaves_nothing_running(tmp_pat
         listening = [each for child in descendants for each in child.net_connections() if each.status == "LISTEN"]
         assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
         assert "Another Yeke is running" in refusal("demo", "--dir", tmp_path, "--port", free_port())
+        printed = list(takewhile(lambda line: "Ctrl-C" not in line, process.stdout))
+        assert demo["users"]["operator"]["password"] in "".join(printed)
+        (to_paste,) = [line for line in printed if "kubectl-yeke" in line]
+        assert "Reflected" in subprocess.check_output(to_paste, shell=True, input="y\n", text=True)
 
         process.terminate()
 
         assert process.wait(60) == 0
-        assert demo["users"]["operator"]["password"] in process.stdout.read()
         assert_all_end(descendants)
         assert not (tmp_path / "demo.json").exists()
         assert not elsewhere.exists()

@@ -15,7 +15,7 @@ class _Branch(BaseModel):
     repo_id: int
 
 
-class _Pull(BaseModel):
+class _GiteaPull(BaseModel):
     number: int
     html_url: Link
     state: str
@@ -29,11 +29,11 @@ class _Named(BaseModel):
     name: str
 
 
-class _Status(BaseModel):
+class _GiteaStatus(BaseModel):
     state: str = ""
 
 
-class _Repo(BaseModel):
+class _GiteaRepo(BaseModel):
     default_merge_style: str
 
 
@@ -44,7 +44,7 @@ class Gitea(Forge):
         self.pulls = f"{self._repo}/pulls"
 
     def get(self, number: int) -> PullRequest:
-        pull = self.api.get(_Pull, f"{self.pulls}/{number}")
+        pull = self.api.get(_GiteaPull, f"{self.pulls}/{number}")
         return PullRequest(number, pull.html_url, pull.head.label, self._state(pull))
 
     def add_labels(self, number: int, labels: Sequence[str]) -> None:
@@ -53,7 +53,7 @@ class Gitea(Forge):
             raise ForgeError("forge.unknown_label", labels=", ".join(sorted(unknown)))
 
     def merge_when_checks_pass(self, number: int) -> None:
-        style = self.api.get(_Repo, self._repo).default_merge_style
+        style = self.api.get(_GiteaRepo, self._repo).default_merge_style
         try:
             self.api.send("POST", f"{self.pulls}/{number}/merge", Do=style, merge_when_checks_succeed=True)
         except ForgeError as error:
@@ -63,15 +63,15 @@ class Gitea(Forge):
             if "already scheduled" not in words:
                 raise
 
-    def _state(self, pull: _Pull) -> PullRequestState:
+    def _state(self, pull: _GiteaPull) -> PullRequestState:
         if pull.state == "closed":
             return PullRequestState.MERGED if pull.merged else PullRequestState.CLOSED
-        checks = self.api.get(_Status, f"{self._repo}/commits/{pull.head.sha}/status")
+        checks = self.api.get(_GiteaStatus, f"{self._repo}/commits/{pull.head.sha}/status")
         return PullRequestState.CHECKS_FAILING if checks.state in ("failure", "error") else PullRequestState.OPEN
 
     def _find(self, branch: str, base: str, since: datetime) -> int | None:
         """Search the list back to `since`. It cannot be filtered by branch, but has the newest first."""
-        for page in self.api.pages(list[_Pull], self.pulls, state="all", limit="50"):
+        for page in self.api.pages(list[_GiteaPull], self.pulls, state="all", limit="50"):
             for pull in page:
                 if (pull.head.label, pull.base.label, pull.head.repo_id) == (branch, base, pull.base.repo_id):
                     return pull.number
@@ -80,4 +80,4 @@ class Gitea(Forge):
         return None
 
     def _create(self, branch: str, base: str, title: str, body: str) -> int:
-        return self.api.ask(_Pull, "POST", self.pulls, head=branch, base=base, title=title, body=body).number
+        return self.api.ask(_GiteaPull, "POST", self.pulls, head=branch, base=base, title=title, body=body).number

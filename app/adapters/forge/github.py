@@ -24,7 +24,7 @@ class _Head(BaseModel):
     sha: str
 
 
-class _Pull(BaseModel):
+class _GitHubPull(BaseModel):
     number: int
     node_id: str
     html_url: Link
@@ -34,7 +34,7 @@ class _Pull(BaseModel):
     head: _Head
 
 
-class _Status(BaseModel):
+class _GitHubStatus(BaseModel):
     state: str
 
 
@@ -46,7 +46,7 @@ class _Runs(BaseModel):
     check_runs: list[_Run]
 
 
-class _Repo(BaseModel):
+class _GitHubRepo(BaseModel):
     allow_merge_commit: bool = True
     allow_squash_merge: bool = True
 
@@ -64,12 +64,12 @@ class _Installation(BaseModel):
     id: int
 
 
-class _Token(BaseModel):
+class _GitHubToken(BaseModel):
     token: str = Field(pattern=r"^[!-~]+$", repr=False)
     expires_at: AwareDatetime
 
 
-_app_tokens: dict[ApiAccess, _Token] = {}
+_app_tokens: dict[ApiAccess, _GitHubToken] = {}
 
 
 class GitHub(Forge):
@@ -86,7 +86,7 @@ class GitHub(Forge):
         if token is None or token.expires_at.timestamp() - time.time() < _RENEW_SECONDS:
             app = Api(self.api.root, self._access.ca, lambda: f"Bearer {self._signed_by_the_app()}")
             tokens = f"/app/installations/{app.get(_Installation, f'{self._repo}/installation').id}/access_tokens"
-            token = app.ask(_Token, "POST", tokens, repositories=[self._access.path.rpartition("/")[2]])
+            token = app.ask(_GitHubToken, "POST", tokens, repositories=[self._access.path.rpartition("/")[2]])
             _app_tokens[self._access] = token
         return token.token
 
@@ -95,7 +95,7 @@ class GitHub(Forge):
         super().check()
 
     def get(self, number: int) -> PullRequest:
-        pull = self.api.get(_Pull, f"{self.pulls}/{number}")
+        pull = self.api.get(_GitHubPull, f"{self.pulls}/{number}")
         return PullRequest(number, pull.html_url, pull.head.ref, self._state(pull))
 
     def add_labels(self, number: int, labels: Sequence[str]) -> None:
@@ -103,10 +103,10 @@ class GitHub(Forge):
 
     def merge_when_checks_pass(self, number: int) -> None:
         """Turn on auto-merge. A plain merge is no substitute, since a token may be let past the protection."""
-        pull = self.api.get(_Pull, f"{self.pulls}/{number}")
+        pull = self.api.get(_GitHubPull, f"{self.pulls}/{number}")
         if pull.auto_merge:
             return
-        repo = self.api.get(_Repo, self._repo)
+        repo = self.api.get(_GitHubRepo, self._repo)
         method = "SQUASH" if repo.allow_squash_merge else "MERGE" if repo.allow_merge_commit else "REBASE"
         graphql = Api(self.api.root.removesuffix("/v3"), self._access.ca, self._authorization)
         variables = {"id": pull.node_id, "method": method}
@@ -114,7 +114,7 @@ class GitHub(Forge):
             cause = "rate_limited" if problem.type.startswith("RATE_LIMIT") else "refused"
             raise ForgeError(f"forge.{cause}", words=quoted(problem.message))
 
-    def _state(self, pull: _Pull) -> PullRequestState:
+    def _state(self, pull: _GitHubPull) -> PullRequestState:
         if pull.state == "closed":
             return PullRequestState.MERGED if pull.merged_at else PullRequestState.CLOSED
         is_failing = self._is_failing(f"{self._repo}/commits/{pull.head.sha}")
@@ -132,7 +132,7 @@ class GitHub(Forge):
         return False
 
     def _has_failed_status(self, commit: str) -> bool:
-        return self.api.get(_Status, f"{commit}/status").state == "failure"
+        return self.api.get(_GitHubStatus, f"{commit}/status").state == "failure"
 
     def _has_failed_run(self, commit: str) -> bool:
         pages = self.api.pages(_Runs, f"{commit}/check-runs", per_page="100")
@@ -140,11 +140,11 @@ class GitHub(Forge):
 
     def _find(self, branch: str, base: str, since: datetime) -> int | None:
         head = f"{self._access.path.partition('/')[0]}:{branch}"
-        found = self.api.get(list[_Pull], self.pulls, state="all", head=head, base=base)
+        found = self.api.get(list[_GitHubPull], self.pulls, state="all", head=head, base=base)
         return found[0].number if found else None
 
     def _create(self, branch: str, base: str, title: str, body: str) -> int:
-        return self.api.ask(_Pull, "POST", self.pulls, head=branch, base=base, title=title, body=body).number
+        return self.api.ask(_GitHubPull, "POST", self.pulls, head=branch, base=base, title=title, body=body).number
 
     def _authorization(self) -> str:
         return f"Bearer {self.token()}"

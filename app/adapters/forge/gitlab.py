@@ -10,7 +10,7 @@ from app.adapters.forge.api import Api, ApiAccess, ForgeError
 from app.adapters.forge.base import Forge, Link, PullRequest, PullRequestState
 
 
-class _User(BaseModel):
+class _GitLabUser(BaseModel):
     id: int
 
 
@@ -26,7 +26,7 @@ class _Request(BaseModel):
     source_branch: str
     source_project_id: int | None
     target_project_id: int
-    reviewers: list[_User] = []
+    reviewers: list[_GitLabUser] = []
     merge_when_pipeline_succeeds: bool = False
     head_pipeline: _Pipeline | None = None  # not in lists
 
@@ -50,7 +50,7 @@ class GitLab(Forge):
         self._update(number, state_event="close")
 
     def request_review(self, number: int, reviewer: str) -> None:
-        users = self.api.get(list[_User], "/users", username=reviewer)
+        users = self.api.get(list[_GitLabUser], "/users", username=reviewer)
         if not users:
             raise ForgeError("forge.unknown_reviewer")
         ids = [user.id for user in (*self._read(number).reviewers, users[0])]  # the list replaces the one there
