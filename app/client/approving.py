@@ -99,7 +99,7 @@ class Walkthrough:
 
     def _decide(self) -> bool:
         """Show the card and act on the answer. Return false if there is a new card to show."""
-        may_hurry = self.wishes.apply_now or not (self.wishes.yes or self.wishes.plan_only)
+        may_hurry = self.wishes.apply_now or (sys.stdin.isatty() and not (self.wishes.yes or self.wishes.plan_only))
         self._wait_while(
             lambda: self._operation["status"] in BUSY and not (may_hurry and self._operation["apply_now_digest"])
         )
@@ -109,7 +109,7 @@ class Walkthrough:
         if self.wishes.digest and not self._digest.startswith(self.wishes.digest):
             raise Stopped("The plan has another digest than --digest, so it has changed since you read it.")
         answer = "l" if self.wishes.plan_only else "y" if self.wishes.yes else self._ask()
-        if answer == "y" and (approval := self._approval()):
+        if answer in ("y", "a") and (approval := self._approval()):
             shown = self._operation
             self._approve(approval)
             card.print_outcome(self._operation, self._cluster, shown)
@@ -146,7 +146,8 @@ class Walkthrough:
             question = "Approve and commit?"
         else:
             question = "Approve, apply and commit?" if operation["reflection"]["files"] else "Approve and apply?"
-        choices = {"y": "yes", "n": "no", "l": "later"}
+        # A "y" that was typed ahead, in the hope of a commit, must not apply without one.
+        choices = ({"a": "apply now"} if self._applies_now else {"y": "yes"}) | {"n": "no", "l": "later"}
         choices |= {"t": "time limit"} if card.applies(operation) and not operation["origin"] else {}
         choices |= {"w": "wait for the repo"} if operation["status"] == "planning" else {}
         choices |= {_BOX_KEYS[box]: f"{'un' * operation[box]}tick {box}" for box in card.boxes(operation)}

@@ -206,9 +206,9 @@ def test_apply_now_is_offered_when_the_repo_cannot_be_read(terminal):
     repo = terminal.admin.call("POST", "/repos", record | {"scope": "apps"})
     terminal.demo.register_cluster(record["name"], repo=repo["id"], namespaces=[terminal.namespace])
 
-    said = terminal.yeke("scale", "deploy/web", "--replicas=27", "--cluster", record["name"], typed="y\n", status=1)
+    said = terminal.yeke("scale", "deploy/web", "--replicas=27", "--cluster", record["name"], typed="y\na\n", status=1)
 
-    assert "Apply now, to the cluster only?" in said.stderr
+    assert said.stderr.count("Apply now, to the cluster only?") == 2  # "y" does not answer it
     assert "kubectl yeke retry" in said.stderr
     assert terminal.replicas() == 27
 
