@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from app.adapters.charts.access import is_unencrypted
-from app.adapters.forge import ApiAccess, Forge, ForgeError, Gitea, GitHub, GitLab
+from app.adapters.forge import ApiAccess, Forge, ForgeError, GiteaForge, GitHubForge, GitLabForge
 from app.adapters.git import GitError
 from app.repos import providers
 from app.repos.models import Provider, Repo
 
-FORGES: dict[Provider | None, type[Gitea | GitHub | GitLab]] = {
-    Provider.GITEA: Gitea,
-    Provider.GITHUB: GitHub,
-    Provider.GITLAB: GitLab,
+FORGES: dict[Provider | None, type[GiteaForge | GitHubForge | GitLabForge]] = {
+    Provider.GITEA: GiteaForge,
+    Provider.GITHUB: GitHubForge,
+    Provider.GITLAB: GitLabForge,
 }
 
 
@@ -39,7 +39,7 @@ class AppToken:
 
     def __call__(self) -> str:
         try:
-            return GitHub(self.access).token()
+            return GitHubForge(self.access).token()
         except ForgeError as error:
             if error.is_transient:
                 raise GitError("unreachable.timeout", server=urlsplit(self.access.url).netloc) from None

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from joserfc.jwk import RSAKey
 
-from app.adapters.forge import ApiAccess, ForgeError, Gitea, GitHub, GitLab, PullRequestState
+from app.adapters.forge import ApiAccess, ForgeError, GiteaForge, GitHubForge, GitLabForge, PullRequestState
 from app.adapters.forge.github import api_root
 from tests.support.demo import eventually
 from tests.support.forges import TOKEN, GitHubStandIn, GitLabStandIn
@@ -17,13 +17,13 @@ EARLIER = datetime.now(UTC) - timedelta(days=1)
 @pytest.fixture
 def github():
     with GitHubStandIn.serving() as stand_in:
-        yield stand_in, GitHub(ApiAccess(stand_in.url, "ops/shop", TOKEN))
+        yield stand_in, GitHubForge(ApiAccess(stand_in.url, "ops/shop", TOKEN))
 
 
 @pytest.fixture
 def gitlab():
     with GitLabStandIn.serving() as stand_in:
-        yield stand_in, GitLab(ApiAccess(f"{stand_in.url}/api/v4", "ops/shop", TOKEN))
+        yield stand_in, GitLabForge(ApiAccess(f"{stand_in.url}/api/v4", "ops/shop", TOKEN))
 
 
 @pytest.fixture(params=["github", "gitlab"])
@@ -130,11 +130,11 @@ def test_a_github_app_gets_a_token_for_the_one_repo_and_renews_it_in_time(github
     server, _ = github
     server.app_key, server.token_minutes = RSAKey.generate_key(2048), 5
     access = ApiAccess(server.url, "ops/shop", app_id="42", app_key=server.app_key.as_pem(private=True).decode())
-    assert GitHub(access).token() == "ghs_1"
+    assert GitHubForge(access).token() == "ghs_1"
     server.token_minutes = 60
-    assert (opened(GitHub(access)), GitHub(access).token()) == (1, "ghs_2")
+    assert (opened(GitHubForge(access)), GitHubForge(access).token()) == (1, "ghs_2")
     other = replace(access, app_key=RSAKey.generate_key(2048).as_pem(private=True).decode())
-    assert failure(GitHub(other).check).message.key == "forge.token"
+    assert failure(GitHubForge(other).check).message.key == "forge.token"
 
 
 @pytest.mark.parametrize(
@@ -185,7 +185,7 @@ def test_gitea_merges_only_once_the_protection_is_satisfied(gitea):
         {"rule_name": "main", "enable_status_check": True, "status_check_contexts": ["ci"]},
     )
     repo.call("POST", "/labels", {"name": "hot fix", "color": "#ff0000"})
-    forge = Gitea(ApiAccess(gitea.url, repo.full_name, gitea.token))
+    forge = GiteaForge(ApiAccess(gitea.url, repo.full_name, gitea.token))
     forge.check()
     assert (opened(forge), opened(forge)) == (1, 1)
     assert failure(forge.add_labels, 1, ["hot fix", "other"]).message.params == {"labels": "other"}

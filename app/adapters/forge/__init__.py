@@ -2,8 +2,17 @@
 
 from app.adapters.forge.api import ApiAccess, ForgeError
 from app.adapters.forge.base import Forge, PullRequest, PullRequestState
-from app.adapters.forge.gitea import Gitea
-from app.adapters.forge.github import GitHub
-from app.adapters.forge.gitlab import GitLab
+from app.adapters.forge.gitea import GiteaForge
+from app.adapters.forge.github import GitHubForge
+from app.adapters.forge.gitlab import GitLabForge
 
-__all__ = ["ApiAccess", "Forge", "ForgeError", "GitHub", "GitLab", "Gitea", "PullRequest", "PullRequestState"]
+__all__ = [
+    "ApiAccess",
+    "Forge",
+    "ForgeError",
+    "GitHubForge",
+    "GitLabForge",
+    "GiteaForge",
+    "PullRequest",
+    "PullRequestState",
+]

@@ -37,7 +37,7 @@ class _GiteaRepo(BaseModel):
     default_merge_style: str
 
 
-class Gitea(Forge):
+class GiteaForge(Forge):
     def __init__(self, access: ApiAccess) -> None:
         self.api = Api(f"{access.url.removesuffix('/api/v1')}/api/v1", access.ca, lambda: f"token {access.token}")
         self._repo = f"/repos/{access.path}"

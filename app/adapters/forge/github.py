@@ -72,7 +72,7 @@ class _GitHubToken(BaseModel):
 _app_tokens: dict[ApiAccess, _GitHubToken] = {}
 
 
-class GitHub(Forge):
+class GitHubForge(Forge):
     def __init__(self, access: ApiAccess) -> None:
         self._access, self._repo = access, f"/repos/{access.path}"
         self.api = Api(api_root(access.url), access.ca, self._authorization)

@@ -31,7 +31,7 @@ class _Request(BaseModel):
     head_pipeline: _Pipeline | None = None  # not in lists
 
 
-class GitLab(Forge):
+class GitLabForge(Forge):
     def __init__(self, access: ApiAccess) -> None:
         self.api = Api(f"{access.url.removesuffix('/api/v4')}/api/v4", access.ca, lambda: f"Bearer {access.token}")
         self.pulls = f"/projects/{quote(access.path, safe='')}/merge_requests"
