@@ -51,7 +51,24 @@ def _met(graph: Graph, task: Task, done: Candidate, requests: Sequence[Request])
         yield from _met(graph, task, done, requests[1:])
         return
     for candidate in islice(candidates(graph, inner), _MAX_WAYS):
-        yield from _met(graph, task, done.then(candidate), requests[1:])
+        yield from _met(graph, task, both := done.then(candidate), requests[1:])
+        is_own_fault = task.rejections and task.rejections[-1].params.get("source") == task.source.name
+        if (
+            is_own_fault
+            and request.source != task.source.id
+            and not requests[1:]
+            and _is_met(graph, task, both, request)
+        ):
+            return  # the request itself was of no use, so no other way of meeting it is
+
+
+def _is_met(graph: Graph, task: Task, candidate: Candidate, request: Request) -> bool:
+    workspace = task.workspace.edited(candidate.edits)
+    try:
+        inner = _task_for(graph.edited(workspace), replace(task, workspace=workspace), request)
+    except Failure:
+        return False
+    return bool(inner.declared and inner.wanted and not inner.fields)
 
 
 def _task_for(graph: Graph, outer: Task, request: Request) -> Task:

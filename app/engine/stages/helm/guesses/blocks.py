@@ -81,7 +81,7 @@ def _shows(item: Any, text: str, but_not: str) -> bool:
 def entries_in_text(clues: Clues, field: FieldChange) -> Iterator[Guess]:
     """Yields new entries for a loop that prints into one string, as in `--gates=Alpha=true,Beta=false`."""
     added = inserted(field.old, field.new) if isinstance(field.old, str) and isinstance(field.new, str) else ""
-    for path, slots in _loops(clues).items() if added.strip(_SEPARATORS) else ():
+    for path, slots in _loops(clues).items() if added.strip(_SEPARATORS) and _as_data(field.new) is field.new else ():
         slot, collection = max(slots, key=lambda one: nearness(one, field)), value_at(clues.values, path)
         is_map = isinstance(collection, dict) or (not collection and any(NEW_KEY in one.path for one in slots))
         lead = re.split(r"[^-]", slots[0].before[::-1])[0]  # the dashes that the loop puts before each entry
