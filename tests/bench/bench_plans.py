@@ -3,7 +3,6 @@
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -11,7 +10,7 @@ import pytest
 
 from tests.bench import by_hand
 from tests.bench.memory import resident_mb
-from tests.bench.sites import EDITED, FOLDER, POLL, Site, repo_of, rest, source
+from tests.bench.sites import EDITED, FOLDER, POLL, Site, repo_of, rest, seconds, source
 from tests.support.portal import html
 
 
@@ -40,7 +39,7 @@ def bench_warm_plan(figures, demo, short_folder, layout):
     figures.ratio(f"plan_vs_floor_{layout}", site.plan, floor, before=rest, at_most=1.3)
     figures.ratio(f"by_hand_vs_polled_plan_{layout}", all_by_hand, lambda: site.plan(pause=POLL), before=rest)
     if layout == "plain":  # a plan right after another finds the session still starting, as if none stood by
-        rounds = [(_seconds(floor), _seconds(site.plan, after=site.plan)) for _ in range(15)]
+        rounds = [(seconds(floor), seconds(site.plan, after=site.plan)) for _ in range(15)]
         floors, plans = zip(*rounds, strict=True)
         figures.compare("plan_back_to_back_vs_floor_plain", plans, floors)
 
@@ -76,8 +75,8 @@ def bench_after_a_push(figures, demo, short_folder):
             file.write("# by someone else\n")
         theirs("commit", "-am", "Edit by hand", cwd=checkout)
         theirs("push", cwd=checkout)
-        cold.append(_seconds(site.plan))
-        warm.append(_seconds(site.plan) + _seconds(lambda: git("fetch", "origin", "+main:main", cwd=copy)))
+        cold.append(seconds(site.plan))
+        warm.append(seconds(site.plan) + seconds(lambda: git("fetch", "origin", "+main:main", cwd=copy)))
     figures.compare("plan_after_push_vs_plan_and_fetch", cold, warm, at_most=1.5)
 
 
@@ -88,9 +87,9 @@ def bench_polling_cards(figures, demo):
     pages, card = demo.pages("operator"), f"/operations/{site.plan()['id']}"
     quiet, busy = [], []
     for _ in range(5):
-        quiet += [_seconds(site.plan) for _ in range(5)]
+        quiet += [seconds(site.plan) for _ in range(5)]
         with _cards_polling(pages, f"{demo.url}{card}", 100):
-            busy += [_seconds(site.plan) for _ in range(5)]
+            busy += [seconds(site.plan) for _ in range(5)]
     figures.compare("plan_beside_100_cards_vs_alone", busy, quiet, at_most=2)
 
 
@@ -105,20 +104,13 @@ def bench_slow_remote(figures, demo):
         for beside in (False, True) * 3:
             stuck = [slow.ask() for _ in range(12 * beside)]
             for _ in range(4):
-                times[beside][0].append(_seconds(site.plan))
+                times[beside][0].append(seconds(site.plan))
                 off = site.ask(reflect=False)
-                times[beside][1].append(_seconds(lambda off=off: site.approve(off)))
+                times[beside][1].append(seconds(lambda off=off: site.approve(off)))
                 by_hand.patch(demo.cluster, site.namespace, 1)
             assert all(slow.settled(each, 0.2)["reflection"]["reason"] == "unreachable" for each in stuck)
     for index, name in enumerate(("plan", "apply")):
         figures.compare(f"{name}_beside_slow_remote_vs_alone", times[True][index], times[False][index], at_most=1.5)
-
-
-def _seconds(action, after=rest):
-    after()
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 @contextmanager

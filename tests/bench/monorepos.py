@@ -57,7 +57,7 @@ def apps(count, namespace):
     return [("web", namespace), *((f"app-{number}", f"team-{number}") for number in range(1, count))]
 
 
-def overlays(count, namespace):
+def overlays(count, namespace, _remote=None):
     """Overlays over one base of 40 KB."""
     names = ["web", *(f"part-{number}" for number in range(20))]
     files = {f"apps/base/{name}.yaml": DEPLOYMENT.format(name=name) + _ENV for name in names}

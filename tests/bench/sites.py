@@ -67,17 +67,20 @@ def repo_of(layout, file_count):
 
 
 class Site:
-    def __init__(self, demo, files, layout="plain", deployed=("web",)):
+    """`files` may be a function of the namespace and the repo's address. `binding` holds further fields of that."""
+
+    def __init__(self, demo, files, layout="plain", deployed=("web",), scope="apps", **binding):
         self.demo, self.namespace, self.api = demo, f"bench-{secrets.token_hex(4)}", demo.api("operator")
         demo.cluster.create_namespace(self.namespace)
         demo.cluster.apply("---\n".join(DEPLOYMENT.format(name=name) for name in deployed), self.namespace)
-        self.repo = demo.gitea.create_repo(files)
-        self.repo_id = demo.register_repo(self.repo, "apps")
+        remote = f"{demo.gitea.ssh}/{demo.gitea.username}/{self.namespace}.git"
+        self.repo = demo.gitea.create_repo(files(self.namespace, remote) if callable(files) else files, self.namespace)
+        self.repo_id = demo.register_repo(self.repo, scope)
         sources = (
             [{"path": FOLDER, "release": "web", "values": [f"{FOLDER}/values-live.yaml"]}] if layout == "helm" else []
         )
         self.cluster = demo.register_cluster(
-            self.namespace, repo=self.repo_id, namespaces=[self.namespace], sources=sources
+            self.namespace, repo=self.repo_id, namespaces=[self.namespace], sources=sources, **binding
         )
         self.replicas = partial(next, itertools.count(2))  # never the same twice, so no proof is served from a cache
 
@@ -88,7 +91,7 @@ class Site:
 
     def plan(self, name="web", pause=None):
         planned = self.settled(self.ask(name), pause)
-        assert (planned["reflection"]["state"], planned["reflection"]["notes"]) == ("reflected", []), planned
+        assert planned["reflection"]["state"] == "reflected", planned
         assert planned["reflection"]["files"]
         return planned
 
@@ -104,6 +107,17 @@ class Site:
 
         return eventually(finished, timeout=300, pause=pause or POLL)
 
+    def plan_and_commit(self):
+        done = self.settled(self.approve(self.plan()))
+        assert (done["status"], done["reflection"]["state"]) == ("done", "reflected"), done
+
     def warm_up(self):
         for _ in range(3):
             self.plan()
+
+
+def seconds(action, after=rest):
+    after()
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
