@@ -1,12 +1,16 @@
 """A cluster that is bound to several repos, and two records of one remote or one cluster."""
 
 from copy import copy
+from threading import Event
 
 import pytest
 
+from app.adapters.git import Mirror
+from app.bindings.checkouts import Checkouts
 from app.operations.commit import reflecting
 from tests.support.clusters import add_cluster, add_repo, config_map, created, grant, stored, trail
 from tests.support.declarations import application
+from tests.support.demo import eventually
 from tests.support.drift import Drift, gaps
 from tests.support.portal import fields_in, html, text
 from tests.support.shop import SETTINGS, WEB, note_codes, state
@@ -70,6 +74,20 @@ def test_a_repo_that_is_down_stops_no_write_to_the_other_and_is_never_taken_for_
     report = drift.read()
     assert (report["status"], report["items"][0]) == ("done", before[0])
     assert ["repo shop" in gap for gap in gaps(report)] == [True]
+
+
+def test_a_remote_that_hangs_is_asked_once_and_its_old_copy_serves(two, monkeypatch):
+    binding = stored(two.cluster).binding
+    heads, released, asked = Checkouts.of_all(binding).heads, Event(), []
+    monkeypatch.setattr(Mirror, "fetch", lambda _self, branch: asked.append(branch) or released.wait())
+    try:
+        found = [Checkouts.besides(binding, two.repo_id, patience=0) for _ in range(2)]
+    finally:
+        released.set()
+    assert [(each.heads, each.faults["<team>"].code) for each in found] == [
+        ({"<team>": heads["<team>"]}, "unreachable")
+    ] * 2
+    assert eventually(lambda: asked) == ["main"]
 
 
 def test_every_bound_repo_is_named_and_kept_and_makes_plans_stale(two, portal):
