@@ -129,6 +129,7 @@ def test_a_cluster_is_bound_by_choosing_its_entry_and_support_reads_the_tree(dem
     row, dialog = open_dialog(demo, page, namespace)
     dialog.get_by_label("Repo", exact=True).select_option(str(repo))
     dialog.get_by_role("row", name="clusters/prod Best match").get_by_role("button").click()
+    expect(dialog.locator("summary", has_text="clusters/prod")).to_be_visible()  # the earlier preview has a tree too
 
     dialog.get_by_label("Search the sources").fill("web-6")
     page.keyboard.press("Enter")  # which must not save the form
