@@ -97,6 +97,12 @@ class GiteaRepo:
     def delete_branch(self, branch: str) -> None:
         self._run(f"--git-dir={self.git_dir}", "push", self.http_remote, "--delete", branch)
 
+    def push_bundle(self, bundle: Path) -> None:
+        """Push all the branches of a git bundle."""
+        with tempfile.TemporaryDirectory() as clone:
+            self._run("clone", "--bare", str(bundle), clone)
+            self._run("-C", clone, "push", "--all", self.http_remote)
+
     def git(self, *arguments: str) -> bytes:
         """The output of a git command that only reads, run on the server's copy."""
         return self._run(f"--git-dir={self.git_dir}", *arguments)
