@@ -46,7 +46,7 @@ SENTENCES: dict[str, list[Sentence]] = {
     "operation.planned": [N_("Planned an operation on %(subject)s."), *_PLAN],
     "operation.replanned": [N_("Planned the operation again."), *_PLAN],
     "operation.forecast": [
-        N_("Worked out the repo half."),
+        N_("Worked out the repo diff."),
         N_("It would write %(would_write)s."),
         ({"would_write": []}, N_("It would write nothing.")),
         _REPO,

@@ -91,7 +91,7 @@ class Values(Input):
     @model_validator(mode="after")
     def _names_a_file(self) -> Self:
         if self.path == ".":
-            raise ValueError(_("Name a values file, from the repo's top."))
+            raise ValueError(_("Name a values file, from the repo's root."))
         return self
 
 

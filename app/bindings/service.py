@@ -127,7 +127,7 @@ def _path_within(repo: Repo, path: str | None, field: str) -> str | None:
     if not lies_within(path, repo.scope):
         example = f"{repo.scope}/{path.rpartition('/')[2]}"
         sentence = _(
-            "This lies outside the repo's scope, %(scope)s. Give the path from the repo's top, such as %(example)s.",
+            "This lies outside the repo's scope, %(scope)s. Give the path from the repo's root, such as %(example)s.",
             scope=repo.scope,
             example=example,
         )

@@ -26,4 +26,4 @@ def plain_refusals() -> Iterator[None]:
         raise click.ClickException(preflight.about_the_database(error)) from None
     except OSError as error:
         place = f" at {error.filename}" if error.filename else ""
-        raise click.ClickException(f"{error.strerror or error}{place}; mend that, and run this again.") from None
+        raise click.ClickException(f"{error.strerror or error}{place}; fix that, and run this again.") from None

@@ -17,7 +17,7 @@ from app.cli._running import port_option, until_stopped
     "since its metrics port listens on all interfaces.",
 )
 def command(folder: Path | None, port: int, argocd: bool) -> None:
-    """Try Yeke on a real API server and Gitea, with a sample shop. Every run starts afresh."""
+    """Try Yeke on a real API server and Gitea, with a sample shop. Every run starts from scratch."""
     with until_stopped():
         from app.demo.start import ARGOCD_POLL_SECONDS, running_demo
 

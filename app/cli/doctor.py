@@ -17,7 +17,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red", "skipped": "ye
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(list(_PARTS)))
 def command(parts: tuple[str, ...]) -> None:
-    """Check this installation, or some parts of it, and say how to mend each fault.
+    """Check this installation, or some parts of it, and say how to fix each fault.
 
     Run it with the portal's settings. It installs missing programs, and writes to no cluster or repo.
     The exit status is 1 if there is a problem.
@@ -27,7 +27,7 @@ def command(parts: tuple[str, ...]) -> None:
     for part in filter(wanted.__contains__, _PARTS):
         click.secho(part.capitalize(), bold=True)
         if blocking := [needed for needed in _PARTS[part][1] if needed in faulty]:
-            _show("skipped", f"Mend the {blocking[0]} first.")
+            _show("skipped", f"Fix the {blocking[0]} first.")
         elif not _is_sound(part):
             faulty.append(part)
     raise SystemExit(1 if faulty else 0)

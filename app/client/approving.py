@@ -141,7 +141,7 @@ class Walkthrough:
         """Return the key that the user chose. With nobody to ask, the plan is left for later."""
         operation = self._operation
         if self._applies_now:
-            question = "Apply now, to the cluster only? You can plan the repo half afterwards."
+            question = "Apply now, to the cluster only? You can plan the commit afterwards."
         elif not card.applies(operation):
             question = "Approve and commit?"
         else:
@@ -203,7 +203,7 @@ class Walkthrough:
                 return True
             say(f"Nothing was applied. To plan it again: kubectl yeke replan {operation['id']}", err=True)
         elif operation["missing_from_repo"] and not card.waits_for_a_merge(operation):
-            say(f"The repo lacks this change. To plan the repo half: kubectl yeke retry {operation['id']}", err=True)
+            say(f"The repo lacks this change. To plan the commit: kubectl yeke retry {operation['id']}", err=True)
         return False
 
     def _wait_while(self, is_busy: Callable[[], bool]) -> None:

@@ -182,7 +182,7 @@ def _notes_of(operation: Json) -> list[str]:
 
 def _notes(notes: list[str]) -> None:
     if notes:
-        say("\nBeware", bold=True, fg="yellow")
+        say("\nWarnings", bold=True, fg="yellow")
     for note in notes:
         say(f"  ! {note}", fg="yellow")
 

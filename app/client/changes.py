@@ -252,8 +252,6 @@ def _in_files(place: Workplace, names: Sequence[str], recursive: bool) -> list[t
         target = {"apiVersion": kind[0], "kind": kind[1], "namespace": metadata.get("namespace", "")}
         target["name"] = metadata["name"]
         if place.given_namespace and target["namespace"] not in ("", place.given_namespace):
-            raise BadInput(
-                f"{card.identity(target)} is not in {place.given_namespace}. Leave out -n, or mend the file."
-            )
+            raise BadInput(f"{card.identity(target)} is not in {place.given_namespace}. Leave out -n, or fix the file.")
         found.append((target, obj))
     return found

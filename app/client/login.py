@@ -108,6 +108,4 @@ def _save(api: PortalApi) -> None:
         Path(draft.name).replace(_file())
     except OSError as error:
         api.send("DELETE", "/me/token")
-        raise Stopped(
-            f"The login could not be saved in {_file()}: {error.strerror}. Mend that and try again."
-        ) from None
+        raise Stopped(f"The login could not be saved in {_file()}: {error.strerror}. Fix that and try again.") from None

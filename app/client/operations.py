@@ -116,7 +116,7 @@ def revert(place: Workplace, wishes: Wishes, number: int) -> None:
 @options.operation
 @options.approving
 def retry(place: Workplace, wishes: Wishes, number: int) -> None:
-    """Plan the repo half of an applied operation again."""
+    """Plan the commit of an applied operation again."""
     Walkthrough(place, wishes).run(lambda: place.api.send("POST", f"/operations/{number}/retry"))
 
 

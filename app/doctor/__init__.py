@@ -1,4 +1,4 @@
-"""`yeke doctor`. A check yields findings, and each one that is not good says how to mend it."""
+"""`yeke doctor`. A check yields findings, and each one that is not good says how to fix it."""
 
 from typing import Literal, NamedTuple
 

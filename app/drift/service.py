@@ -44,7 +44,7 @@ def adopt(actor: User, cluster: Cluster, wish: Adoption) -> Operation:
     changes = [(change, live) for change, live in filter(None, found) if change.verb != "update" or change.fields]
     if not changes:
         raise Conflict(
-            _("The cluster holds nothing there for the repo to take. Read the drift again, or acknowledge it.")
+            _("The cluster has no value there that could be committed. Read the drift again, or acknowledge it.")
         )
     operation = repo_only.adopt(actor, cluster, changes, wish.reason)
     for change, _live in changes:

@@ -109,7 +109,7 @@ def _choices() -> list[Any]:
     """A row's own button goes before the ticked boxes."""
     values = request.form.getlist("only") or request.form.getlist("chosen")
     if not values:
-        raise Invalid(_("Tick at least one difference first."))
+        raise Invalid(_("Select at least one difference first."))
     try:
         return [json.loads(value) for value in values]
     except (ValueError, RecursionError):

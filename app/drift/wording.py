@@ -13,7 +13,7 @@ WORDING = {
     "interrupted_read": N_(
         "The read did not finish. Start it again; if it fails again, see the log of Yeke's workers."
     ),
-    "nothing_compared": N_("No object could be compared. Mend what could not be read, and read again."),
+    "nothing_compared": N_("No object could be compared. Fix what could not be read, and read again."),
     "gap.kind": N_("Objects of the kind %(kind)s were not compared."),
     "gap.list": N_("Objects of the kind %(kind)s could not be listed."),
     "gap.object": N_("%(object)s could not be compared in full."),

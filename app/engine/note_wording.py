@@ -12,7 +12,7 @@ WORDING = {
     "unreadable_file": N_("Line %(line)s of %(file)s is not valid YAML or JSON: %(problem)s."),
     "unreadable_file.missing": N_("%(file)s is not in the repo, or is a link that leads to no file in it."),
     "unreadable_file.too_large": N_("%(file)s is larger than %(limit)s MB."),
-    "unreadable_file.skipped": N_("A file was skipped, and references in it went unchecked; mend or exclude it."),
+    "unreadable_file.skipped": N_("A file was skipped, and references in it went unchecked; fix or exclude it."),
     "unreadable_file.more": N_("%(count)s more files were skipped. Narrow the scope, or exclude their folders."),
     "unreadable_file.others": N_(
         "%(count)s files that do not name what is being changed could not be read, such as %(names)s."
@@ -28,12 +28,12 @@ WORDING = {
         "%(source)s makes Applications for every cluster that it selects. Any of those that reads %(file)s gets the "
         "edit too."
     ),
-    "render_failed.source": N_("%(source)s does not render and was skipped; mend or exclude it."),
+    "render_failed.source": N_("%(source)s does not render and was skipped; fix or exclude it."),
     "conflicting_declaration.twice": N_("%(object)s is declared more than once: %(places)s."),
     "conflicting_declaration.exists": N_("%(object)s is being created, but %(file)s already declares it."),
     "conflicting_declaration.namesake": N_(
-        "%(file)s has a namesake of %(object)s without a namespace. If that is the same object, set the default "
-        "namespace of the source %(source)s and plan again."
+        "%(file)s has an object with the same name as %(object)s, but without a namespace. If that is the same object, "
+        "set the default namespace of the source %(source)s and plan again."
     ),
     "conflicting_declaration.restored": N_(
         "%(object)s had another value for %(field)s than its declaration, and has it again. The repo does not gain it."

@@ -3,13 +3,13 @@
 from app.messages import N_
 
 _NOT_SEARCHED = N_("%(object)s was not found, but %(source)s could not be searched.")
-_SKIPPED = N_("%(object)s may be declared in %(file)s, which could not be read. Mend that file, or edit it by hand.")
+_SKIPPED = N_("%(object)s may be declared in %(file)s, which could not be read. Fix that file, or edit it by hand.")
 
 WORDING = {
-    "reflected": N_("With this edit the repo renders the change, and everything else as before."),
+    "reflected": N_("With this edit, the repo renders this change and no other."),
     "already_in_repo": N_("The repo already says this, so there is nothing to write."),
     "held_back": N_(
-        "This could be written, but a plan is one commit and %(object)s cannot be. Mend that, or plan this alone."
+        "This could be written, but a plan is one commit and %(object)s cannot be. Fix that, or plan this alone."
     ),
     "restart": N_("The change only restarts %(object)s. A restart is not kept in the repo."),
     "controller_owned": N_(
@@ -17,8 +17,8 @@ WORDING = {
     ),
     "not_declared": N_("Nothing in the repo declares %(object)s. The repo may need updating by hand."),
     "not_declared.namespace": N_(
-        "Nothing in the repo declares %(object)s. %(file)s has a namesake without a namespace, which counts as being "
-        "in %(namespace)s. If that is this object, set the default namespace of the source %(source)s."
+        "Nothing in the repo declares %(object)s. %(file)s has an object of that name without a namespace, which "
+        "counts as being in %(namespace)s. If that is this object, set the default namespace of the source %(source)s."
     ),
     "several_repos": N_(
         "The edit for %(object)s belongs in the repo %(repo)s, and other edits of this plan in another. "
@@ -61,8 +61,8 @@ WORDING = {
         "%(object)s is deployed to several clusters: %(places)s. Name this cluster's destination in the entry."
     ),
     "placeholder.variable": N_(
-        "The field follows the variable %(name)s of %(source)s, which Yeke cannot set: the cluster may have a say in "
-        "it, or a function changes it. Change it where it is defined."
+        "The field follows the variable %(name)s of %(source)s, which Yeke cannot set: its value may come from the "
+        "cluster, or a function changes it. Change it where it is defined."
     ),
     "render_mismatch.null": N_(
         "With the edit, %(field)s of %(object)s would be null, which Kubernetes reads as zero or as empty text. "
@@ -144,10 +144,12 @@ WORDING = {
     "render_mismatch.removed": N_("The edit would also remove %(object)s. Add that to the plan, or edit by hand."),
     "render_mismatch.broke": N_("With the edit, the source would no longer render."),
     "render_mismatch.unprovable": N_(
-        "The edit would reach %(source)s, which does not render, so it cannot be proved. Mend or exclude that source."
+        "The edit would reach %(source)s, which does not render, so it cannot be proved. Fix or exclude that source."
     ),
     "render_mismatch.outside_scope": N_("The edit belongs in %(file)s, outside the scope. Widen it, or edit by hand."),
-    "render_mismatch.unwritable": N_("%(file)s cannot be edited there without touching more. Edit it by hand."),
+    "render_mismatch.unwritable": N_(
+        "%(file)s cannot be edited at that place without changing other text too. Edit it by hand."
+    ),
     "render_mismatch.bare_key": N_(
         "%(file)s has the key %(key)s without quotes, which the cluster gets as %(read)s. Put it in quotes first."
     ),

@@ -108,7 +108,7 @@ def _what_to_keep(kube: Kube, kind: Kind, chosen: list[HandChange], live: Obj | 
         return Change(without_bookkeeping(first.before or {}), None, schema)
     if first.verb == "delete" and cautions.takes_others_along(first.identity):
         problem = _(
-            "Deleting %(object)s takes other things along. Delete it by its name instead.", object=first.identity
+            "Deleting %(object)s also deletes other things. Delete it by its name instead.", object=first.identity
         )
         raise Conflict(problem)
     if first.verb == "delete":

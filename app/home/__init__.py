@@ -1,1 +1,1 @@
-"""The first page: what needs a person now."""
+"""The first page: what needs attention."""

@@ -225,7 +225,7 @@ def split(operation_id: int) -> Listing[OperationReply]:
 @allow(Role.OPERATOR)
 @json_route(201)
 def retry(operation_id: int) -> OperationReply:
-    """Plans the repo half again, as a new operation that applies nothing. A proposal in conflict is withdrawn."""
+    """Plans the commit again, as a new operation that applies nothing. A proposal in conflict is withdrawn."""
     return reply(repo_only.retry(user(), service.get(operation_id, user())))
 
 

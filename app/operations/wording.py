@@ -53,21 +53,21 @@ PROBLEMS = {
         "The repo's declaration of %(object)s has changed since planning. It needs planning again."
     ),
     "stale.repo_diff": N_(
-        "The repo has changed since planning in a way that bears on this deletion. It needs planning again."
+        "The repo has changed since planning in a way that affects this deletion. It needs planning again."
     ),
     "stale.drift_moved": N_("%(object)s has changed in the cluster since drift was read. It needs another drift read."),
     "stale.superseded": N_("Operation %(operation)s has since changed the same field of %(object)s."),
     "not_revertible": N_("Only a finished operation that changed the cluster can be reverted."),
     "not_revertible.cleared": N_("Yeke no longer holds this operation's old values. Plan the reverse change yourself."),
-    "not_revertible.secret": N_("Deleting %(object)s cannot be reverted. Create the Secret anew instead."),
+    "not_revertible.secret": N_("Deleting %(object)s cannot be reverted. Create the Secret again instead."),
     "not_revertible.reverted": N_("Operation %(operation)s has reverted this already."),
     "not_revertible.changed": N_(
         "Operation %(operation)s has since changed %(object)s, and a revert would undo that too. "
         "Revert that operation first, or plan the change that you want."
     ),
     "not_revertible.anew": N_(
-        "%(object)s has been made anew since, so it is not the object that this operation created. "
-        "If it is to go, plan its deletion."
+        "%(object)s has been recreated since, so it is not the object that this operation created. If it is to go, "
+        "plan its deletion."
     ),
     "not_temporary": N_(
         "Yeke could not revert this change to %(object)s: it keeps a Secret's old values for a day, and never brings "
@@ -87,8 +87,8 @@ REASONS = {
     ),
     "not_applied": N_("Nothing was applied, so there is nothing to reflect."),
     "not_planned": N_(
-        "This was applied without a repo diff, so nothing was committed and the next reconcile can undo it. "
-        "An operator can still plan the repo half."
+        "This was applied without a repo diff, so nothing was committed and the next reconcile can undo it. An "
+        "operator can still plan the commit."
     ),
     "partial_apply": N_("Not every change is known to be applied, so nothing was committed. Drift shows what differs."),
     "proposed.forecast": N_(
@@ -104,26 +104,26 @@ REASONS = {
     "merged": N_("The proposal %(branch)s was merged, and the tracked branch now has the change."),
     "proposal_closed.rejected": N_(
         "The pull request for %(branch)s was closed without being merged, so the next reconcile can undo the change. "
-        "Plan the repo half again, or revert."
+        "Plan the commit again, or revert."
     ),
     "proposal_closed.merged_without": N_(
-        "The pull request for %(branch)s was merged, but %(base)s does not have this change, so the next reconcile "
-        "can undo it. Plan the repo half again, or revert."
+        "The pull request for %(branch)s was merged, but %(base)s does not have this change, so the next reconcile can "
+        "undo it. Plan the commit again, or revert."
     ),
     "proposal_closed.withdrawn": N_(
         "The proposal %(branch)s was in conflict with %(base)s and was withdrawn, so the next reconcile can undo the "
-        "change. Plan the repo half again, or revert."
+        "change. Plan the commit again, or revert."
     ),
     "proposal_closed": N_(
-        "The branch %(branch)s was deleted without being merged, so the next reconcile can undo the change. "
-        "An operator can plan the repo half again, or revert."
+        "The branch %(branch)s was deleted without being merged, so the next reconcile can undo the change. An "
+        "operator can plan the commit again, or revert."
     ),
     "retried": N_("Operation %(operation)s brought this change to the repo."),
     "superseded": N_(
         "Operation %(operation)s has since changed the same field of %(object)s, so this one is not written."
     ),
     "binding_changed": N_(
-        "The binding or its repo changed before the commit was made. An operator can plan the repo half again."
+        "The binding or its repo changed before the commit was made. An operator can plan the commit again."
     ),
     "binding_changed.proposal": N_(
         "The cluster is no longer bound to this repo, so Yeke stopped watching the proposal."
@@ -131,22 +131,22 @@ REASONS = {
     "repo_moved": N_("The repo changed after approval, and the approved edit no longer fits."),
     "repo_moved.value": N_(
         "Someone changed the same part of %(object)s in the repo after planning, so nothing was written over it. "
-        "Planning the repo half again shows their change."
+        "Planning the commit again shows their change."
     ),
     "repo_moved.object": N_(
-        "The repo changed after planning, and what the card said of %(object)s no longer holds. "
-        "An operator can plan the repo half again."
+        "The repo changed after planning, and what the card said of %(object)s no longer holds. An operator can plan "
+        "the commit again."
     ),
     "repo_moved.files": N_(
-        "The repo changed after planning, and the edit would now reach further than approved. "
-        "An operator can plan the repo half again."
+        "The repo changed after planning, and the edit would now reach further than approved. An operator can plan the "
+        "commit again."
     ),
     "unreachable.unconfirmed": N_("The commit was sent, but Yeke could not confirm that it arrived."),
     "render_failed.deaths": N_(
-        "Yeke's worker died each time it worked on this, most likely for want of memory. "
-        "Give it more, or narrow the binding's path, and plan again."
+        "Yeke's worker died each time it worked on this, most likely because it ran out of memory. Give it more, or "
+        "narrow the binding's path, and plan again."
     ),
-    "render_failed.fault": N_("Yeke met a fault of its own in the repo half, which its log describes."),
+    "render_failed.fault": N_("Yeke had an internal error while working on the repo. Its log has the details."),
 }
 NOTES = {
     "autoscaled.live": N_(
@@ -176,12 +176,12 @@ NOTES = {
     ),
     "other_binding": N_("The cluster %(cluster)s reads %(file)s too, so its reconciler will take this edit as well."),
     "undone": N_(
-        "%(object)s was back to its old state when Yeke looked after the push, most likely by a reconciler. "
-        "The change returns once the reconciler has the commit."
+        "After the push, Yeke found %(object)s back in its old state, most likely because a reconciler undid the "
+        "change. The change returns once the reconciler has the commit."
     ),
     "undone.delete": N_(
-        "%(object)s was there again when Yeke looked after the push, most likely put back by a reconciler. "
-        "It goes once the reconciler has the commit, if that prunes. Otherwise delete it again."
+        "After the push, Yeke found that %(object)s exists again, most likely because a reconciler put it back. If the "
+        "reconciler prunes, it deletes the object once it has the commit. Otherwise delete it again."
     ),
     "not_handed_over": N_(
         "Yeke could not hand %(object)s over to the reconciler, and will try again. "
@@ -205,11 +205,13 @@ REMARKS = {
     "rollout.condition": N_("The cluster reports: %(detail)s"),
     "followed.changed": N_("Operation %(operation)s has since changed %(what)s."),
     "followed.reverted": N_("Operation %(operation)s reverted the change to %(what)s."),
-    "followed.retried": N_("Operation %(operation)s planned the repo half again for %(what)s."),
+    "followed.retried": N_("Operation %(operation)s planned the commit again for %(what)s."),
     "followed.adopted": N_("Operation %(operation)s adopted the cluster's state of %(what)s."),
     "followed.acknowledged": N_("%(user)s acknowledged that the repo lacks the change to %(what)s."),
     "followed.found_in_repo": N_("A drift read has since found the change to %(what)s in the repo."),
-    "followed.undone": N_("The last drift read found %(object)s back in its old state, most likely by a reconciler."),
+    "followed.undone": N_(
+        "The last drift read found %(object)s back in its old state, most likely because a reconciler undid the change."
+    ),
     "pull_request.not_opened": N_(
         "Yeke could not open the pull request, and keeps trying. The commit is safe on %(branch)s."
     ),

@@ -61,7 +61,7 @@ def _proposal_prefix(text: str) -> str:
 def _repo_path(text: str) -> str:
     path = PurePosixPath(text)
     if path.is_absolute() or "\\" in text or {"..", ".git"} & set(path.parts):
-        raise ValueError(_("Give a path from the repo's top, such as apps/shop, without “..” or a leading slash."))
+        raise ValueError(_("Give a path from the repo's root, such as apps/shop, without “..” or a leading slash."))
     return str(path)
 
 

@@ -108,8 +108,8 @@ WORDING: Wording = {
         "that the credential has access to this repo. It said: “%(words)s”"
     ),
     "forge.redirect": N_(
-        "The provider's API redirects, and Yeke does not take its token along. Check the API address, and whether "
-        "the repo was renamed."
+        "The provider's API redirects, and Yeke does not send its token to another address. Check the API address, and "
+        "whether the repo was renamed."
     ),
     "forge.not_api": N_("The answer is not that of the provider's API. Check the provider and the API address."),
     "forge.other_branch": N_("That number is another branch's pull request at the provider that the repo now names."),

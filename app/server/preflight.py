@@ -70,7 +70,7 @@ def check_kubeconfig() -> None:
         from app.adapters.cluster.credentials import contexts_in
 
         if not contexts_in(file):
-            raise CannotStart(f"No context can be read from {file}; mend the file or correct YEKE_KUBECONFIG.")
+            raise CannotStart(f"No context can be read from {file}; fix the file or correct YEKE_KUBECONFIG.")
 
 
 def check_redis() -> None:
@@ -92,7 +92,7 @@ def about_redis(error: Exception) -> str:
 
 def about_the_database(error: Exception) -> str:
     cause = str(getattr(error, "orig", error)).partition("\n")[0]
-    return f"The database cannot be used ({cause}); mend it or correct YEKE_DATABASE_URL."
+    return f"The database cannot be used ({cause}); fix it or correct YEKE_DATABASE_URL."
 
 
 def prepare() -> None:

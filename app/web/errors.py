@@ -27,7 +27,7 @@ _SENTENCES = {
     404: N_("There is nothing at this address."),
     405: N_("This address does not take that method. The Allow header lists those that it takes."),
     413: N_("The request is too large. Send less at once."),
-    500: N_("Yeke met a fault of its own, which its log describes. Reload to see how far the request got."),
+    500: N_("Yeke had an internal error. Its log has the details. Reload to see how far the request got."),
 }
 
 log = structlog.get_logger()
@@ -55,8 +55,8 @@ def _database_away(error: OperationalError) -> Response:
     log.error("the database failed", error=str(error.orig))
     g._login_user = AnonymousUserMixin()  # or the user's language would be looked up in the database
     detail = _(
-        "Yeke's database does not answer, or its disk is full. Once that is mended, reload to see how far the "
-        "request got: Yeke finishes or records what it had begun."
+        "Yeke's database does not answer, or its disk is full. Once that is fixed, reload to see how far the request "
+        "got: Yeke finishes or records what it had begun."
     )
     return _reply(503, detail, {})
 

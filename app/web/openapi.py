@@ -15,7 +15,7 @@ from app.web.api import PREFIX, api_blueprint, file_route
 
 
 class ProblemReply(BaseModel):
-    """What went wrong, and how to mend it. `errors` names the fields at fault."""
+    """What went wrong, and how to fix it. `errors` names the fields at fault."""
 
     type: str
     title: str

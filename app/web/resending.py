@@ -47,7 +47,7 @@ def _claim() -> Response | None:
             return go_to(address)
         if time.monotonic() > deadline:
             raise Conflict(
-                _("This was sent already, and has not ended yet. Look at its result before sending it anew.")
+                _("This was sent already, and has not ended yet. Look at its result before sending it again.")
             )
         time.sleep(0.1)
     g.submission = key

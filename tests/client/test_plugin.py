@@ -181,7 +181,7 @@ def test_deleting_a_claim_takes_its_name_even_with_yes(terminal):
     waiting = terminal.planned("delete", "-f", "-", typed=CLAIM)
 
     refused = terminal.yeke("approve", waiting["id"], "--yes", status=2)
-    assert "Beware" in refused.stdout
+    assert "Warnings" in refused.stdout
     assert "--confirm uploads" in refused.stderr
     assert terminal.operation("approve", waiting["id"], typed="y\nupload\n", status=2)["status"] == "planned"
     assert terminal.operation("approve", waiting["id"], typed="y\nuploads\n", status=1)["status"] == "done"

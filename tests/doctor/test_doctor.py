@@ -37,7 +37,7 @@ def test_a_sound_installation_has_no_fault_and_is_left_as_it_was(bound):
 def test_a_wrong_setting_is_told_and_what_depends_on_it_is_skipped(portal, monkeypatch):
     monkeypatch.setenv("YEKE_REDIS_URI", "redis://")
 
-    assert doctor("queue").endswith("did you mean YEKE_REDIS_URL? Queue skipped Mend the settings first.")
+    assert doctor("queue").endswith("did you mean YEKE_REDIS_URL? Queue skipped Fix the settings first.")
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_a_data_folder_or_kubeconfig_that_cannot_be_used(portal, tmp_path):
     portal.configure(data_dir=tmp_path / "file" / "data", kubeconfig=tmp_path / "file")
 
     assert "(Not a directory); set YEKE_DATA_DIR" in doctor("settings")
-    assert f"problem No context can be read from {tmp_path}/file; mend the file" in doctor("settings")
+    assert f"problem No context can be read from {tmp_path}/file; fix the file" in doctor("settings")
 
 
 def test_a_program_that_is_missing_or_does_not_run(portal, monkeypatch):
@@ -95,7 +95,7 @@ def test_a_key_that_does_not_fit_the_database(portal):
     said = doctor("repos")
 
     assert "YEKE_ENCRYPTION_KEY" in said
-    assert said.endswith("Repos skipped Mend the database first.")
+    assert said.endswith("Repos skipped Fix the database first.")
 
 
 def test_a_queue_without_workers_or_without_redis(portal):

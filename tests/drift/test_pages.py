@@ -54,7 +54,7 @@ def test_the_form_keeps_its_ticks_when_the_reason_is_missing(bound_to_nowhere):
     shop.run(shop.scale(3), reflect=False)
     pages, path = shop.portal.pages("operator"), f"/clusters/{shop.cluster}/drift"
     chosen = html(pages.get(path)).select_one("[name=chosen]")["value"]
-    assert "Tick at least one" in text(pages.post(f"{path}/adopt"))
+    assert "Select at least one" in text(pages.post(f"{path}/adopt"))
     assert pages.post(f"{path}/adopt", data={"chosen": "{"}).status_code == 422
     refused = html(pages.post(f"{path}/acknowledge", data={"chosen": chosen}))
     assert refused.select("[name=chosen][checked]")

@@ -36,7 +36,7 @@ def test_an_unticked_change_shows_with_its_card_is_adopted_and_goes(demo, page, 
         "href", f"/operations/{operation}"
     )
     page.get_by_label("spec.replicas").check()
-    page.get_by_role("button", name="Adopt the ticked").dblclick()
+    page.get_by_role("button", name="Adopt selected").dblclick()
     page.get_by_role("button", name="Approve and commit").click()
     expect(page.locator("#card")).to_have_attribute("data-status", "done")
 
@@ -66,7 +66,7 @@ def test_the_panel_hides_no_focused_control_and_enter_sends_the_form(demo, page,
             "[...document.querySelectorAll('html, .scrolls')].every((e) => e.scrollWidth <= e.clientWidth)"
         )
 
-    page.get_by_role("button", name="Acknowledge the ticked").click()
+    page.get_by_role("button", name="Acknowledge selected").click()
     expect(page.get_by_label("Reason or ticket")).to_be_focused()
     page.keyboard.type("Known\n")
     page.get_by_text("Acknowledged (1)").click()

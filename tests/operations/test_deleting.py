@@ -72,8 +72,8 @@ def test_a_namespace_that_has_gained_an_object_stays(shop):
     ("files", "words"),
     [
         ({"apps/settings.yaml": SETTINGS + "  added: since\n"}, "declaration of ConfigMap"),
-        ({"apps/settings.yaml": SETTINGS + "  # Billing reads this too.\n"}, "bears on this deletion"),
-        ({"apps/web.yaml": NEEDS_SETTINGS}, "bears on this deletion"),
+        ({"apps/settings.yaml": SETTINGS + "  # Billing reads this too.\n"}, "affects this deletion"),
+        ({"apps/web.yaml": NEEDS_SETTINGS}, "affects this deletion"),
     ],
     ids=["key", "comment", "referrer"],
 )

@@ -92,7 +92,7 @@ def test_nothing_is_added_to_a_rejected_pull_request_and_one_in_conflict_is_made
 
     repo.commit({"apps/web.yaml": scaled(9)})
     shop.sweep()
-    assert (pull(shop, second), "Propose it afresh" in card(shop, second)) == ((2, "in_conflict"), True)
+    assert (pull(shop, second), "Propose it again" in card(shop, second)) == ((2, "in_conflict"), True)
     afresh = shop.finish(shop.settled(created(shop.act(second, "retry"))))
     assert (state(shop.get(second)), pull(shop, second), pull(shop, afresh)) == (CLOSED, (2, "closed"), (3, "open"))
 

@@ -127,8 +127,8 @@ def test_a_revert_never_deletes_an_object_that_was_made_anew(shop, kubectl):
     kubectl("delete", "configmap/new")
     kubectl("create", "configmap", "new")
     assert shop.approve(planned).status_code == 409
-    assert "made anew" in shop.replan(planned)["error"]
-    assert "made anew" in shop.act(operation, "revert").json["detail"]
+    assert "recreated" in shop.replan(planned)["error"]
+    assert "recreated" in shop.act(operation, "revert").json["detail"]
     assert shop.live("ConfigMap", "new")
 
 

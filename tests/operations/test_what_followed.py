@@ -29,7 +29,7 @@ def test_one_field_acknowledged_and_the_other_adopted_leave_nothing_open(drift, 
     assert (not_in_repo(bound), f"/operations/{adoption['id']}" in links) == ([], True)
     assert "operator acknowledged" in words
     assert "can undo" not in words
-    assert "Plan the repo half" not in words
+    assert "Plan the commit" not in words
 
 
 @pytest.mark.parametrize("how", ["unbound", "narrowed", "removed"])

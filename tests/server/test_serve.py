@@ -135,7 +135,7 @@ def test_an_unwritable_data_folder_stops_the_start(tmp_path):
         ({"redis_url": "localhost"}, "correct YEKE_REDIS_URL"),
         ({"database_url": "not an address"}, "correct YEKE_DATABASE_URL"),
         ({"program_helm": "/no/helm"}, "YEKE_PROGRAM_HELM is /no/helm, which is not a program"),
-        ({"kubeconfig": "/no/kubeconfig"}, "from /no/kubeconfig; mend the file or correct YEKE_KUBECONFIG"),
+        ({"kubeconfig": "/no/kubeconfig"}, "from /no/kubeconfig; fix the file or correct YEKE_KUBECONFIG"),
     ],
 )
 def test_a_wrong_setting_stops_the_start(tmp_path, setting, cause):

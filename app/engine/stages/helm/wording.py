@@ -52,14 +52,14 @@ WORDING = {
     "render_failed.archive": N_("%(file)s is not a chart's archive, or unpacks to more than 100 MB. Package it again."),
     "render_failed.dependency": N_(
         "The dependency %(chart)s is not in %(folder)s/charts, and its repository is neither an address nor another "
-        "chart in the repo. Vendor it, or mend Chart.yaml."
+        "chart in the repo. Vendor it, or fix Chart.yaml."
     ),
     "render_failed.version_range": N_(
         "The chart %(folder)s asks for %(chart)s %(version)s, which is no exact version. Commit its Chart.lock."
     ),
-    "render_failed.no_values_file": N_("The values file %(file)s is not in the repo. Mend the source's settings."),
-    "render_failed.not_values": N_("The values in %(file)s are not a mapping. Mend the file or the source's settings."),
-    "render_failed.inner_path": N_("%(file)s has no place %(inner)s. Mend that path in the source's settings."),
+    "render_failed.no_values_file": N_("The values file %(file)s is not in the repo. Fix the source's settings."),
+    "render_failed.not_values": N_("The values in %(file)s are not a mapping. Fix the file or the source's settings."),
+    "render_failed.inner_path": N_("%(file)s has nothing at %(inner)s. Fix that path in the source's settings."),
     "render_failed.inner_path_twice": N_(
         "Several documents in %(file)s have %(inner)s. In the source's settings, start the path with the document's "
         "number, from 0, as in 1.%(inner)s."

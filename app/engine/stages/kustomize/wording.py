@@ -56,13 +56,15 @@ WORDING = {
     ),
     "render_failed.no_kustomization": N_("%(folder)s holds no kustomization."),
     "render_failed.not_there": N_("%(file)s refers to %(path)s, which is neither a file nor a kustomization."),
-    "render_failed.outside_repo": N_("%(file)s refers to %(path)s, which leads out of the repo or round in links."),
+    "render_failed.outside_repo": N_(
+        "%(file)s refers to %(path)s, which leads out of the repo or into a loop of symlinks."
+    ),
     "render_failed.load_restricted": N_(
         "%(file)s reads %(path)s, outside its own folder. If your reconciler allows that, as Flux does, "
         "allow it in the source's settings."
     ),
     "render_failed.withheld": N_(
-        "kustomize refused it. Its words could quote a Secret, so run `kustomize build %(folder)s` to read them."
+        "kustomize refused it. Its error could quote a Secret, so run `kustomize build %(folder)s` to read it."
     ),
     "render_failed.plugin": N_("%(file)s needs the plugin %(plugin)s, and plugins are never run."),
     "render_failed.plugin_unread": N_(
@@ -75,6 +77,6 @@ WORDING = {
     "uncertain_entry": N_(
         "An entry under `%(entry)s` in %(file)s applied to %(object)s. It might serve something else, so it stays."
     ),
-    "last_object": N_("%(object)s is the last object of %(file)s. The whole overlay can go with it."),
+    "last_object": N_("%(object)s is the last object of %(file)s. You can remove the whole overlay too."),
     "inherited_by.root": N_("%(source)s, outside the scope, builds on %(file)s and inherits the edit."),
 }
