@@ -26,7 +26,7 @@ class Demo:
         if argocd:
             self._deploy_with(argocd)
         self.reconcile()
-        self.repo_id = self.register_repo(self.repo, ".")
+        self.repo_id = self.register_repo(self.repo, ".", api_token=gitea.token)
         self.cluster_id = self.register_cluster("production", repo=self.repo_id, entries=[{"path": sample.ENTRY}])
         self._grant_every_cluster("operator")
 
@@ -40,10 +40,10 @@ class Demo:
         applications = self.cluster.api.call("GET", self.cluster.path(API_VERSION, "Application", "", NAMESPACE))
         argocd.sync([each["metadata"]["name"] for each in applications["items"]], self.repo)
 
-    def register_repo(self, repo: GiteaRepo, scope: str) -> int:
-        """Register it, add its deploy key, and see the connection test pass."""
+    def register_repo(self, repo: GiteaRepo, scope: str, **more: Any) -> int:
+        """Register it with any further fields, add its deploy key, and see the connection test pass."""
         admin = self.portal.api("admin")
-        new = {"name": repo.name, "remote": repo.remote, "branch": repo.branch, "scope": scope}
+        new = {"name": repo.name, "remote": repo.remote, "branch": repo.branch, "scope": scope, **more}
         record = admin.call("POST", "/repos", new | {"provider": "gitea", "web_url": self.gitea.url})
         repo.add_deploy_key(record["public_key"])
         path, deadline = f"/repos/{record['id']}", time.monotonic() + 120

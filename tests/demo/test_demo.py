@@ -142,3 +142,7 @@ def test_a_user_logs_in_with_the_password_given(demo, page):
 
     assert page.url == f"{demo.url}/audit"
     assert "production" in page.inner_text("main")
+
+
+def test_the_samples_repo_can_open_pull_requests(demo):
+    assert demo.portal.api("admin").call("GET", f"/repos/{demo.repo_id}")["test"]["pull_requests"] is True
