@@ -14,7 +14,7 @@ from app.accounts.models import User
 from app.engine.reflection import State
 from app.messages import Message, message
 from app.operations import history, results, service
-from app.operations.lifecycle import FINISHED, ProposalState, Status
+from app.operations.lifecycle import FINISHED, ProposalState, Status, WriteState
 from app.operations.models import FollowUp, FollowUpKind, Operation, PlannedChange, Result
 from app.platform.db import session
 from app.repos import connection
@@ -26,6 +26,8 @@ _ABOUT_THE_EDIT = (
     *("side_effect", "inherited_by", "other_binding", "pins_value", "generated_file", "bot_marker"),
     *("uncertain_entry", "last_object"),
 )
+# Keys of the notes on what the tracked branch held before it got the change.
+_ABOUT_THE_OLD_FILES = tuple(f"conflicting_declaration.{variant}" for variant in ("value", "absent", "exists"))
 # The reasons that say themselves what becomes of the change in the cluster.
 _SAYS_THE_RISK = ("proposed", "proposal_closed", "not_planned", "partial_apply", "superseded")
 
@@ -122,6 +124,8 @@ class Summary:
         found += [note for note in operation.referrers if _as_in_the_repo(note) not in declared]
         if outcome is None:
             return found
+        if operation.write and operation.write.state in (WriteState.WRITTEN, WriteState.OVERTAKEN):
+            found = [note for note in found if note.key not in _ABOUT_THE_OLD_FILES]
         over = (*_ABOUT_THE_FORECAST, *(() if outcome.files else _ABOUT_THE_EDIT))
         return [note for note in outcome.notes if note not in forecast] + [n for n in found if n.code not in over]
 

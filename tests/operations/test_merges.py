@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.shop import SETTINGS, WEB, state
+from tests.support.shop import SETTINGS, WEB, note_codes, state
 
 MERGED = ("reflected", "merged")
 
@@ -52,3 +52,15 @@ def test_each_card_names_its_own_commit_even_if_the_field_was_edited_just_after_
     for card in cards:
         merged = shop.get(card)
         assert (state(merged), merged["reflection"]["commit"]) == (MERGED, card["reflection"]["commit"])
+
+
+def test_the_warning_about_the_repos_value_lasts_until_the_merge(shop_with_proposals):
+    shop = shop_with_proposals
+    shop.repo.commit({"apps/settings.yaml": SETTINGS.replace("blue", "grey")})
+    shop.patch_by_hand({"data": {"colour": "green"}}, "ConfigMap", "settings")
+    proposed = shop.run(shop.colour("red"))
+    assert "conflicting_declaration" in note_codes(proposed)
+    assert shop.repo.merge(branch(proposed))
+    shop.sweep()
+    merged = shop.get(proposed)
+    assert (state(merged), "conflicting_declaration" in note_codes(merged)) == (MERGED, False)
