@@ -137,5 +137,7 @@ def _pass_on(later: Operation) -> None:
                 move(write, WriteState.WRITTEN)
                 write.branch, write.commit, write.own_commit = theirs.branch, theirs.commit, theirs.own_commit
                 write.check_at = None
+                if later.cluster_id == operation.cluster_id:  # of the binding's repos, the one that has that commit
+                    operation.repo_id = later.repo_id
         if write.state is not WriteState.PROPOSED:
             _set_result(operation, result)

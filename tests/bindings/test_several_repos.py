@@ -53,6 +53,30 @@ def test_a_plan_for_two_repos_is_split_and_each_part_goes_to_its_repo_by_its_del
     assert [event.details["repo"] for event in trail("operation.reflection")] == ["shop", "team", "team"]
 
 
+def test_a_change_that_a_retry_brought_to_a_further_repo_names_that_repo_and_is_reverted_there(two):
+    first = two.run(two.scale(3), reflect=False)
+    retry = two.finish(two.settled(created(two.act(first, "retry"))))["reflection"]
+    reflection = two.get(first)["reflection"]
+    assert (reflection["repo"], reflection["commit"]) == (two.team_id, retry["commit"])
+
+    revert = two.finish(two.settled(created(two.act(first, "revert"))))
+    assert (state(revert), two.team.read("apps/all.yaml")) == (("reflected", None), WEB)
+
+
+def test_a_change_that_was_added_to_a_revert_is_split_off_to_its_own_repo(two):
+    scaled = two.run(two.scale(3))
+    revert = two.settled(created(two.act(scaled, "revert")))
+    both = two.settled(
+        created(two.api.post(f"/operations/{revert['id']}/changes", json={"changes": [two.colour("red")]}))
+    )
+
+    parts = [two.settled(each) for each in created(two.act(both, "split"))["items"]]
+    assert [(each["origin"], each["reflection"]["repo"], state(each)) for each in parts] == [
+        (scaled["id"], two.team_id, ("reflected", None)),
+        (None, two.repo_id, ("reflected", None)),
+    ]
+
+
 def test_a_repo_that_is_down_stops_no_write_to_the_other_and_is_never_taken_for_empty(two):
     drift = Drift(two)
     two.deploy(config_map("loose"))

@@ -11,9 +11,11 @@ from app.operations.proving import OperationProver
 def choose(operation: Operation, checkouts: Checkouts) -> str:
     """Return the repo's mount. `checkouts` holds all of the binding's repos."""
     binding, origin = checkouts.binding, operation.reverted_operation
-    if origin and origin.commit and binding.part_in(origin.repo_id):  # a revert takes that commit back
-        return binding.mount_of(origin.repo_id)
     found = OperationProver.over(operation, checkouts, None).prove_in_any_repo(operation.repo_changes)
+    # A revert takes its origin's commit back, unless the objects are declared in another repo.
+    is_declared = found.files and any(change.verb != "create" for change in operation.repo_changes)
+    if origin and origin.commit and binding.part_in(origin.repo_id) and not is_declared:
+        return binding.mount_of(origin.repo_id)
     if found.files:
         return found.mount
     # What waits to be committed or merged is on no tracked branch yet, and this plan must build on it.

@@ -11,7 +11,7 @@ from app.platform.errors import Conflict
 
 _COPIED = (
     *("verb", "api_version", "kind", "namespace", "name", "requests", "before", "after", "expected", "schema"),
-    *("paths", "diff", "undeclared_paths", "changed_at"),
+    *("paths", "diff", "undeclared_paths", "changed_at", "place"),
 )
 
 
@@ -32,7 +32,9 @@ def _plan_like(actor: User, operation: Operation, changes: list[PlannedChange]) 
     It keeps the planners, so that splitting is no way round a second approver.
     """
     plan = planning.new_operation(actor, operation.cluster, operation.purpose, operation.reason)
-    plan.origin, plan.reflect_choice = operation.origin, operation.reflect_choice
+    plan.reflect_choice, origin = operation.reflect_choice, operation.origin
+    if origin and any(origin.change_to(change.identity) for change in changes):  # else they were added to a revert
+        plan.origin, plan.removes_override = origin, operation.removes_override
     plan.planner_ids = list(operation.planner_ids)
     planning.set_duration(plan, operation.time_limit.seconds if operation.time_limit else None)
     plan.changes = [PlannedChange(**{name: getattr(change, name) for name in _COPIED}) for change in changes]
