@@ -175,7 +175,8 @@ class Operation(Base):
     def named_repo_id(self) -> int | None:
         """The repo to name for it. Of a binding's several, that is only one which has or would get its changes."""
         has_several = isinstance(self.basis["repo"], list)
-        return self.repo_id if not has_several or (self.forecast and results.is_for_the_repo(self.forecast)) else None
+        gets_them = self.commit or (self.forecast and results.is_for_the_repo(self.forecast))
+        return self.repo_id if not has_several or gets_them else None
 
     @property
     def commit(self) -> str | None:
@@ -210,6 +211,11 @@ class Operation(Base):
     def reverted_operation(self) -> "Operation | None":
         """The operation that this one reverts, also if this one only retries such a revert."""
         return self.origin if self.applies or self.origin is None else self.origin.reverted_operation
+
+    @property
+    def only_removes_lines(self) -> bool:
+        """Whether it removes an override that makes no difference. No render can then tell if the repo has it."""
+        return bool(self.removes_override) and not any(change.paths for change in self.changes)
 
     @property
     def is_planned_by_yeke(self) -> bool:

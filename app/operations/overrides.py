@@ -93,7 +93,12 @@ def _adding_overrides(binding: Binding) -> list[Operation]:
     written = written.where(Operation.cluster_id == binding.cluster_id, bound)
     adding = written.where(or_(*(result.contains(f'"{key}') for key in (*_NEW_OVERRIDES, "pins_value"))))
     found = session.scalars(adding.order_by(Operation.id.desc()).limit(MAX_LISTED)).unique().all()
-    return [operation for operation in reversed(found) if not history.reverts_of(operation)]
+    return [operation for operation in reversed(found) if all(map(_came_to_nothing, history.reverts_of(operation)))]
+
+
+def _came_to_nothing(revert: Operation) -> bool:
+    """Return whether it changed neither the cluster nor the repo, so that only a new removal can follow."""
+    return revert.only_removes_lines and revert.write is not None and revert.write.state is WriteState.UNWRITTEN
 
 
 def _as_it_stands(repo: Survey, checkouts: Checkouts, operation: Operation) -> StandingOverride | None:

@@ -75,9 +75,11 @@ class OperationProver:
     ) -> Reflection:
         """Return the edit that gives these changes of the operation. A revert starts from the old lines."""
         wanted, whole_history = [change.for_repo() for change in changes], history and self._with_others(tree, history)
-        found = self._reflect(
-            tree, wanted, self._old_lines(tree), history=whole_history, places=_places(changes), with_offers=with_offers
-        )
+        restore, places = self._old_lines(tree), _places(changes)
+        found = self._reflect(tree, wanted, restore, history=whole_history, places=places, with_offers=with_offers)
+        only_removes_lines = any(change.operation.only_removes_lines for change in changes)
+        if only_removes_lines and results.is_written(found) and found.edits != restore:
+            return results.not_written(found, Message("repo_moved.override"))
         is_elsewhere = found.files and found.mount != self.mount
         return results.not_written(found, Message("repo_moved.files")) if is_elsewhere else found
 

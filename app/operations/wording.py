@@ -137,6 +137,7 @@ REASONS = {
         "The repo changed after planning, and what the card said of %(object)s no longer holds. An operator can plan "
         "the commit again."
     ),
+    "repo_moved.override": N_("The repo has changed, and the override can no longer be removed as it was listed."),
     "repo_moved.files": N_(
         "The repo changed after planning, and the edit would now reach further than approved. An operator can plan the "
         "commit again."

@@ -125,3 +125,41 @@ def test_an_override_that_someone_took_out_is_not_listed(layered, monkeypatch):
 
     assert standing(layered, monkeypatch) == []
     assert layered.act(scaled, "remove-override").status_code == 409
+
+
+@pytest.fixture
+def idle_override(layered):
+    """The operation whose override the base has caught up with."""
+    scaled = layered.run(layered.scale(5))
+    layered.repo.commit({"base/web.yaml": WEB.replace("replicas: 2", "replicas: 5")})
+    return scaled
+
+
+def test_a_proposed_removal_that_changes_no_object_is_reflected_only_by_its_merge(layered, idle_override, monkeypatch):
+    layered.bind(delivery="proposal")
+
+    def propose():
+        assert [each["operation"] for each in standing(layered, monkeypatch)] == [idle_override["id"]]
+        removal = layered.finish(layered.settled(created(layered.act(idle_override, "remove-override"))))
+        layered.sweep()
+        assert state(layered.get(removal)) == ("write_failed", "proposed")
+        return removal
+
+    layered.repo.delete_branch(propose()["reflection"]["branch"])
+    layered.sweep()
+    removal = propose()
+    assert layered.repo.merge(removal["reflection"]["branch"], squash=True)
+    layered.sweep()
+
+    assert state(layered.get(removal)) == ("reflected", "merged")
+    assert "replicas" not in layered.repo.read(f"apps/prod/{K}")
+
+
+def test_a_removal_is_not_reflected_while_the_override_stays(layered, idle_override, monkeypatch):
+    standing(layered, monkeypatch)
+    removal = layered.settled(created(layered.act(idle_override, "remove-override")))
+    commented = layered.repo.read(f"apps/prod/{K}").replace("count: 5", "count: 5 # for the sale")
+    layered.repo.commit({f"apps/prod/{K}": commented})
+
+    assert state(layered.finish(removal)) == ("write_failed", "repo_moved")
+    assert layered.repo.read(f"apps/prod/{K}") == commented

@@ -141,15 +141,18 @@ class _Search:
         return bool(start and self.mirror.is_ancestor(start, self.head) and self.has(start, changes))
 
     def has(self, commit: str, changes: list[Change]) -> bool:
+        if self.operation.only_removes_lines and write_of(self.operation).own_commit:
+            return self._has_restored_lines(commit)
         has = self.prover.has(self.mirror.tree(commit), changes)
         self.could_render &= has is not None or commit != self.head
-        return bool(has) or (has is False and self._has_restored_lines(commit))
+        # A declaration that a revert restores need not equal its object.
+        restores = self.operation.reverted_operation and all(c.verb == "create" for c in self.operation.repo_changes)
+        return bool(has or (has is False and restores and self._has_restored_lines(commit)))
 
     def _has_restored_lines(self, commit: str) -> bool:
-        """Return whether a revert's own lines are there. A declaration that it restores need not equal its object."""
+        """Return whether a revert's own lines are there."""
         own, tree = write_of(self.operation).own_commit, self.mirror.tree
-        restores = self.operation.reverted_operation and all(c.verb == "create" for c in self.operation.repo_changes)
-        if restores and own and (parent := self.mirror.parent_of(own)):
+        if own and (parent := self.mirror.parent_of(own)):
             with suppress(MergeConflict):
                 return not replayed(tree(parent), tree(own), onto=tree(commit))
         return False
