@@ -8,13 +8,14 @@ import pytest
 from app.accounts import throttle
 from app.adapters import charts
 from app.adapters.renderers import Program
-from app.bindings.forms import MAX_EXTRA_VALUES
+from app.bindings.forms import MAX_EXTRA_VALUES, MAX_OTHER_REPOS
 from app.drift.forms import MAX_CHOICES
 from app.engine import workspace
 from app.engine.sources import folders, graph, in_scope
 from app.engine.stages.applicationset import generators
 from app.engine.stages.helm import chart
-from app.operations import basis, forms
+from app.hand_changes import records
+from app.operations import basis, durations, forms
 from app.operations.recovery import retention
 from app.platform import bounds, render_cache
 from app.platform.settings import ASSETS
@@ -32,6 +33,7 @@ LIMITS = {
     "objects in a plan": forms.MAX_CHANGES,
     "choices in one request about drift": MAX_CHOICES,
     "a source's extra values, as JSON": MAX_EXTRA_VALUES,
+    "time limit of a temporary change": durations.LONGEST.days,
     "age of a plan": basis.MAX_AGE.days,
     "[wrong passwords](sign-on.md#local-accounts) for one username from one address": throttle.MAX_FAILURES,
     "file size": workspace.MAX_FILE_BYTES // MB,
@@ -39,6 +41,7 @@ LIMITS = {
     "alias expansion in a file": load.MAX_ALIASED_VALUES,
     "files in a scope": in_scope.MAX_FILES,
     "plain YAML and JSON in a scope": folders.MAX_BYTES // MB,
+    "further repos of a binding": MAX_OTHER_REPOS,
     "sources of a binding": graph.MAX_SOURCES,
     "declarations inside each other": graph.MAX_DEPTH,
     "Applications of one ApplicationSet": generators.MAX_APPLICATIONS,
@@ -49,6 +52,7 @@ LIMITS = {
     "a chart archive, unpacked": chart.MAX_UNPACKED // MB,
     "chart cache on a host": charts.MAX_CACHE_BYTES // MB,
     "render cache on a host": render_cache.MAX_BYTES // MB,
+    "a [change made by hand](hand-changes.md)": records.KEPT_FOR.days,
     "Secret values in a plan": retention.KEEP_SECRETS.days,
     "other objects in a plan": retention.KEEP_OBJECTS.days,
 }
