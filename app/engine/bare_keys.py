@@ -12,7 +12,7 @@ from app.yamltext import BareKey
 
 
 def as_declared(change: Change, declared: Declared) -> Change:
-    """An update, with the keys as the declaration spells them. Raises `Failure` where two keys would become one."""
+    """Returns an update with its keys as the declaration spells them. Raises `Failure` if two keys would become one."""
 
     def unless_they_clash(live: Obj, declaration: Obj) -> dict[str, BareKey]:
         bare = _bare_keys(declaration)
@@ -29,7 +29,7 @@ def as_declared(change: Change, declared: Declared) -> Change:
 
 
 def as_live(declared: Obj, live: Obj) -> Obj:
-    """A declaration, with the keys as they reached the cluster."""
+    """Returns a declaration with its keys as they reached the cluster."""
     spelt: Obj = _respelt(declared, live, _live_spellings) if _has_bare_keys(declared) else declared
     return spelt
 
@@ -39,7 +39,7 @@ def _has_bare_keys(declared: Obj) -> bool:
 
 
 def _bare_keys(declared: Obj) -> dict[str, BareKey]:
-    """Those of one map, by what kubectl makes of them."""
+    """Returns a map's unquoted keys that kubectl reads differently, by what it makes of them."""
     return {key.in_kubectl: key for key in declared if isinstance(key, BareKey) and key.in_kubectl not in declared}
 
 
@@ -48,7 +48,10 @@ def _live_spellings(declared: Obj, live: Obj) -> dict[str, str]:
 
 
 def _respelt(value: Any, model: Any, spellings: Callable[[Obj, Obj], dict[str, Any]]) -> Any:
-    """`spellings` gives the keys to rename in a map of `value`, from that map and its counterpart in `model`."""
+    """Returns the value with its keys renamed.
+
+    `spellings` gives the keys to rename in a map of `value`, from that map and its counterpart in `model`.
+    """
     if isinstance(value, list) and isinstance(model, list):
         models = {at: model[other] for at, other in paired(value, model).items()}
         return [_respelt(item, models.get(at), spellings) for at, item in enumerate(value)]

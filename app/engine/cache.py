@@ -26,7 +26,10 @@ class Cache:
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, compute: Callable[[], T], weight: int | Callable[[T], int] = 0) -> T:
-        """A `Failure` is remembered like a value. `weight` is about the size of the text that the value stands for."""
+        """Returns the cached value, and computes it first if need be.
+
+        A `Failure` is remembered like a value. `weight` is about the size of the text that the value stands for.
+        """
         found = self.peek(key)
         if found is None:
             found = self._computed(key, compute, weight)

@@ -68,7 +68,7 @@ def _header(lines: list[str]) -> str:
 
 
 def _markers(path: str, old: list[str], new: list[str]) -> Iterator[Message]:
-    """On a line that changes, or in a comment line just above it."""
+    """Yields a note for each bot's marker on a line that changes, or in a comment line just above it."""
     spans = [(i, j) for hunk in diffs.hunks(old, new) for tag, i, j, _, _ in hunk if tag == "replace"]
     for number in (number for i, j in spans for number in range(i, j)):
         above = old[number - 1] if number and old[number - 1].lstrip().startswith("#") else ""

@@ -64,7 +64,10 @@ def _described(survey: Survey, strays: list[Stray]) -> list[Consequence] | None:
 
 
 def _can_be_planned(stray: Stray) -> bool:
-    """A consequence is stored in the clear. A deletion that takes others along needs its name typed."""
+    """Returns whether a plan may be offered this change.
+
+    A consequence is stored in the clear. A deletion that takes others along needs its name typed.
+    """
     objects = [declared.obj for declared in (stray.was, stray.now) if declared]
     is_wide = stray.now is None and stray.identity.kind in _TAKE_OTHERS_ALONG
     return stray.source.deploys and not is_wide and not any(is_secret(obj) or wrapped_values(obj) for obj in objects)

@@ -18,12 +18,15 @@ def unified(before: Graph, after: Graph, paths: Sequence[str]) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """Only a line feed ends a line, as for git."""
+    """Splits a text into lines. Only a line feed ends a line, as for git."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def hunks(old: list[str], new: list[str]) -> Iterator[list[Opcode]]:
-    """The common start and end are set aside first, since the matcher is slow on long files."""
+    """Yields the hunks of a diff.
+
+    The common start and end are set aside first, since the matcher is slow on long files.
+    """
     head, tail = (max(length - CONTEXT, 0) for length in common_ends(old, new))
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
     for group in difflib.SequenceMatcher(None, a, b, autojunk=len(a) > 2000).get_grouped_opcodes(CONTEXT):

@@ -45,7 +45,7 @@ class Draft:
         self.edit(file, lambda text: yamltext.append_document(text, obj))
 
     def remove_object(self, file: str, document: int, inner: Path = ()) -> None:
-        """A List goes with its last item, and a file with its last document."""
+        """Removes an object from a file. A List goes with its last item, and a file with its last document."""
         if inner and len(value_at(self.documents(file), (document, *inner[:-1]))) > 1:
             self.edit(file, lambda text: yamltext.remove(text, document, inner))
         elif inner:
@@ -56,7 +56,7 @@ class Draft:
             self.delete(file)
 
     def create(self, file: str, value: Any, like: str | None = None) -> None:
-        """A new file in the style of the file `like`."""
+        """Adds a file in the style of the file `like`."""
         self.edits[self._real(file)] = yamltext.dump(value, self.text(like) if like else "").encode()
 
     def delete(self, file: str) -> None:
@@ -64,7 +64,7 @@ class Draft:
         self.edits[self._real(file)] = None
 
     def edit(self, file: str, change: Callable[[str], str]) -> None:
-        """Any change to an existing file's text, which keeps its encoding. The text starts with its BOM, if any."""
+        """Changes an existing file's text, and keeps its encoding. The text starts with its BOM, if any."""
         old, real = self._unsigned_text(file), self._real(file)
         new = edited_text(old, change, file)
         if new != old:

@@ -21,13 +21,13 @@ class Goal:
         return any(path[: len(asked)] == asked[: len(path)] for asked in self.asked)
 
     def leaves_open(self, change: FieldChange, rendered: Obj, wanted: Obj) -> bool:
-        """Inside an item that the operator added, it is all one whether a server default is spelt out."""
+        """Returns whether a difference is only a server default that is spelt out, or not, inside an added item."""
         inside = any(len(asked) < len(change.path) and change.path[: len(asked)] == asked for asked in self.asked)
         holder = rendered if change.new is ABSENT else wanted
         return inside and ABSENT in (change.old, change.new) and holds_default(holder, change.path)
 
     def wanted_like(self, rendered: Obj) -> Obj:
-        """With the render's own spelling of name and namespace. The identity has been compared already."""
+        """Returns the wanted object with the render's spelling of name and namespace, which were compared already."""
         wanted = self.wanted or {}
         spelling = {part: rendered["metadata"].get(part) for part in ("name", "namespace")}
         return wanted | {"metadata": wanted["metadata"] | spelling}

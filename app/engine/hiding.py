@@ -43,7 +43,7 @@ def _manifest_spans(workspace: Workspace, path: str, text: str) -> Iterator[Span
 
 
 def comments_among(text: str, values: list[Span]) -> Iterator[Span]:
-    """People note the decoded or the former value beside an encoded one."""
+    """Yields the comments among secret values. People note the decoded or the former value beside an encoded one."""
     beyond = _NEXT_DOCUMENT.search(text, values[-1][1]) if values else None
     comments = _COMMENT.finditer(text, values[0][0] if values else 0, beyond.start() if beyond else len(text))
     return (comment.span(1) for comment in comments)

@@ -60,7 +60,10 @@ def _is_loose(source: Source) -> bool:
 
 
 def _ranked(survey: Survey, identity: Identity, manifest: Obj) -> list[Source]:
-    """Those that serve the namespace, by their nearest relative. If none does, there must be nothing to choose."""
+    """Returns the sources that serve the namespace, by their nearest relative.
+
+    If none does, the only choice, or nothing.
+    """
     if not survey.sources:
         top = survey.workspace.top_of(mounts.FIRST)
         return [start(survey.workspace, top, [Plain(frozenset())], SourceSettings(top))]

@@ -26,7 +26,7 @@ def changed_paths(old: Tree, new: Tree) -> set[str]:
 
 
 def replayed(old: Tree, new: Tree, onto: Tree) -> Edits:
-    """Return the edits that make in `onto` the change that leads from `old` to `new`. Raises `MergeConflict`."""
+    """Returns the edits that make in `onto` the change that leads from `old` to `new`. Raises `MergeConflict`."""
     edits = {}
     for path in sorted(changed_paths(old, new)):
         if any(path in tree.blobs and tree.blobs[path].is_link for tree in (new, onto)):

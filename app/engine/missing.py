@@ -99,13 +99,13 @@ def in_unused_file(survey: Survey, identity: Identity) -> str | None:
 
 
 def namesake(survey: Survey, identity: Identity) -> Found | None:
-    """One that would be the object, if its source had another default namespace."""
+    """Returns a declaration that would be the object, if its source had another default namespace."""
     named = survey.namesakes(identity)
     return next((found for found in named if not found.declared.obj["metadata"].get("namespace")), None)
 
 
 def under_a_newer_hash(survey: Survey, identity: Identity, change: Change) -> Found | None:
-    """A generated object is renamed by the very edit that reflects it. Only that case counts as the same object."""
+    """Returns the generated object that already has the change, and so another hash in its name."""
     for found in _under_other_hashes(survey, identity) if change.fields and not is_secret(change.obj) else ():
         says_it = all(same(value_at(found.declared.obj, field.path), field.new) for field in change.fields)
         if says_it and identity.name != found.declared.stem:
@@ -114,7 +114,7 @@ def under_a_newer_hash(survey: Survey, identity: Identity, change: Change) -> Fo
 
 
 def _under_other_hashes(survey: Survey, identity: Identity) -> Iterator[Found]:
-    """The generated objects that would be this one with another hash, or with none."""
+    """Yields the generated objects that would be this one with another hash, or with none."""
     for found in survey.of_kind(identity.kind):
         declared = found.declared
         if (
@@ -144,7 +144,7 @@ def _check_all_was_read(survey: Survey, identity: Identity, change: Change) -> N
 
 
 def _may_be_renamed(survey: Survey, identity: Identity) -> bool:
-    """Whether another namespace, prefix or suffix would make a declaration this object's."""
+    """Returns whether another namespace, prefix or suffix would make a declaration this object's."""
     kindred = (declared for _, declared in survey.of_kind(identity.kind))
     return any((declared.stem or declared.identity.name) in identity.name for declared in kindred)
 

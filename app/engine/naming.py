@@ -19,12 +19,12 @@ _EXPLAINED = re.compile(r"(?:\{\w+\}|[-_.])+")
 
 
 def namespace_of(identity: Identity) -> str:
-    """A Namespace is kept with the objects in it."""
+    """Returns the namespace that an object is filed under. A Namespace is kept with the objects in it."""
     return identity.name if identity.kind == "Namespace" else identity.namespace
 
 
 def words_for(identity: Identity) -> dict[str, list[str]]:
-    """The ways in which a path may spell each part of an identity, the commonest first."""
+    """Returns the ways in which a path may spell each part of an identity, the commonest first."""
     lower, kebab = identity.kind.lower(), re.sub(r"(?<=[a-z])(?=[A-Z])", "-", identity.kind).lower()
     spellings = {
         "name": [identity.name],
@@ -46,7 +46,7 @@ def stem_of(file: str) -> str:
 
 
 def plain_stem(identity: Identity) -> str:
-    """For want of a pattern."""
+    """Returns the name for a new file where the repo shows no pattern."""
     words = words_for(identity)
     return f"{words['name'][0]}-{words['kind'][0]}"
 

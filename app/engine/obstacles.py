@@ -56,7 +56,10 @@ def check_result(change: Change, declared: Declared, wanted: Obj, fields: Sequen
 
 
 def conflicts(change: Change, field: FieldChange, declared: Declared) -> bool:
-    """Whether the repo's value is neither the old nor the new one. With a placeholder in it, nobody can tell."""
+    """Returns whether the repo's value is neither the old nor the new one.
+
+    With a placeholder in it, nobody can tell.
+    """
     held = value_at(declared.obj, field.path)
     if held is ABSENT:  # most likely left to the server's default, which an item or a label never is
         is_entry = field.path[-2:-1] in (("labels",), ("annotations",), ("data",))
@@ -71,7 +74,10 @@ def conflicts(change: Change, field: FieldChange, declared: Declared) -> bool:
 
 
 def may_hide(declared: Declared, live: Obj) -> bool:
-    """By default SOPS encrypts every value, the name included. Only the keys are left to tell the object by."""
+    """Returns whether an encrypted declaration may be this object's.
+
+    By default SOPS encrypts every value, the name included. Only the keys are left to tell the object by.
+    """
     kind = declared.identity.kind
     if not declared.identity.name.startswith("ENC[") or not (kind.startswith("ENC[") or kind == live["kind"]):
         return False
@@ -79,7 +85,7 @@ def may_hide(declared: Declared, live: Obj) -> bool:
 
 
 def covers(live: Any, declared: Any, schema: Schema, path: FieldPath) -> bool:
-    """Whether `live` is what the server makes of `declared`: it adds defaults, and drops what is empty."""
+    """Returns whether `live` is what the server makes of `declared`: it adds defaults, and drops what is empty."""
     if isinstance(live, dict) and isinstance(declared, dict):
         return all(covers(live.get(key), value, schema, (*path, key)) for key, value in declared.items())
     if isinstance(live, list) and isinstance(declared, list) and len(live) == len(declared):
@@ -91,7 +97,7 @@ def covers(live: Any, declared: Any, schema: Schema, path: FieldPath) -> bool:
 
 
 def _passes_by_placeholders(held: Any, old: Any, new: Any) -> bool:
-    """`new` covers `held`. That shows nothing if a placeholder could stand for what the operator set or took away."""
+    """Returns whether `new` matches `held` only because a placeholder stands for what the operator set or took away."""
     if placeholders.texts_in(held) <= placeholders.texts_in(new):
         return True
     if all(isinstance(side, dict) for side in (held, old, new)):
@@ -105,7 +111,9 @@ def _passes_by_placeholders(held: Any, old: Any, new: Any) -> bool:
 
 
 def _is_half(path: FieldPath, held: Any, wanted: Any, live: Any) -> bool:
-    """Part of something that only the cluster has, or a blend of two alternatives, such as `value` and `valueFrom`."""
+    """Returns whether `wanted` is part of what only the cluster has, or a blend of alternatives such as `value` and
+    `valueFrom`.
+    """
     if not isinstance(wanted, dict) or not isinstance(live, dict):
         return False
     if not isinstance(held, dict):
@@ -115,19 +123,28 @@ def _is_half(path: FieldPath, held: Any, wanted: Any, live: Any) -> bool:
 
 
 def _lost_blanks(change: Change, wanted: Obj) -> Iterator[Inner]:
-    """Elsewhere null and `[]` are as good as nothing, but in a release's values they undo the chart's default."""
+    """Yields the paths of nulls and empty lists that the edit would lose.
+
+    Elsewhere null and `[]` are as good as nothing, but in a release's values they undo the chart's default.
+    """
     for top in _HELM_VALUES if change.before else ():
         before, after, written = (_blanks(value_at(obj, top), top) for obj in (change.before, change.after, wanted))
         yield from (path for path in before | after if before.get(path) != after.get(path) != written.get(path))
 
 
 def _blanks(values: Any, top: Inner) -> dict[Inner, str]:
-    """Helm merges no list, so what lies inside one undoes nothing."""
+    """Returns the nulls and empty lists among Helm values.
+
+    Helm merges no list, so what lies inside one undoes nothing.
+    """
     return {path: repr(value) for path, value in nodes(values, top) if value in (None, []) and path == keys_of(path)}
 
 
 def _holds_across_versions(change: Change, field: FieldChange, declared: Declared) -> bool:
-    """Without the other version's schema, only the declaration itself can show that the field is the same there."""
+    """Returns whether a field means the same in the declared API version.
+
+    Without the other version's schema, only the declaration itself can show that the field is the same there.
+    """
     if not _IN_EVERY_VERSION.isdisjoint(field.path[:2]):
         return True
     reached = field.path[: len(located(declared.obj, field.path))]

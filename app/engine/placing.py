@@ -49,7 +49,9 @@ def collecting_file(arrival: Arrival) -> str | None:
 
 
 def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, within: str = "") -> Place:
-    """The neighbours must be objects from manifests in scope, in folders that the new file may join.
+    """Returns the file for a new object, named and placed like its neighbours.
+
+    The neighbours must be objects from manifests in scope, in folders that the new file may join.
 
     The folder may be new, where the repo has one for each namespace, kind or app. It lies in `within`.
     """
@@ -69,7 +71,10 @@ def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, withi
 
 
 def free_path(used: Iterable[str], folder: str, stems: Iterable[str], fallback: str, suffix: str) -> str:
-    """With the first stem that is free, else a numbered one. Some file systems ignore case, so that is not enough."""
+    """Returns an unused path with the first free stem, else a numbered one.
+
+    Case is ignored, as some file systems do.
+    """
     lowered = {path.lower() for path in used}
     numbered = (f"{fallback}-{number}" for number in itertools.count(2))
     paths = (joined(folder, stem + suffix) for stem in itertools.chain(stems, [fallback], numbered))
@@ -82,7 +87,7 @@ def _label(obj: Obj, key: str) -> object:
 
 
 def _advised(workspace: Workspace, arrival: Arrival, ranked: Sequence[Declared]) -> Declared | None:
-    """Only where several folders are equally near, and only an answer that is one of the files offered."""
+    """Returns the neighbour that the model picks where several folders are equally near."""
     if workspace.tools.adviser is None:
         return None
     best = affinity(arrival.identity, arrival.obj, ranked[0])
@@ -94,7 +99,10 @@ def _advised(workspace: Workspace, arrival: Arrival, ranked: Sequence[Declared])
 
 
 def _nearest(arrival: Arrival, ranked: Sequence[Declared]) -> Declared:
-    """A folder that is kept for this kind alone beats a relative's folder that has none of the kind."""
+    """Returns the neighbour beside which a new object goes.
+
+    A folder that is kept for this kind alone beats a relative's folder that has none of the kind.
+    """
     kind, kinds = arrival.identity.kind, dict[str, list[str]]()
     for neighbour in ranked:
         kinds.setdefault(folder_of(neighbour.file), []).append(neighbour.identity.kind)
@@ -106,7 +114,7 @@ def _nearest(arrival: Arrival, ranked: Sequence[Declared]) -> Declared:
 
 
 def _folder(workspace: Workspace, arrival: Arrival, nearest: Declared) -> str:
-    """The nearest neighbour's, with each step that spells its namespace, kind or name spelt for the new object."""
+    """Returns the nearest neighbour's folder, with its namespace, kind or name replaced by the new object's."""
     steps = folder_of(nearest.file).split("/")
     own, new = naming.words_for(nearest.identity), naming.words_for(arrival.identity)
     related = affinity(arrival.identity, arrival.obj, nearest)
@@ -122,7 +130,9 @@ def _folder(workspace: Workspace, arrival: Arrival, nearest: Declared) -> str:
 
 
 def _is_habit(neighbours: Sequence[Declared], depth: int, part: str) -> bool:
-    """Whether at least two folders at this depth, and most of them, are named after that part of what they hold."""
+    """Returns whether at least two folders at this depth, and most of them, are named after that part of what they
+    hold.
+    """
     named: dict[str, bool] = {}
     for neighbour in neighbours:
         for step in neighbour.file.split("/")[:-1][depth : depth + 1]:

@@ -25,7 +25,7 @@ def dangling(survey: Survey, deleted: Sequence[Identity], goals: Iterable[Goal])
 
 
 def _remaining(survey: Survey, deleted: Sequence[Identity], goals: Iterable[Goal]) -> Iterator[Declared]:
-    """As the plan leaves them."""
+    """Yields the declarations as the plan leaves them."""
     wanted = {goal.identity: goal for goal in goals if goal.wanted}
     for _, declared in survey.objects:
         if goal := wanted.pop(declared.identity, None):

@@ -66,12 +66,14 @@ def reflect(
     places: Mapping[Identity, str] | None = None,
     with_offers: bool = False,
 ) -> Reflection:
-    """Never raises for what is in the repo. `edits` is empty unless all that had to be written was proved.
+    """Returns the proved edit that gives the repo these changes, or the reasons why there is none.
 
-    With `history`, the changes are taken to be of live objects, which the repo must explain.
-    `restore` holds files as they were before the commit that these changes revert. They are proved like any edit, and
-    get further edits only where a change would not hold otherwise. If that fails, they are left out.
-    `places` names the source that is to take a new object. `with_offers` fills in each row's `also` and `places`.
+    Never raises for what is in the repo. `edits` is empty unless all that had to be written was proved.
+
+    With `history`, the changes are taken to be of live objects, which the repo must explain. `restore` holds files as
+    they were before the commit that these changes revert. They are proved like any edit, and get further edits only
+    where a change would not hold otherwise. If that fails, they are left out. `places` names the source that is to take
+    a new object. `with_offers` fills in each row's `also` and `places`.
     """
     options = _Options(remove_overlay, history, restore, places or {}, with_offers)
     reflection = _reflect(tree, scope, changes, tools, options)
@@ -162,7 +164,10 @@ def _work_out(reflection: Reflection, repo: Survey, open_rows: list[tuple[Change
 
 
 def _pursue(search: Search, goals: dict[Goal, Row], restore: Edits | None) -> None:
-    """Deletions come last, so that a kustomization which also gains an object is not taken for empty."""
+    """Searches for the edits that reach the goals, and fills in their rows.
+
+    Deletions come last, so that a kustomization which also gains an object is not taken for empty.
+    """
     # A plan that changes no object only takes out an override that no longer makes a difference.
     only_restores = bool(restore) and not any(goal.change.fields or goal.change.verb != "update" for goal in goals)
     is_open = {goal: only_restores or bool(search.state.remaining[goal]) for goal in goals}

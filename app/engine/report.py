@@ -11,7 +11,7 @@ Say = Callable[[Message], str]
 
 
 def as_json(reflection: Reflection, say: Say) -> dict[str, Any]:
-    """The reflection object of `yeke reflect --json` and the API. `say` may be `app.engine.wording.say`."""
+    """Returns the reflection object of `yeke reflect --json` and the API. `say` may be `app.engine.wording.say`."""
     return {
         **_outcome(reflection.state, reflection.reason, say),
         "diff": reflection.diff,
@@ -22,7 +22,7 @@ def as_json(reflection: Reflection, say: Say) -> dict[str, Any]:
 
 
 def to_stored(reflection: Reflection) -> dict[str, Any]:
-    """Without the edits, which are not masked."""
+    """Returns a reflection as JSON for storage, without the edits, which are not masked."""
     stored = asdict(replace(reflection, edits={}, orders={}))
     return {key: value for key, value in stored.items() if key not in ("edits", "orders")}
 

@@ -12,7 +12,7 @@ from app.messages import Message, message
 
 
 def goal(before: Survey, restored: Survey, change: Change, identity: Identity) -> Goal | None:
-    """Return the goal that the object comes out as the restored files declare it, if only those declare it."""
+    """Returns the goal that the object comes out as the restored files declare it, if only those declare it."""
     found = restored.find(identity)
     if change.verb != "create" or len(found) != 1 or before.find(identity):
         return None
@@ -21,7 +21,7 @@ def goal(before: Survey, restored: Survey, change: Change, identity: Identity) -
 
 
 def _home(before: Survey, source: Source, file: str) -> Source:
-    """Return the source that is to render a restored file. One with a fixed list of files would not take it in."""
+    """Returns the source that is to render a restored file. One with a fixed list of files would not take it in."""
     known, stage = before.graph.sources.get(source.id), source.stages[0]
     has_fixed_files = isinstance(stage, Plain) and isinstance(stage.manifests, frozenset)
     if known is None or file in known.files or not has_fixed_files:
@@ -31,7 +31,7 @@ def _home(before: Survey, source: Source, file: str) -> Source:
 
 
 def notes(goal: Goal) -> list[Message]:
-    """Name the fields in which the object had drifted from its declaration. They stay out of the repo."""
+    """Names the fields in which the object had drifted from its declaration. They stay out of the repo."""
     created, schema = goal.change.obj, goal.change.schema
     drifted = [
         show_path(field.path)

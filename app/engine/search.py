@@ -38,7 +38,10 @@ class Search:
         self.state = self._prover.state(self.survey.workspace)
 
     def reach(self, goal: Goal) -> None:
-        """A new object goes to the first source that has a place for it. If none has, the likeliest says why."""
+        """Accepts candidates until the goal is reached, or raises `Failure`.
+
+        A new object goes to the first source that has a place for it. If none has, the likeliest says why.
+        """
         failures: list[Failure] = []
         for source in goal.sources:
             self.homes[goal] = source
@@ -144,7 +147,7 @@ def _parts(candidate: Candidate) -> Sequence[_Part]:
 
 
 def _as_mismatch(reason: Message) -> Message:
-    """A render that the edit broke is the edit's fault, not the source's."""
+    """Returns a failure as a `render_mismatch`, since a render that the edit broke is the edit's fault."""
     return (
         reason if reason.code in ("render_mismatch", "overridden_above") else reason.leading_to("render_mismatch.broke")
     )

@@ -32,7 +32,10 @@ def repo_of(search: Search) -> str:
 
 
 def _edited_for(search: Search, goal: Goal) -> set[str]:
-    """A goal without steps of its own was reached by a revert's old lines, or by the edit for another goal."""
+    """Returns the mounts of the repos that are edited for a goal.
+
+    A goal without steps of its own was reached by a revert's old lines, or by the edit for another goal.
+    """
     paths = [path for step in search.accepted.get(goal, ()) for path in step.edits]
     if not paths:
         files = {file for source in search.homes[goal].lineage for file in source.files}

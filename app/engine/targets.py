@@ -88,7 +88,10 @@ class TargetResolver:
         return Goal(change, identity, sources, manifest)
 
     def _counterparts(self, identity: Identity) -> list[Found]:
-        """Without entries, several declarations of one folder may each be this cluster's, and all count."""
+        """Returns the object's declarations, or raises `Failure` if they are ambiguous.
+
+        Without entries, several declarations of one folder may each be this cluster's, and all count.
+        """
         found = self.survey.find(identity)
         is_one_folder = len({(f.source.path, f.declared.file) for f in found}) == 1 and len(set(found)) == len(
             {f.source for f in found}
@@ -111,7 +114,7 @@ class TargetResolver:
         return [replace(f, new=as_typed(f.new), replaces=as_typed(f.replaces)) for f in change.fields]
 
     def _conflict(self, found: Found, changed: FieldChange) -> Message:
-        """One file or value may feed both this field and a Secret."""
+        """Returns the note on the repo's differing value. It is masked if it may also feed a Secret."""
         is_absent = value_at(found.declared.obj, changed.path) is ABSENT
         key = "conflicting_declaration.absent" if is_absent else "conflicting_declaration.value"
         (held,), render = self._held(found, [changed]), self.survey.render_of(found.source)
@@ -120,14 +123,17 @@ class TargetResolver:
         return message(key, object=found.declared.identity, field=show_path(changed.path), value=value)
 
     def _held(self, found: Found, fields: list[FieldChange]) -> list[Any]:
-        """The repo's values as they may be stored: masked, and None where absent."""
+        """Returns the repo's values as they may be stored: masked, and None where absent."""
         obj = masked(found.declared.obj) if wrapped_values(found.declared.obj) else found.declared.obj
         copied = self.survey.render_of(found.source).copied_secrets
         values = (value_at(obj, changed.path) for changed in fields)
         return [None if value is ABSENT else without_texts(value, copied) for value in values]
 
     def _created(self, change: Change, found: Found) -> list[FieldChange]:
-        """The declaration becomes the new object, but keeps what its source stamps on every object."""
+        """Returns the changes that turn a declaration into the new object.
+
+        What its source stamps on every object stays.
+        """
         declared = found.declared
         self.notes.append(message("conflicting_declaration.exists", object=declared.identity, file=declared.file))
         manifest = Goal(change, declared.identity, (), as_manifest(change.obj)).wanted_like(declared.obj)

@@ -105,6 +105,6 @@ class _WatchedBlobs(Mapping[str, Blob]):
 
 
 def _blob(content: bytes) -> Blob:
-    """With git's own id, so that what was learnt about an edit still counts once it is committed."""
+    """Returns a blob with git's own id, so that what was learnt about an edit still counts once it is committed."""
     digest = hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False)
     return Blob(digest.hexdigest(), len(content))

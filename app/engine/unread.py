@@ -12,10 +12,13 @@ _NAMED = 3  # of those that do not bear on the plan
 
 
 def notes(repo: Survey, changes: Sequence[tuple[Change, Identity]]) -> Iterator[Message]:
-    """A declared source that has no bearing is left out, since the binding's tree of sources shows it."""
+    """Yields notes on the files and sources that could not be read.
+
+    A declared source that has no bearing is left out, since the binding's tree of sources shows it.
+    """
 
     def names_a_change(file: str) -> bool:
-        """A reference to what is deleted need not name its kind."""
+        """Returns whether the file names a changed object. A reference to what is deleted need not name its kind."""
         words = ((identity.name, *([identity.kind] if change.after else [])) for change, identity in changes)
         return any(missing.mentions(repo.workspace, file, *names) for names in words)
 

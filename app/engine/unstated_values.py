@@ -47,7 +47,10 @@ def advised(repo: Survey, changes: Sequence[tuple[Change, Identity]]) -> tuple[S
 
 
 def _open(repo: Survey, found: Found | None) -> list[Source]:
-    """An object that no source renders may be one that only an environment's values switch on."""
+    """Returns the charts whose values are not settled.
+
+    An object that no source renders may be one that only an environment's values switch on.
+    """
     sources = found.source.lineage if found else repo.sources
     return [source for source in sources if source.values_beside and not source.excluded]
 

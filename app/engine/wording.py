@@ -16,5 +16,5 @@ WORDING: dict[str, str] = {
 
 
 def say(message: Message) -> str:
-    """In English."""
+    """Words a message in English."""
     return message.say(WORDING)

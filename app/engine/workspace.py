@@ -26,7 +26,7 @@ def folder_of(path: str) -> str:
 
 
 def joined(folder: str, path: str) -> str:
-    """Normalised, so the repo's top is "." and a way out of the repo starts with ".." or "/"."""
+    """Joins and normalises a path. The repo's top is ".", and a way out of the repo starts with ".." or "/"."""
     if (mount := mounts.of(folder)) == mounts.FIRST:
         return posixpath.normpath(posixpath.join(folder, path))
     own = posixpath.normpath(posixpath.join(mounts.inside(folder), path))
@@ -34,7 +34,10 @@ def joined(folder: str, path: str) -> str:
 
 
 def is_under(path: str, folder: str) -> bool:
-    """Every path lies under "", but only the first repo's under "."."""
+    """Returns whether a path lies at or under a folder.
+
+    Every path lies under "", but only the first repo's under ".".
+    """
     if folder == ".":
         return mounts.of(path) == mounts.FIRST
     return folder in ("", path) or path.startswith(folder + "/")
@@ -98,7 +101,7 @@ class Workspace:
         return repo
 
     def settings(self, folder: str) -> list[SourceSettings]:
-        """Those stated for exactly this folder, or else the defaults."""
+        """Returns the settings stated for exactly this folder, or else the defaults."""
         return [s for s in self.scope.sources if self.resolve(s.path) == folder] or [SourceSettings(folder)]
 
     def folder_settings(self, folder: str) -> SourceSettings:
@@ -119,7 +122,7 @@ class Workspace:
         return sorted({folder_of(path) for path in self.tree.blobs if path.rpartition("/")[2] in names})
 
     def resolve(self, path: str) -> str | None:
-        """The real path, whether or not it exists. None where it leaves the repo or its links loop."""
+        """Returns the real path, whether or not it exists. None where it leaves the repo or its links loop."""
         real: list[str] = []
         steps, links = path.split("/")[::-1], 0
         while steps and not path.startswith("/") and links <= _MAX_LINKS:
@@ -154,7 +157,7 @@ class Workspace:
         return self.tools.cache.get(("mentions", pattern.pattern, blob.id), look)
 
     def files_under(self, folder: str, _within: tuple[str, ...] = ()) -> dict[str, str]:
-        """At any depth: the path by which each file is seen -> its real path. A link to nowhere is left out."""
+        """Maps the path by which each file at any depth is seen to its real path. A link to nowhere is left out."""
         real = self.resolve(folder)
         if real is None or len(_within) > 3 or any(is_under(link, real) for link in _within):
             return {}
@@ -170,7 +173,7 @@ class Workspace:
         return found
 
     def read(self, path: str) -> bytes:
-        """This and the next two raise `Failure("unreadable_file…")`."""
+        """Returns a file's bytes. Like `text` and `documents`, it raises `Failure("unreadable_file…")`."""
         return self.tree.read(self._real_file(path))
 
     def text(self, path: str) -> str:
@@ -180,7 +183,7 @@ class Workspace:
             raise Failure("unreadable_file", file=path, line=error.line, problem=error.problem) from None
 
     def documents(self, path: str) -> list[Any]:
-        """Shared with later plans: copy before changing."""
+        """Returns a file's parsed documents. They are shared with later plans, so copy before changing."""
         blob = self.tree.blobs[self._real_file(path)]
         return self.tools.cache.get(("documents", path, blob.id), lambda: parsed(self.text(path), path), blob.size)
 
@@ -240,7 +243,7 @@ class Workspace:
         return version
 
     def printed(self, text: str, file: str) -> list[Any]:
-        """The documents in one piece of a renderer's output. Most pieces are the same in every render."""
+        """Returns the documents in one piece of a renderer's output. Most pieces are the same in every render."""
         return self.tools.cache.get(("printed", file, text), lambda: parsed(text, file), len(text))
 
     def _real_file(self, path: str) -> str:

@@ -87,7 +87,7 @@ class Comparison:
         ]
 
     def _is_due(self, goal: Goal, now: Declared, change: FieldChange) -> bool:
-        """What was asked for must come out. Only a random checksum that came along with another field need not."""
+        """Returns whether a difference was asked for. A random checksum that came along with another field was not."""
         came_along = len(goal.asked) > 1 and side_effects.of_field(now.identity, change, stamps=False)
         return goal.asks_for(change.path) and not (
             came_along and self.survey.is_volatile(Found(self.source, now), change.path)
@@ -125,7 +125,7 @@ class Comparison:
         return False
 
     def _differences(self, now: Declared, expected: Obj, schema: Schema) -> list[FieldChange]:
-        """Without those of references that the build rewrote only as long as their target was there."""
+        """Returns the differences, without references that the build rewrote only as long as their target was there."""
         found = list(differences(now.obj, expected, schema))
         if not found or not self._aliases:
             return found
@@ -142,7 +142,10 @@ class Comparison:
 
 
 def _check_nulls(was: Declared, now: Declared, source: Source) -> None:
-    """The API server reads `limits: {memory: null}` as 0. Helm lets such a null through unless it removes a default."""
+    """Raises `Failure` if the edit adds a null that the server reads as zero.
+
+    The API server reads `limits: {memory: null}` as 0. Helm lets such a null through unless it removes a default.
+    """
     if not is_custom(now.identity.group) and (nulls := zeroing_nulls(now.obj) - zeroing_nulls(was.obj)):
         raise Failure("render_mismatch.null", field=show_path(min(nulls)), object=now.identity, source=source)
 
@@ -159,5 +162,5 @@ def _renamed(identity: Identity, renames: Mapping[Identity, str]) -> Identity:
 
 
 def _identical(a: Obj, b: Obj) -> bool:
-    """A short cut. `==` alone takes `true` for 1."""
+    """Returns whether two objects are exactly alike. `==` alone takes `true` for 1."""
     return a is b or repr(a) == repr(b)

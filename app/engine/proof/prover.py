@@ -66,7 +66,10 @@ class Prover:
         return state
 
     def step(self, earlier: ProofState, goal: Goal, edits: Edits) -> ProofState:
-        """The edits must settle part of `goal`, and leave what is still open of any goal as it was."""
+        """Proves further edits, and returns the new state.
+
+        The edits must settle part of `goal`, and leave what is still open of any goal as it was.
+        """
         for path, content in edits.items():
             real = folder_of(path) if content is None else path  # a link may go, but is never written over
             if earlier.workspace.resolve(real) != real or not earlier.workspace.in_scope(path):
@@ -81,7 +84,10 @@ class Prover:
         return later
 
     def _compared(self, source: Source, render: Render, goals: list[Goal]) -> Comparison:
-        """A plan of many changes meets the same render at every step."""
+        """Returns the comparison of a source's render.
+
+        It is reused, since a plan meets the same render at every step.
+        """
         last = self._comparisons.get(source)
         if last is None or last.after is not render or last.goals != goals:
             last = Comparison(self.survey, source, render, goals, self._inputs(), self.strays)

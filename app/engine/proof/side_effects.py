@@ -14,14 +14,14 @@ _NAME = re.compile(r"\w(?:[\w.-]*\w)?")
 
 
 def renames(before: Render, after: Render) -> dict[Identity, str]:
-    """The new names of generated objects whose hash has changed."""
+    """Returns the new names of generated objects whose hash has changed."""
     now = {new.identity._replace(name=new.stem): new.identity.name for new in after.objects if new.stem}
     names = {old.identity: now.get(old.identity._replace(name=old.stem)) for old in before.objects if old.stem}
     return {identity: name for identity, name in names.items() if name and name != identity.name}
 
 
 def names_in(namespace: str, before: Render, renames: Mapping[Identity, str]) -> dict[str, str]:
-    """Old name -> new name, for the references in one namespace. Its own generated objects come before namesakes."""
+    """Maps old names to new ones for the references in one namespace, whose own objects come before namesakes."""
     own = (old.identity for old in before.objects if old.stem and old.identity.namespace == namespace)
     names = {identity.name: renames.get(identity, identity.name) for identity in (*renames, *own)} if renames else {}
     return {old: new for old, new in names.items() if old != new}
@@ -40,7 +40,8 @@ def renamed(value: Any, names: Mapping[str, str]) -> Any:
 
 
 def unlinked(value: Any, aliases: Mapping[str, str]) -> Any:
-    """With each reference to a deleted object in one spelling, whether or not the build has rewritten it."""
+    """Returns the value with each reference to a deleted object in one spelling, whether or not the build rewrote it.
+    """
     if isinstance(value, dict):
         is_reference = isinstance(value.get("name"), str) and value["name"] in aliases
         return {key: unlinked(child, aliases) for key, child in value.items() if key != "namespace" or not is_reference}
@@ -50,7 +51,10 @@ def unlinked(value: Any, aliases: Mapping[str, str]) -> Any:
 
 
 def of_field(identity: Identity, change: FieldChange, stamps: bool) -> Message | None:
-    """`change` leads from what was rendered to what was expected. `stamps` lets a new object gain metadata."""
+    """Returns the note for a difference that is a permitted side effect, or None.
+
+    `change` leads from what was rendered to what was expected. `stamps` lets a new object gain metadata.
+    """
     if not is_label_or_annotation(change.path):
         return None
     part, key = change.path[-2:]

@@ -28,7 +28,10 @@ _VARIABLE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
 
 
 def application_set(declaration: Declaration) -> Iterator[Source]:
-    """Its Applications are made by a controller, so they are followed but are nobody's counterpart."""
+    """Yields the source of an ApplicationSet.
+
+    Its Applications are made by a controller, so they are followed but are nobody's counterpart.
+    """
     stage = ApplicationSet(declaration.spec, declaration.parent.entry or Entry("."))
     namespace = declaration.identity.namespace
     yield declaration.source([stage], None, namespace=namespace, deploys=False, watches="")

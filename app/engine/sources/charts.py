@@ -78,7 +78,10 @@ def _looks_like_values(name: str) -> bool:
 
 
 def _stated(workspace: Workspace) -> Iterator[tuple[str, SourceSettings]]:
-    """The chart may lie outside the scope, if values for it lie inside."""
+    """Yields the charts that an admin has stated, each with its settings.
+
+    The chart may lie outside the scope, if values for it lie inside.
+    """
     for settings in workspace.scope.sources:
         folder = workspace.resolve(settings.path)
         if folder and (settings.chart or pipelines.has_chart(workspace, folder)):

@@ -19,7 +19,10 @@ def _admit(workspace: Workspace, source: Source) -> list[Source]:
 
 
 def _renders_now(workspace: Workspace, source: Source) -> bool:
-    """Another cluster's source is rendered only to prove that an edit leaves it alone."""
+    """Returns whether a source is rendered during discovery.
+
+    Another cluster's source is rendered only to prove that an edit leaves it alone.
+    """
     is_at_the_hub = source.destination in ("", addresses.IN_CLUSTER_NAME)
     return source.deploys or (is_at_the_hub and may_point_at_folders(workspace, source))
 

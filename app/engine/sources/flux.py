@@ -86,7 +86,10 @@ def helm_release(declaration: Declaration) -> Iterator[Source]:
 
 
 def _destination(declaration: Declaration, namespace: str | None) -> dict[str, Any]:
-    """A declaration with a kubeconfig deploys to another cluster, which an entry can name by that Secret."""
+    """Returns the namespace and the cluster that a declaration deploys to.
+
+    A declaration with a kubeconfig deploys to another cluster, which an entry can name by that Secret.
+    """
     kubeconfig, entry = declaration.spec["kubeConfig"], declaration.parent.entry
     name = (kubeconfig["secretRef"]["name"] or kubeconfig["configMapRef"]["name"]).text
     if not name:
@@ -101,7 +104,10 @@ def _referred(declaration: Declaration, reference: Field, namespace: str) -> Fie
 
 
 def _checkout(declaration: Declaration, reference: Field, namespace: str) -> _Checkout:
-    """A GitRepository that the repo does not declare is the one that Flux was installed with: the entry's repo."""
+    """Returns the repo and revision that a `sourceRef` leads to.
+
+    A GitRepository that the repo does not declare is the one that Flux was installed with: the entry's repo.
+    """
     kind = reference["kind"].text
     if kind == "ExternalArtifact":
         return _generated_artifact(declaration, reference["name"].text, reference["namespace"].text or namespace)
@@ -151,7 +157,10 @@ def _options(spec: Field, **others: Any) -> Options:
 
 
 def _substitution(declaration: Declaration) -> Iterator[Stage]:
-    """A Secret's values are never read. Its keys are, where the repo has it, since SOPS leaves those legible."""
+    """Yields the stage for `postBuild` substitution, if there is any.
+
+    A Secret's values are never read. Its keys are, where the repo has it, since SOPS leaves those legible.
+    """
     settings, variables, has_unknown = declaration.spec["postBuild"], dict[str, Variable](), False
     for reference in settings["substituteFrom"]:
         holder = _holder(declaration, reference)
@@ -240,7 +249,10 @@ def _values(declaration: Declaration) -> Iterator[Layer]:
 
 
 def _at_path(path: str, held: Field | None, holder: str) -> Parameter:
-    """What only the cluster knows becomes a placeholder, which is neither drift nor ever written over."""
+    """Returns the parameter for a `valuesFrom` entry with a `targetPath`.
+
+    What only the cluster knows becomes a placeholder, which is neither drift nor ever written over.
+    """
     if held is None:
         return Parameter(path, f"${{{holder.replace(' ', '-')}}}", None, "set-string", writable=False)
     is_quoted = len(held.text) > 1 and held.text[0] == held.text[-1] and held.text[0] in "'\""

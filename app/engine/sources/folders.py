@@ -25,7 +25,10 @@ def discover(workspace: Workspace, claimed: Set[str]) -> Discovered:
 
 
 def _folders(workspace: Workspace, claimed: Set[str]) -> list[tuple[SourceSettings, list[str]]]:
-    """A file that links lead to counts once, unless the links' folders have other settings than its own."""
+    """Returns the plain folders, each with its files.
+
+    A file that links lead to counts once, unless the links' folders have other settings than its own.
+    """
     settings = cache(workspace.folder_settings)
     counted: dict[tuple[str, str | None, bool], str] = {}
     for seen, real in (file for top in workspace.tops.values() for file in workspace.files_under(top).items()):

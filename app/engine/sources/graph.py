@@ -98,7 +98,10 @@ class Graph:
     def of(
         cls, workspace: Workspace, starts: Sequence[Source], rules: Rules, earlier: "Graph | None" = None
     ) -> "Graph":
-        """Raises `Failure("limit…")` for too many sources. All else that goes wrong is one source's failure."""
+        """Renders the starts and all that they declare.
+
+        Raises `Failure("limit…")` for too many sources. All else that goes wrong is one source's failure.
+        """
         graph = cls(workspace, starts, rules)
         changed = {path for path, _ in earlier.workspace.tree.key ^ workspace.tree.key} if earlier else set()
         moved = earlier._moved(workspace, changed) if earlier else set()
@@ -347,7 +350,10 @@ def _is_affected(source: Source, changed: Set[str], moved: Set[str]) -> bool:
 
 
 def _is_declared_by(source: Source, declared: Declared) -> bool:
-    """A start may put the declaration into another default namespace than the source that manages it."""
+    """Returns whether this object is the source's declaration.
+
+    A start may put the declaration into another default namespace than the source that manages it.
+    """
     if source.declaration is None:
         return False
     own, other = source.declaration.identity, declared.identity

@@ -27,7 +27,10 @@ def discover(workspace: Workspace) -> Discovered:
 
 
 def graph_of(workspace: Workspace, earlier: Graph | None, declared: Sequence[Source]) -> Graph:
-    """`declared` are the deployments anywhere in the repo. Each takes the place of the folders that it reads."""
+    """Returns the graph of a binding without entries.
+
+    `declared` are the deployments anywhere in the repo. Each takes the place of the folders that it reads.
+    """
     counted = _for_this_namespace(workspace, [one for source in declared for one in _admit(workspace, source)])
     from_outside = [source for source in counted if source.declaration and not source.declaration.in_scope]
     found = (rest for source in discover(workspace).sources if (rest := _not_deployed_by(workspace, counted, source)))

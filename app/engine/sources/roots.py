@@ -59,7 +59,10 @@ def _parents(workspace: Workspace, graph: Graph) -> list[Reads]:
 
 
 def _chain(workspace: Workspace, graph: Graph, folder: str) -> tuple[Parent, ...]:
-    """Kustomize lets no folder include one that it lies in, so each step leads further up."""
+    """Returns the kustomizations above the scope that include the folder, the nearest first.
+
+    Kustomize lets no folder include one that it lies in, so each step leads further up.
+    """
     higher = [f for f in graph.includers.get(folder, ()) if is_parent(workspace, f) and _depth(f) < _depth(folder)]
     higher = [parent for parent in higher if graph.reads[parent].is_readable]
     if not higher:
@@ -73,14 +76,17 @@ def _depth(folder: str) -> int:
 
 
 def _governed(workspace: Workspace, graph: Graph) -> Iterator[str]:
-    """What lies under a kustomization is deployed only if that lists it, so it is no plain manifest."""
+    """Yields the files under the scope's kustomizations.
+
+    What lies under a kustomization is deployed only if that lists it, so it is no plain manifest.
+    """
     for folder in graph.reads:
         if workspace.in_scope(folder) and (folder == workspace.top_of(folder) or folder_of(folder) not in graph.reads):
             yield from workspace.files_under(folder)
 
 
 def _unused(workspace: Workspace, graph: Graph) -> Iterator[str]:
-    """The manifests of components that no kustomization includes."""
+    """Yields the manifests of components that no kustomization includes."""
     for folder, reads in graph.reads.items():
         is_listed = reads.is_component and workspace.in_scope(folder)
         if is_listed and all(graph.reads[user].is_component for user in graph.above(folder)):
@@ -99,5 +105,8 @@ def _unreadable(workspace: Workspace, files: Set[str]) -> Iterator[Message]:
 
 
 def _is_readable(workspace: Workspace, file: str) -> bool:
-    """Cached on its own, so that a new commit does not need every parse to be still in memory."""
+    """Parses a file, or raises `Failure`.
+
+    Cached on its own, so that a new commit does not need every parse to be still in memory.
+    """
     return workspace.documents(file) is not None

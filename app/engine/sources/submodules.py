@@ -23,7 +23,10 @@ def _listed(workspace: Workspace, mount: str) -> list[str]:
 
 
 def _is_under_a_kustomization(workspace: Workspace, path: str) -> bool:
-    """There it counts only if the build reads it, and then the build fails."""
+    """Returns whether a path lies under a kustomization.
+
+    There it counts only if the build reads it, and then the build fails.
+    """
     while path != workspace.top_of(path) and workspace.in_scope(path := folder_of(path)):
         if any(joined(path, name) in workspace.tree.blobs for name in KUSTOMIZATION_NAMES):
             return True

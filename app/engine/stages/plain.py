@@ -105,7 +105,10 @@ class Plain(Stage):
 
 
 def holds_objects(workspace: Workspace, file: str) -> bool:
-    """Raises `Failure` for a file that cannot be read. Lock files and dashboards are not worth parsing, or a note."""
+    """Returns whether a file holds Kubernetes objects.
+
+    Raises `Failure` for a file that cannot be read. Lock files and dashboards are not worth parsing, or a note.
+    """
 
     def look() -> bool:
         is_other_json = file.lower().endswith(".json") and not workspace.mentions(file, _MANIFEST_KEY)
@@ -126,7 +129,7 @@ def _declared_in(workspace: Workspace, source: Source, file: str) -> Iterator[De
 
 
 def _remove_dead_links(draft: Draft) -> None:
-    """kubectl stops at a link to a file that is gone."""
+    """Removes the links to removed files, at which kubectl would stop."""
     gone = {path for path, content in draft.edits.items() if content is None}
     links = draft.workspace.links if gone else {}
     draft.edits |= {link: None for link, target in links.items() if target in gone and draft.workspace.in_scope(link)}

@@ -71,7 +71,7 @@ class Generators:
         ]
 
     def _clusters(self, settings: Field, _outer: Parameters) -> list[Generated]:
-        """Only the bound cluster is known. A selector needs its labels."""
+        """Returns what the cluster generator gives. Only the bound cluster is known. A selector needs its labels."""
         entry, selector = self.entry, settings["selector"]
         if entry.labels is None and (selector["matchLabels"] or selector["matchExpressions"]):
             raise Failure("render_failed.set_labels")

@@ -29,7 +29,7 @@ class ApplicationSet(Stage):
     entry: Entry
 
     def render(self, workspace: Workspace, source: Source, earlier: Render, attempt: int) -> Render:
-        """Each Application's detail is the inputs that its parameters come from."""
+        """Renders the set's Applications. Each Application's detail is the inputs that its parameters come from."""
         options = [option.text for option in self.spec["goTemplateOptions"]]
         templating = Templating(workspace, bool(self.spec["goTemplate"]), "missingkey=error" in options)
         generators, objects = Generators(workspace, templating, self.entry), []
@@ -59,7 +59,10 @@ class ApplicationSet(Stage):
             yield Candidate(draft.edits, [message("input.set_parameter", file=where.place)], requests=requests)
 
     def files(self, workspace: Workspace) -> Set[str]:
-        """A pattern that a parameter completes counts for all that it could match."""
+        """Returns the files that its git generators read.
+
+        A pattern that a parameter completes counts for all that it could match.
+        """
         gits = (
             Field(_with_wildcards(git), self.spec.place) for path, git in nodes(self.spec.value) if path[-1] == "git"
         )

@@ -46,7 +46,10 @@ class Templating:
         return [_with_texts(template, dict(zip(texts, result, strict=True))) for result in results]
 
     def _by_helm(self, texts: list[str], sets: Sequence[Parameters]) -> list[list[str]]:
-        """One run serves all. Each text is a named template, so that its dot is the parameters and nothing else."""
+        """Evaluates Go templates with helm, for each set of parameters.
+
+        One run serves all. Each text is a named template, so that its dot is the parameters and nothing else.
+        """
         from base64 import b64decode
 
         named = "".join(f'{{{{ define "text-{n}" }}}}{_for_helm(text)}{{{{ end }}}}' for n, text in enumerate(texts))

@@ -69,7 +69,7 @@ class Attempt:
         return Clues(*known, self.declared.obj, task.wanted, task.fields)
 
     def _conditions(self, prefix: tuple[str | int, ...]) -> Iterator[Guess]:
-        """A subchart's one object goes with the subchart."""
+        """Yields the guesses that switch a subchart off, which removes its one object."""
         for parent in (member for member in self.release.members if prefix and member.prefix == prefix[:-1]):
             for use in dependencies_in(parent.chart.metadata):
                 if (use.get("alias") or use.get("name")) == prefix[-1] and use.get("condition"):
@@ -95,7 +95,7 @@ class Attempt:
                 self.reasons.append(obstacle.message)
 
     def _check_placeholders(self, guess: Guess) -> None:
-        """A value may hold one that the render does not show, as a switch does."""
+        """Raises `Failure` if a guess would overwrite a placeholder, even one that the render does not show."""
         for path, new in (setting for part in guess.parts for setting in part):
             held, kept = (repr(side) for side in (value_at(self.release.values, path), [new, self.task.change.before]))
             if any(placeholder not in kept for placeholder in PLACEHOLDER.findall(held)):
@@ -115,7 +115,9 @@ class Attempt:
         return self._settles_a_field(now)
 
     def _distortions(self, guess: Guess, now: Declared) -> list[Message]:
-        """The value is the field's, but the template spoils it, as when it leaves out the quotes around "on"."""
+        """Returns a reason for each field whose value the template spoils, as when it leaves out the quotes around
+        "on".
+        """
         given = [setting.value for part in guess.parts for setting in part]
         return [
             self._driving(guess, message("render_mismatch.field", object=now.identity, field=show_path(asked.path)))

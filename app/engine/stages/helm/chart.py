@@ -65,7 +65,10 @@ class Chart:
 
     @cached_property
     def children(self) -> dict[str, "Chart"]:
-        """By the name under which each gets its values. One chart may be there several times, under aliases."""
+        """The subcharts, by the name under which each gets its values.
+
+        One may be there several times, under aliases.
+        """
         children: dict[str, Chart] = {}
         for chart in self.subcharts:
             uses = [use for use in dependencies_in(self.metadata) if use.get("name") == chart.name]
@@ -87,7 +90,7 @@ class Chart:
         return outside_references(self.files.get("values.schema.json", b""))
 
     def laid_out(self, at: str) -> dict[str, bytes]:
-        """For helm, in the folder or the archive `at`."""
+        """Returns the chart's files for helm, in the folder or the archive `at`."""
         if self.archive:
             return {f"{at}.tgz": self.archive}
         files = {f"{at}/{name}": content for name, content in self.files.items()}

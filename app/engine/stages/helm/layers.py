@@ -91,7 +91,7 @@ class FileLayer(Layer):
         return super().over(release, merged(below, self.earlier(release.workspace)))
 
     def given(self, release: "Release", name: str) -> tuple[str, bytes]:
-        """Helm gets a whole file as it is."""
+        """Returns helm's flag for this layer, and the file's content. A whole file is passed as it is."""
         held = self._held(workspace := release.workspace)
         if not self.inner and workspace.is_file(self.file):
             return f"--values={name}", workspace.read(self.file)
@@ -291,7 +291,7 @@ def _in_its_form(held: Any, values: Values, file: str) -> Any:
 
 
 def _path_in(data: Any, steps: list[str]) -> Path:
-    """A key may itself hold dots, as in `data.values.yaml`."""
+    """Returns the path that dotted steps mean in this data. A key may itself hold dots, as in `data.values.yaml`."""
     if not steps:
         return ()
     if isinstance(data, list) and steps[0].isdecimal():

@@ -19,7 +19,10 @@ _LOCAL = "file://"
 
 
 def files_of(workspace: Workspace, folder: str, only_needed: bool = False) -> dict[str, str]:
-    """Path in the chart -> real path. Other files, such as another release's values, count only if it can read them."""
+    """Maps each path in the chart to its real path.
+
+    Other files, such as another release's values, count only if it can read them.
+    """
     start = 0 if folder == "." else len(folder) + 1
     files = {seen[start:]: real for seen, real in workspace.files_under(folder).items()}
     files = {name: real for name, real in files.items() if workspace.tree.blobs[real].size <= MAX_FILE_BYTES}
@@ -28,7 +31,7 @@ def files_of(workspace: Workspace, folder: str, only_needed: bool = False) -> di
 
 
 def local_dependencies(workspace: Workspace, folder: str, within: tuple[str, ...] = ()) -> Iterator[str]:
-    """The real folders of `file://` dependencies, at any depth."""
+    """Yields the real folders of `file://` dependencies, at any depth."""
     for name in ("Chart.yaml", "requirements.yaml"):
         for dependency in dependencies_in(metadata_at(workspace, folder, name)):
             if (found := _local_folder(workspace, folder, dependency)) and found not in (folder, *within):
@@ -37,7 +40,7 @@ def local_dependencies(workspace: Workspace, folder: str, within: tuple[str, ...
 
 
 def metadata_at(workspace: Workspace, folder: str, name: str = "Chart.yaml") -> dict[str, Any]:
-    """Empty if it cannot be read, which the render then reports."""
+    """Returns a chart's metadata. It is empty if it cannot be read, which the render then reports."""
     try:
         return next((data for data in workspace.documents(joined(folder, name)) if isinstance(data, dict)), {})
     except Failure:
@@ -62,7 +65,10 @@ def chart_in(workspace: Workspace, folder: str, files: Mapping[str, str], within
 
 
 def remote_chart(workspace: Workspace, wanted: RemoteChart) -> Chart:
-    """The fetcher is asked every time, so that only one who may read the repository gets its chart."""
+    """Fetches and unpacks a chart.
+
+    The fetcher is asked every time, so that only one who may read the repository gets its chart.
+    """
     if not workspace.scope.allow_network or workspace.tools.fetch_chart is None:
         raise Failure("remote_input.chart", chart=wanted.name, repository=wanted.repository)
     is_exact = bool(_EXACT_VERSION.fullmatch(wanted.version))

@@ -27,7 +27,7 @@ class Templates:
 
     @cached_property
     def texts(self) -> dict[str, str]:
-        """By helm's name for them."""
+        """The templates' texts, by helm's name for them."""
         return {
             f"{member.label}/{name}": member.chart.text(name)
             for member in members_of(self.chart)

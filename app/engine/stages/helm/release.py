@@ -107,12 +107,18 @@ class Release:
         return next((member for member in self.members if template.startswith(member.label + "/")), self.members[-1])
 
     def _is_defaults(self, number: int) -> bool:
-        """Helm drops a null only where it overrides the chart's own values, so those go in as such."""
+        """Returns whether a layer is the chart's own values.
+
+        Helm drops a null only where it overrides the chart's own values, so those go in as such.
+        """
         layer = self.stage.layers[number]
         return isinstance(layer, FileLayer) and layer.is_charts_own
 
     def _flags(self) -> Iterator[str]:
-        """The stage's own come last, since a declaration may state another version of Kubernetes."""
+        """Yields helm's flags.
+
+        The stage's own come last, since a declaration may state another version of Kubernetes.
+        """
         yield f"--namespace={self.namespace}"
         if cluster := self.workspace.scope.capabilities:
             # As Argo CD does: with a vendor's suffix, the version would count as a pre-release in every comparison.
@@ -122,7 +128,7 @@ class Release:
         yield from self.stage.flags
 
     def _declared(self, template: str, text: str) -> Iterator[Declared]:
-        """Each one's detail is helm's name for its template."""
+        """Yields the objects that one template printed. Each one's detail is helm's name for its template."""
         member, handed_over = self.member_of(template), self.stage.hands_over_as
         file = joined(member.chart.folder, template.removeprefix(member.label + "/"))
         for document in self.workspace.printed(text, file):
@@ -131,7 +137,7 @@ class Release:
                     yield self.source.declare(self.workspace, obj, file, detail=template, handed_over_as=handed_over)
 
     def _needs_network(self) -> bool:
-        """For a schema that refers to another. Raises `Failure` unless that may be read."""
+        """Returns whether a schema refers to a remote one. Raises `Failure` unless that may be read."""
         addresses = [address for member in self.members for address in member.chart.schema_references]
         for address in addresses:
             if not address.startswith(("http:", "https:")):
@@ -142,13 +148,16 @@ class Release:
 
 
 def parts_of(output: str) -> list[tuple[str, str]]:
-    """Each template's name with what it printed."""
+    """Returns each template's name with what it printed."""
     parts = _SOURCE_LINE.split(output)[1:]
     return list(zip(parts[::2], parts[1::2], strict=True))
 
 
 def _later(template: bytes) -> bytes:
-    """Two renders may fall into one second, and what tells the time would then seem to be stable."""
+    """Returns the template with `now` moved to a later time.
+
+    Two renders may fall into one second, and what tells the time would then seem to be stable.
+    """
 
     def shifted(action: re.Match[str]) -> str:
         return TOKEN.sub(

@@ -9,7 +9,7 @@ _BASE = "file:///values.schema.json"  # helm's name for it
 
 
 def outside_references(schema: bytes) -> list[str]:
-    """None for a schema that is not JSON, which helm reports."""
+    """Returns the addresses that a schema refers to. There are none if it is not JSON, which helm reports."""
     try:
         texts = [(path, value) for path, value in nodes(json.loads(schema)) if isinstance(value, str)]
         base = urljoin(_BASE, next((value for path, value in texts if path == ("$id",)), ""))

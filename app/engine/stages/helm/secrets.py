@@ -28,13 +28,14 @@ _QUOTED_WORD = re.compile(r"\\[nrt]|\w+")
 
 
 def feeding_now(release: Release) -> list[Path]:
-    """Those that a Secret prints with today's switches, be it a hook's."""
+    """Returns the paths of the values that a Secret, or a hook's Secret, prints with today's switches."""
     paths = (path for piece in _holes(release) if piece.is_printed is not False for path in piece.paths)
     return list(filter(_is_certain, paths))
 
 
 def to_hide(release: Release, render: Render | None = None) -> list[Path]:
-    """Also those of a Secret that is switched off, and those that merely turn up in a rendered one."""
+    """Returns the paths of the values to mask: those that may feed a Secret, and those that turn up in a rendered one.
+    """
     held = "\n".join(render.copied_secrets if render else ())
     paths = [path for piece in _holes(release) for path in piece.paths]
     paths = [path for path in paths if _is_certain(path) or is_scalar(value_at(release.values, path))]
@@ -77,13 +78,16 @@ def _occurrences(text: str, values: dict[str, Any], hidden: list[Path]) -> Itera
 
 
 def _keys_of(release: Release, paths: list[Path]) -> set[str]:
-    """The names of these values, and of all that lie below them."""
+    """Returns the names of these values, and of all that lie below them."""
     below = (inner for path in paths for inner, _ in nodes(value_at(release.values, path)))
     return {str(path[-1]) for path in (*paths, *below) if path}
 
 
 def without_secrets(reason: Message, release: Release) -> Message:
-    """Helm quotes values in some of its errors: whole, in part, escaped or encoded. So each word goes on its own."""
+    """Returns helm's error with secret values masked.
+
+    Helm quotes values in some of its errors: whole, in part, escaped or encoded. So each word goes on its own.
+    """
     if reason.key != "render_failed.program":
         return reason
     try:

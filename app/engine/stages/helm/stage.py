@@ -64,7 +64,7 @@ class Helm(Stage):
         return filter(None, map(place_of, self.layers))
 
     def might_declare(self, workspace: Workspace, source: Source, identity: Identity) -> bool:
-        """A chart can put an object into any namespace, whichever its release is in."""
+        """Returns True, since a chart can put an object into any namespace."""
         return True
 
     def deciding_files(self, workspace: Workspace, render: Render, declared: Declared) -> Iterable[str]:

@@ -25,12 +25,12 @@ def is_scalar(value: Any) -> bool:
 
 
 def text_of(value: Any) -> str:
-    """As a template prints a scalar. Empty for anything else."""
+    """Returns a scalar as a template prints it, and an empty text for anything else."""
     return str(value).lower() if isinstance(value, bool) else str(value) if is_scalar(value) else ""
 
 
 def overlaps(a: Path, b: Path) -> bool:
-    """Whether one path lies at or under the other."""
+    """Returns whether one path lies at or under the other."""
     return a[: len(b)] == b[: len(a)]
 
 
@@ -63,7 +63,7 @@ def _with(holder: Any, path: Path, value: Any) -> Any:
 
 
 def overriding(own: Any, below: Any, now: Any, wanted: Any) -> Any:
-    """What the layer `own` must become for the values to go from `now` to `wanted`.
+    """Returns what the layer `own` must become for the values to go from `now` to `wanted`.
 
     A list is taken over whole, since Helm merges none, and only a null removes what a lower layer sets.
     """

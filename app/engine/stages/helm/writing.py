@@ -125,7 +125,10 @@ def _why_not(release: Release, deciding: Layer | None, setting: Setting) -> Mess
 
 
 def _check_no_secret(release: Release, layer: Layer, setting: Setting) -> None:
-    """A list is copied whole into a layer that does not have it yet."""
+    """Raises `Failure` if the edit would write a value that feeds a Secret.
+
+    A list is copied whole into a layer that does not have it yet.
+    """
     written = _up_to_a_list(setting.path)
     is_copied = value_at(layer.own(release), written) is ABSENT
     if any(overlaps(written if is_copied else setting.path, path) for path in secrets.feeding_now(release)):

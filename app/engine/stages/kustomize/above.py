@@ -58,7 +58,7 @@ def _setter(trace: Trace, obj: Obj, field: FieldChange, steps: list[Step]) -> St
 
 
 def _loses_its_place(step: Step, obj: Obj, field: FieldChange) -> bool:
-    """Whether an operation counts on a position that another item takes, once an earlier one goes or comes."""
+    """Returns whether an operation counts on a position that another item takes, once an earlier one goes or comes."""
     for part in paths.parts(field) if step.is_json_patch else ():
         moved = (*part.path[:-1], part.followers[0]) if part.followers else part.path
         *holder, first = located(obj, moved) or ("",)
@@ -76,7 +76,7 @@ def _changes_content(step: Step, trace: Trace) -> bool:
 
 
 def _needs(step: Step, trace: Trace) -> bool:
-    """Whether the parent's build fails without the object."""
+    """Returns whether the parent's build fails without the object."""
     if step.kind == "replacement":
         return all(names_one(target.field("select")) for target in targets_for(step, trace))
     return step.kind in ("replicas", "generator", "var") or (step.kind == "patch" and not step.target)

@@ -44,7 +44,7 @@ class Build:
 
 
 def build_of(workspace: Workspace, root: Root, load_anywhere: bool) -> Build:
-    """Raises `Failure` unless the build is sure to stay in the repo and to run no plugin."""
+    """Returns the files and arguments of a build. Raises `Failure` unless it stays in the repo and runs no plugin."""
     included = closure(partial(reads_of, workspace), root.folder) if root.folder else {}
     for reads in included.values():
         _check(workspace, reads, load_anywhere)
@@ -94,7 +94,10 @@ def _without_credentials(address: str) -> str:
 
 
 def _links(included: dict[str, Reads]) -> Iterator[tuple[str, bytes]]:
-    """The copy holds no symlinks. A linked folder becomes a kustomization that only passes on to the real one."""
+    """Yields stand-ins for linked folders.
+
+    The copy holds no symlinks. A linked folder becomes a kustomization that only passes on to the real one.
+    """
     for reads in included.values():
         for named, real in reads.folders.items():
             if named != real:
@@ -103,7 +106,10 @@ def _links(included: dict[str, Reads]) -> Iterator[tuple[str, bytes]]:
 
 
 def _reduced(workspace: Workspace, parent: Parent) -> Iterator[tuple[str, bytes]]:
-    """A kustomization above the scope counts only for what it does to namespace and name."""
+    """Yields the stand-in files for a parent.
+
+    A kustomization above the scope counts only for what it does to namespace and name.
+    """
     *of_components, own = _renamings(Kustomization.read(workspace, parent.folder), ())
     components = {f"./.renaming-{number}": renaming for number, renaming in enumerate(filter(None, of_components))}
     for name, renaming in components.items():
@@ -113,7 +119,7 @@ def _reduced(workspace: Workspace, parent: Parent) -> Iterator[tuple[str, bytes]
 
 
 def _renamings(kustomization: Kustomization, within: tuple[str, ...]) -> Iterator[dict[str, Any]]:
-    """Its components' settings, in the order in which they run, and last its own."""
+    """Yields the renaming settings of its components, in the order in which they run, and last its own."""
     spot = kustomization.spot
     for entry in spot.field("components"):
         if (folder := kustomization.folder_at(entry.text)) and folder not in within:

@@ -104,7 +104,7 @@ def _siblings(site: Site, host: Layer) -> Iterator[Kustomization]:
 
 
 def _stems(identity: Identity, models: list[Model]) -> Iterator[str]:
-    """Those of patch files whose names spell their object, such as `web-patch`, spelt for this one."""
+    """Yields names for a patch file, after those that spell their object, such as `web-patch`."""
     words = {part: spellings[0] for part, spellings in naming.words_for(identity).items()}
     for model in reversed(models):
         target, stem = model.entry.field("target"), naming.stem_of(model.body.file)

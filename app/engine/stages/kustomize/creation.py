@@ -32,7 +32,9 @@ def candidates(site: Site, wanted: Obj) -> Iterator[Candidate]:
 
 
 def _layers(site: Site, wanted: Obj) -> list[Layer]:
-    """Those whose build can give the object its name and namespace, by their nearest relative, the outer first."""
+    """Returns the kustomizations that can give the object its name and namespace, by their nearest relative, the outer
+    first.
+    """
     identity = site.task.identity
     nearness: dict[Layer, tuple[object, ...]] = {}
     for trace, declared in site.declared.items():
@@ -74,7 +76,7 @@ def _added(site: Site, layer: Layer, wanted: Obj) -> Candidate:
 
 
 def _neighbours(site: Site, layer: Layer) -> list[Declared]:
-    """As their files spell them, since that is what the files are named after."""
+    """Returns a kustomization's objects as their files spell them, since the files are named after that."""
     found = []
     for trace, declared in site.declared.items():
         step = trace.declaration
@@ -86,7 +88,7 @@ def _neighbours(site: Site, layer: Layer) -> list[Declared]:
 
 
 def _brought_back(site: Site, wanted: Obj) -> Iterator[Candidate]:
-    """A second declaration would clash with one that a delete patch takes out, so that patch goes."""
+    """Yields the edits that remove a delete patch for the object, with which a second declaration would clash."""
     identity = site.task.identity
     for trace in site.paired.tracing.dropped:
         patch, draft = trace.steps[-1], Draft(site.workspace)

@@ -47,7 +47,10 @@ def _removed(subject: Subject, declaration: Step, notes: list[Message]) -> Itera
 
 
 def _patched_out(subject: Subject, host: Layer, notes: list[Message]) -> Candidate:
-    """The convention is read before the clean-up, which may take its only examples away."""
+    """Returns the edit that adds a delete patch.
+
+    The convention is read before the clean-up, which may take its only examples away.
+    """
     draft, cleanup = Draft(subject.site.workspace), _Cleanup.of(subject)
     convention = Convention(subject.site, host)
     form = convention.form(is_json=False)
@@ -103,7 +106,10 @@ class _Cleanup:
             self.staying.append(step)
 
     def _patch(self, step: Step) -> None:
-        """A file that another entry or root uses stays, although this entry goes."""
+        """Plans the removal of a patch that served the deleted object.
+
+        A file that another entry or root uses stays, although this entry goes.
+        """
         uses = [other for other in self._all_steps if other.spot.address == step.spot.address]
         others = (
             trace
@@ -150,7 +156,10 @@ class _Cleanup:
 
 
 def _images_for_it_alone(subject: Subject) -> list[Step]:
-    """An `images` entry is for any container with that image, so it stays even when the last one goes."""
+    """Returns the `images` entries that only this object uses.
+
+    An `images` entry is for any container with that image, so it stays even when the last one goes.
+    """
     if not any(step.kind == "images" for step in subject.steps):
         return []
     met = {trace: _met(trace, obj) for trace, obj in subject.site.paired.rendered.items() if trace is not subject.trace}

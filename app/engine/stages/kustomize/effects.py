@@ -14,7 +14,10 @@ def is_delete_patch(step: Step) -> bool:
 
 
 def reaches(step: Step, trace: Trace) -> bool:
-    """Any `images` entry counts, since which image it meets is worked out only when one changes."""
+    """Returns whether a step applies to an object.
+
+    Any `images` entry counts, since which image it meets is worked out only when one changes.
+    """
     if step.kind == "patch":
         return is_picked(trace, step.target) if step.target else _is_named_by(step.spot, trace)
     if step.kind == "replicas":

@@ -55,7 +55,7 @@ def keys_of(step: Step) -> Iterator[DataKey]:
 
 
 def add_key(step: Step, draft: Draft, field: FieldChange) -> None:
-    """Where its neighbours are, as far as that can hold the value."""
+    """Adds a key to a generator where its neighbours are, as far as that can hold the value."""
     name, generator, kustomization = str(field.path[-1]), step.spot, step.layer.kustomization
     is_line = _is_line(field.new)
     envs = [file for entry in env_entries(generator) if (file := _own_file(step, entry.text))]
@@ -108,7 +108,7 @@ def _quote_of(value: str) -> str:
 
 
 def _quoted(value: str, quote: str) -> str:
-    """Kustomize takes one pair of quotes off a literal."""
+    """Returns a literal's value in quotes, if it needs them. Kustomize takes one pair off."""
     quote = quote or _quote_of(value)
     return f"{quote}{value}{quote}"
 
@@ -124,12 +124,12 @@ def _write_line(file: str, line: re.Match[str], draft: Draft, field: FieldChange
 
 
 def _is_line(value: str) -> bool:
-    """An env file cannot hold a line break."""
+    """Returns whether an env file can hold the value, which takes that it has no line break."""
     return "\n" not in value and "\r" not in value
 
 
 def _with_line(line: str, text: str) -> str:
-    """Directly after the last line that sets a key."""
+    """Returns an env file's text with the line added after the last one that sets a key."""
     newline = "\r\n" if "\r\n" in text else "\n"
     ends = [found.end("value") for found in _LINE.finditer(text)]
     if ends:

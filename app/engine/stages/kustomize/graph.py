@@ -21,7 +21,7 @@ class Graph:
         return closure(self.reads.__getitem__, folder)
 
     def above(self, path: str, barriers: Set[str] = frozenset()) -> set[str]:
-        """The folders whose builds read the path, other than by way of a barrier."""
+        """Returns the folders whose builds read the path, other than by way of a barrier."""
         found: set[str] = set()
         waiting = list(self.includers.get(path, ()))
         while waiting:
@@ -42,13 +42,14 @@ def graph_of(workspace: Workspace) -> Graph:
 
 
 def is_parent(workspace: Workspace, folder: str) -> bool:
-    """Whether the scope lies somewhere below the folder."""
+    """Returns whether the scope lies somewhere below the folder."""
     top = workspace.top_of(folder)
     return folder != top and is_under(top, folder)
 
 
 def roots(workspace: Workspace, graph: Graph) -> list[str]:
-    """Those in scope that nothing else in scope includes, and those that are deployed although something does."""
+    """Returns the folders in scope that nothing else in scope includes, or that are deployed although something does.
+    """
     stated = {workspace.resolve(settings.path) for settings in workspace.scope.sources if not settings.exclude}
     found = []
     for folder, reads in graph.reads.items():
@@ -61,7 +62,7 @@ def roots(workspace: Workspace, graph: Graph) -> list[str]:
 
 
 def inheritors(workspace: Workspace, graph: Graph, file: str) -> Iterable[str]:
-    """The roots outside the scope that read a file. The scope's own parents are no other environment."""
+    """Returns the roots outside the scope that read a file. The scope's own parents are no other environment."""
     for folder in sorted(graph.above(file)):
         is_root = all(is_parent(workspace, includer) for includer in graph.includers.get(folder, ()))
         is_other = not workspace.in_scope(folder) and not is_parent(workspace, folder)
@@ -70,13 +71,17 @@ def inheritors(workspace: Workspace, graph: Graph, file: str) -> Iterable[str]:
 
 
 def _is_topmost(workspace: Workspace, graph: Graph, folder: str) -> bool:
-    """Of kustomizations that include each other the first counts, so that the cycle is reported."""
+    """Returns whether nothing else in scope includes the folder.
+
+    Of kustomizations that include each other the first counts, so that the cycle is reported.
+    """
     users = {user for user in graph.above(folder) if workspace.in_scope(user)}
     return not users or (folder == min(users) and users <= graph.below(folder).keys())
 
 
 def _is_copied(graph: Graph, reads: Reads) -> bool:
-    """An overlay with a namespace of its own, which others include only to make a copy under another name."""
+    """Returns whether it is an overlay with its own namespace, which others include only to copy it under another name.
+    """
     includers = [graph.reads[folder] for folder in graph.includers.get(reads.folder, ())]
     is_overlay = any(not is_under(folder, reads.folder) for folder in reads.folders.values())
     return bool(reads.renames[0]) and is_overlay and all(_renames(other, reads) for other in includers)

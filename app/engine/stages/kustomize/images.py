@@ -127,7 +127,8 @@ class Images:
 
     @property
     def _spellings(self) -> list[FieldChange]:
-        """Under the name that the entries translate, so that they go on to apply, or else in full."""
+        """Returns the change under the name that the entries translate, so that they go on to apply, and then in full.
+        """
         names = dict.fromkeys([self.course.start.name, self._new.name])
         return [replace(self.field, new=str(self._new._replace(name=name))) for name in names]
 
@@ -181,7 +182,7 @@ class Images:
         return self.subject.site.is_own(entry.spot.file) and entry.spot.address not in met
 
     def _others(self) -> Iterator[tuple[Trace, Course]]:
-        """The containers with an image of the same name that the plan does not change too."""
+        """Yields the containers with an image of the same name that the plan does not change too."""
         site = self.subject.site
         names = {Image.of(self.field.old).name, self.course.start.name}
         changing = {field.path for field in site.task.fields if field.new == self.field.new}
@@ -198,7 +199,7 @@ def _starts_before(course: Course, order: int) -> bool:
 
 
 def containers(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
-    """The path of each image in an object, and that image."""
+    """Yields the path of each image in an object, and that image."""
     if isinstance(value, dict):
         if len(path) > 1 and path[-2] in _LISTS and isinstance(value.get("image"), str):
             yield (*path, "image"), value["image"]

@@ -37,7 +37,7 @@ class Input:
 
 
 def merges(trace: Trace, path: paths.Path) -> bool:
-    """Whether a strategic patch can address the path. It knows the list keys of Kubernetes' own kinds only."""
+    """Returns whether a strategic patch can address the path. It knows the list keys of Kubernetes' own kinds only."""
     is_known = trace.group in _KUBERNETES_GROUPS or (trace.group.endswith(".k8s.io") and "gateway" not in trace.group)
     keyed = [path[:at] for at, step in enumerate(path) if not isinstance(step, str)]
     return all(is_known and BUILT_IN.keys(at) and isinstance(path[len(at)], Key) for at in keyed)
@@ -51,7 +51,10 @@ class Finder:
     any_position: bool = False  # an operation may count other positions than the final ones, if its value fits
 
     def among(self, steps: list[Step]) -> list[Input]:
-        """A new field belongs to the first input that has its parent."""
+        """Returns the inputs among these steps that decide the field.
+
+        A new field belongs to the first input that has its parent.
+        """
         found: list[Input] = []
         for step in reversed(steps):
             for one in self._in(step):
@@ -107,7 +110,7 @@ class Finder:
                 yield Input(step, spot, spot.value if depth == len(path) else ABSENT, write, is_whole)
 
     def _replaces(self, patch: Spot, reached: Spot, depth: int) -> bool:
-        """Whether the patch puts something in place of what lies around the field."""
+        """Returns whether the patch puts something in place of what lies around the field."""
         path = self.field.path
         around = [value_at(patch.value, path[:end]) for end in range(min(depth + 1, len(path)))]
         for end, value in enumerate(around):
@@ -173,7 +176,7 @@ class Finder:
 
 
 def _whole(step: Step, spot: Spot, goes: Spot, hides: bool) -> Input:
-    """An input that states the field itself. `goes` is what a removal of the field takes out."""
+    """Returns an input that states the field itself. `goes` is what a removal of the field takes out."""
 
     def write(draft: Draft, field: FieldChange) -> None:
         if field.new is ABSENT:

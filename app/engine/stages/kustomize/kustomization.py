@@ -31,7 +31,7 @@ def is_kustomization(spot: Spot) -> bool:
 
 
 def files_in(workspace: Workspace, folder: str) -> list[str]:
-    """Kustomize refuses a folder with more than one."""
+    """Returns the folder's kustomization files. Kustomize refuses a folder with more than one."""
     return [path for name in KUSTOMIZATION_NAMES if (path := joined(folder, name)) in workspace.tree.blobs]
 
 
@@ -47,7 +47,7 @@ class Kustomization:
 
     @classmethod
     def read(cls, workspace: Workspace, folder: str) -> "Kustomization":
-        """Raises `Failure`."""
+        """Reads the folder's kustomization, or raises `Failure`."""
         if not (files := files_in(workspace, folder)):
             raise Failure("render_failed.no_kustomization", folder=folder)
         text = Spot.of_file(workspace, workspace.resolve(files[0]) or files[0])
@@ -83,7 +83,7 @@ class Kustomization:
         return kinds == {("builtin", "HelmChartInflationGenerator")}
 
     def real(self, reference: str) -> str | None:
-        """None for an address, or a path that leaves the repo."""
+        """Returns a reference's real path, or None for an address or a path that leaves the repo."""
         return None if is_remote(reference) else self.workspace.resolve(joined(self.folder, reference))
 
     def folder_at(self, reference: str) -> str | None:
@@ -91,7 +91,10 @@ class Kustomization:
         return real if real and real not in self.workspace.tree.blobs and files_in(self.workspace, real) else None
 
     def text_at(self, reference: Spot, origin: Spot, inline: bool = False) -> Spot:
-        """Of the file that the reference names, or of the reference itself. Empty where it cannot be read."""
+        """Returns the documents of the file that the reference names, or of the reference itself.
+
+        Empty if unreadable.
+        """
         try:
             if inline or is_inline(reference.text):
                 return reference.inline(self.workspace, origin)
@@ -100,7 +103,7 @@ class Kustomization:
             return Spot(reference.file, [])
 
     def plugins(self, references: list[Spot], _within: tuple[str, ...] = ()) -> Iterator[Spot]:
-        """The configurations that these entries bring in. Paths in them start at this kustomization's folder."""
+        """Yields the configurations that these entries bring in. Paths in them start at this kustomization's folder."""
         for reference in references:
             if not (folder := self.folder_at(reference.text)):
                 yield from objects_of(self.text_at(reference, reference))
@@ -109,7 +112,7 @@ class Kustomization:
                 yield from inner.plugins(inner.resources, (*_within, folder))
 
     def reference_to(self, file: str, beside: list[str]) -> str:
-        """Spelt as the references beside it are."""
+        """Returns a reference to the file, spelt as the references beside it are."""
         local = [text for text in beside if not text.startswith("../") and not is_remote(text) and not is_inline(text)]
         return ("./" if local and local[-1].startswith("./") else "") + relative(file, self.folder)
 

@@ -12,7 +12,10 @@ from app.messages import Failure, message
 
 
 def is_last(subject: Subject, layer: Layer) -> bool:
-    """A component that changes other objects still has work to do."""
+    """Returns whether the object is the last that the kustomization serves.
+
+    A component that changes other objects still has work to do.
+    """
     paired = subject.site.paired
     others = [trace for trace in paired.rendered if trace is not subject.trace]
     is_used = any(layer in trace.layer.outward or any(s.layer is layer for s in trace.steps) for trace in others)
@@ -21,7 +24,7 @@ def is_last(subject: Subject, layer: Layer) -> bool:
 
 
 def files_of(subject: Subject, layer: Layer) -> set[str]:
-    """Those in its folder that no build reads except by way of it. A file that it does not read is not its own."""
+    """Returns the files in its folder that it reads, and that no build reads except by way of it."""
     graph = subject.site.graph
     below = graph.below(layer.folder)
     files = {real for reads in below.values() for real in reads.files.values() if is_under(real, layer.folder)}

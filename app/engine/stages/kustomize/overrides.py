@@ -62,7 +62,10 @@ class Overrides:
 
     @property
     def _suits_strategic(self) -> bool:
-        """It moves the items that it names to the front of their list."""
+        """Returns whether a strategic patch can make the change.
+
+        It moves the items that it names to the front of their list.
+        """
         path, schema = self.field.path, self.subject.schema
         for at, key in ((at, step) for at, step in enumerate(path) if isinstance(step, Key)):
             lists = [value_at(obj, path[:at]) or [] for obj in (self.subject.obj, self._wanted)]
@@ -94,7 +97,9 @@ class Overrides:
 
     @property
     def _would_copy_a_list(self) -> bool:
-        """A strategic patch repeats all of a list without keys, and so cuts it off from later changes to the base."""
+        """Returns whether a strategic patch would repeat a list without keys, and so cut it off from changes to the
+        base.
+        """
         old, new = self.field.old, self.field.new
         return isinstance(old, list) and isinstance(new, list) and any(item in old for item in new)
 
@@ -149,7 +154,10 @@ class Overrides:
 
 
 def _saying(patch: Any, path: paths.Path, value: Any) -> Any:
-    """In a patch, null and an empty list say something, so the value goes in as it is."""
+    """Returns the patch with the value at the path.
+
+    In a patch, null and an empty list say something, so the value goes in as it is.
+    """
     if not path:
         return value
     if isinstance(path[0], str):
@@ -161,13 +169,13 @@ def _saying(patch: Any, path: paths.Path, value: Any) -> Any:
 
 
 def _rivals_in(subject: Subject, host: Layer) -> list[Trace]:
-    """The other objects that an entry in the host could reach."""
+    """Returns the other objects that an entry in the host could reach."""
     traces = subject.site.paired.tracing.traces
     return [trace for trace in traces if trace is not subject.trace and host in trace.layer.outward]
 
 
 def heading(subject: Subject, order: int) -> Obj:
-    """What makes a strategic patch find the object at that point of the build."""
+    """Returns the fields by which a strategic patch finds the object at that point of the build."""
     _, name, namespace = subject.trace.name_at(order)
     metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
     return {"apiVersion": subject.trace.api_version, "kind": subject.trace.kind, "metadata": metadata}
@@ -183,7 +191,7 @@ def add_patch(draft: Draft, subject: Subject, convention: Convention, form: Form
 
 
 def _target(subject: Subject, host: Layer, stage: str) -> dict[str, str]:
-    """Kind and name, and whatever else it takes to pass over a namesake."""
+    """Returns a patch's `target`: kind and name, and whatever else it takes to pass over a namesake."""
     trace = subject.trace
     _, name, namespace = trace.name_at(host.ends[stage])
     kindred = (other for other in _rivals_in(subject, host) if other.kind == trace.kind)

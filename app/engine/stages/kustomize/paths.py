@@ -19,13 +19,14 @@ def pointer(steps: Sequence[str | int]) -> str:
 
 
 def dotted_steps(path: str) -> list[str]:
-    """Of a replacement's `spec.containers.[name=web].image` or `metadata.labels.[example.com/team]`."""
+    """Splits a replacement's path, such as `spec.containers.[name=web].image` or `metadata.labels.[example.com/team]`.
+    """
     steps = re.findall(r"\[[^\]]*\]|(?:\\\.|[^.])+", path)
     return [step[1:-1] if step[0] == "[" and "=" not in step else step.replace("\\.", ".") for step in steps]
 
 
 def leads_along(steps: Sequence[str], path: Path, obj: Any, any_position: bool = False) -> bool:
-    """Whether the steps and the path agree for as long as both go on."""
+    """Returns whether the steps and the path agree for as long as both go on."""
     for step, own in zip(steps, path, strict=False):
         position = own.index_in(obj) if isinstance(own, Key) else own
         obj = value_at(obj, (own,))
@@ -69,7 +70,7 @@ def _list_parts(path: Path, old: list[Any], new: list[Any], by_item: bool) -> It
 
 
 def operations(obj: Any, wanted: Any, field: FieldChange) -> Iterator[dict[str, Any]]:
-    """The JSON patch for one field of `obj`. `wanted` is `obj` with that field changed."""
+    """Yields the JSON patch for one field of `obj`. `wanted` is `obj` with that field changed."""
     for part in parts(field):
         reached = located(obj, part.path[:-1] if part.old is ABSENT else part.path)
         if part.new is ABSENT:

@@ -71,7 +71,10 @@ def _reads_of(workspace: Workspace, folder: str) -> Reads:
 
 
 def _folders_mentioned(workspace: Workspace, reads: Reads) -> Iterator[tuple[str, str]]:
-    """Else a typing mistake in an overlay would make its base seem deployed as it stands, or shared with nobody."""
+    """Yields the folders that an unreadable kustomization seems to name.
+
+    Without them, a typing mistake in an overlay would make its base seem deployed as it stands, or shared with nobody.
+    """
     blank = Kustomization(workspace, reads.folder, Spot(reads.file, {}))
     with contextlib.suppress(Failure):
         text = workspace.read(reads.file).replace(b"\0", b"").decode(errors="replace")
@@ -81,7 +84,7 @@ def _folders_mentioned(workspace: Workspace, reads: Reads) -> Iterator[tuple[str
 
 
 def closure(read: Callable[[str], Reads], folder: str) -> dict[str, Reads]:
-    """The kustomization and all that it includes."""
+    """Returns the kustomization and all that it includes."""
     found, waiting = {}, [folder]
     while waiting:
         if (next_folder := waiting.pop()) not in found:
@@ -158,7 +161,10 @@ class _Reader:
                 self._file(path)
 
     def _check_legible(self, holder: Kustomization, reference: Spot, within: tuple[str, ...]) -> None:
-        """A plugin's configuration names files too, so it must be known before the build."""
+        """Notes a problem unless a plugin's configuration can be read.
+
+        A plugin's configuration names files too, so it must be known before the build.
+        """
         folder = holder.folder_at(reference.text)
         if folder is None and not holder.text_at(reference, reference).value and not self._is_blank(holder, reference):
             self._problem("render_failed.plugin_unread")

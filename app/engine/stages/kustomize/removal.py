@@ -9,7 +9,10 @@ from app.engine.stages.kustomize.spot import Address, Spot
 
 
 def remove_all(draft: Draft, spots: Iterable[Spot], growing: Spot | None = None) -> None:
-    """The spots must come from one reading of the files. `growing` is a list that has gained a last item since."""
+    """Removes the spots, and what they leave empty.
+
+    The spots must come from one reading of the files. `growing` is a list that has gained a last item since.
+    """
     going = {spot.address: spot for spot in spots}
     kept = growing.address if growing is not None else None
     while more := {s.address: s for s in _left_empty(going) if s.address not in going and s.address != kept}:
@@ -31,7 +34,7 @@ def _left_empty(going: dict[Address, Spot]) -> Iterable[Spot]:
 
 
 def _is_holder(items: Spot) -> bool:
-    """Whether this list is the point of the map that it lies in, and no mere field of an object."""
+    """Returns whether this list is the point of the map that it lies in, and no mere field of an object."""
     holder = items.parent.mapping if items.parent is not None else {}
     return "source" in holder or holder.get("apiVersion") == "builtin" or str(holder.get("kind")).endswith("List")
 
@@ -49,7 +52,7 @@ def _remove(draft: Draft, spot: Spot) -> None:
 
 
 def _keep_building(draft: Draft, kustomization: Spot, going: Spot) -> None:
-    """Kustomize refuses a kustomization that says nothing."""
+    """Adds an empty `resources` to a kustomization that would say nothing, which kustomize refuses."""
     left = draft.documents(going.file)[kustomization.path[0]]
     if all(value is None or key in ("apiVersion", "kind", going.step) for key, value in left.items()):
         kustomization["resources"].set(draft, [])

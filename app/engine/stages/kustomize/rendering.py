@@ -72,7 +72,7 @@ def _take_namesake(index: dict[tuple[str, str], list[Trace]], obj: Obj) -> Trace
 
 
 def _by_likeness(traces: list[Trace], objects: Sequence[Obj], found: list[Trace | None]) -> list[Trace | None]:
-    """For objects whose names come from replacements, or from something else that tracing does not follow."""
+    """Pairs objects with traces by likeness, where their names come from something that tracing does not follow."""
     taken, paired = set(found), []
     left = [trace for trace in traces if trace not in taken and not _is_local(trace)]
     for obj, trace in zip(objects, found, strict=True):
@@ -101,7 +101,10 @@ def _declared(workspace: Workspace, source: Source, root: Root, obj: Obj, text: 
 
 
 def _copied_secrets(paired: Paired, objects: Sequence[Obj], is_remote: bool) -> list[str]:
-    """A replacement or a var can copy from any Secret, also from one that the build does not print."""
+    """Returns the Secret values that the build may copy.
+
+    A replacement or a var can copy from any Secret, also from one that the build does not print.
+    """
     steps = (step for layer in paired.tracing.layers for step in layer.steps)
     if not is_remote and not any(step.kind in ("replacement", "var") for step in steps):
         return []

@@ -26,7 +26,7 @@ def mention_secrets(workspace: Workspace, paths: Iterable[str]) -> bool:
 
 
 def spans(workspace: Workspace, root: Root, files: Iterable[str], path: str) -> Iterator[Span]:
-    """A remote base may bring Secrets that no file mentions."""
+    """Yields the parts of a file that hold Secret values. A remote base may bring Secrets that no file mentions."""
     if not workspace.scope.allow_network and not mention_secrets(workspace, [path, *files]):
         return
     text, tracing = workspace.text(path), Tracing(workspace, root)
@@ -61,7 +61,7 @@ def _sources(tracing: Tracing, replacement: Step) -> Iterator[Spot]:
 
 
 def _spans(text: str, path: str, spot: Spot) -> list[Span]:
-    """All of a string that holds a secret somewhere, and all of a file that is no YAML."""
+    """Returns the spans to mask: all of a string that holds a secret somewhere, and all of a file that is no YAML."""
     if spot.file != path or spot.value is ABSENT:
         return []
     while (string := spot.whole.string) is not None:

@@ -43,7 +43,7 @@ class Trace:
         return self.steps[0] if self.steps and self.steps[0].kind in ("manifest", "generator") else None
 
     def identity(self, default_namespace: str) -> Identity:
-        """As far as the build has come, and so without a hash."""
+        """Returns the identity as far as the build has come, and so without a hash."""
         metadata = {"name": self.now.name, "namespace": self.now.namespace}
         return Identity.of({"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata}, default_namespace)
 
@@ -55,7 +55,7 @@ class Trace:
 
 
 def is_picked(trace: Trace, selector: Spot) -> bool:
-    """Any name that the object has had will do."""
+    """Returns whether a selector picks the object. Any name that the object has had will do."""
     if not selector.mapping:
         return False
     wanted = {key.lower(): str(value) for key, value in selector.mapping.items() if value}
@@ -70,13 +70,16 @@ def is_picked(trace: Trace, selector: Spot) -> bool:
 
 
 def names_one(selector: Spot) -> bool:
-    """Whether it spells out a name, and so is not meant for objects that may come later."""
+    """Returns whether it spells out a name, and so is not meant for objects that may come later."""
     name = selector.field("name").text
     return bool(name) and not _PATTERN_SIGNS.search(name)
 
 
 def fits(pattern: str, text: str) -> bool:
-    """A pattern on which Python's matcher could run for ages is taken to fit."""
+    """Returns whether a selector's pattern matches the text.
+
+    A pattern on which Python's matcher could run for ages is taken to fit.
+    """
     if not _PATTERN_SIGNS.search(pattern):
         return pattern == text
     if re.search(r"\)[*+{]", pattern) or sum(map(pattern.count, "*+{?")) > 4:

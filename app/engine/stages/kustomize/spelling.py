@@ -13,7 +13,7 @@ _VAR = re.compile(r"\$\([\w.-]+\)")
 
 
 def declared_names(rendered: Mapping[Trace, Obj]) -> dict[str, str]:
-    """Final name -> declared name, where they differ."""
+    """Maps final names to declared names, where they differ."""
     names = {obj["metadata"]["name"]: trace.names[0].name for trace, obj in rendered.items()}
     return {final: declared for final, declared in names.items() if final != declared}
 

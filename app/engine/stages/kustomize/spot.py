@@ -35,12 +35,12 @@ class Spot:
         return Spot(self.file, documents, string=self, origin=origin)
 
     def __getitem__(self, step: str | int) -> "Spot":
-        """Its value is `ABSENT` where there is none yet."""
+        """Returns a child. Its value is `ABSENT` where there is none yet."""
         value = self.value.get(step, ABSENT) if isinstance(self.value, dict) else value_at(self.value, (step,))
         return Spot(self.file, value, self, step)
 
     def __iter__(self) -> "Iterator[Spot]":
-        """The items of a list, without empty ones."""
+        """Yields the items of a list, without empty ones."""
         items = self.value if isinstance(self.value, list) else ()
         return (Spot(self.file, item, self, index) for index, item in enumerate(items) if item is not None)
 
@@ -48,7 +48,7 @@ class Spot:
         return bool(self.value)
 
     def fields(self, name: str) -> "list[Spot]":
-        """Kustomize reads its own settings whatever their case."""
+        """Returns the children of this name in any case, as kustomize reads its own settings."""
         keys = self.value if isinstance(self.value, dict) else ()
         return [self[key] for key in keys if key.casefold() == name.casefold()]
 
@@ -57,7 +57,7 @@ class Spot:
         return found[-1] if found else self[name]
 
     def reach(self, path: tuple[str | int | Key, ...]) -> "tuple[Spot, int]":
-        """As far along the path as there are values, and the number of steps that took."""
+        """Returns the last spot along the path that has a value, and the number of steps to it."""
         spot, steps = self, located(self.value, path)
         for step in steps:
             spot = spot[step]

@@ -89,7 +89,10 @@ class Kustomize(Stage):
             raise Failure.of(_with_real_file(failure.message, source)) from None
 
     def might_declare(self, workspace: Workspace, source: Source, identity: Identity) -> bool:
-        """A root that does not build might declare anything in the namespace that it gives to everything."""
+        """Returns whether the source might declare the object.
+
+        A root that does not build might declare anything in the namespace that it gives to everything.
+        """
         top = reads_of(workspace, self.root.top)
         namespace = "" if top.rewrites_late else self.options.settings.get("namespace") or top.renames[0]
         return not (namespace and identity.namespace) or namespace == identity.namespace or "$" in namespace

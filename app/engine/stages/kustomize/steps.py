@@ -92,7 +92,7 @@ class Step:
 
     @property
     def is_above(self) -> bool:
-        """A manifest that a parent lists still lies in the scope."""
+        """Whether the step lies above the scope. A manifest that a parent lists still lies in the scope."""
         return self.layer.is_above and self.kind != "manifest"
 
     @property
@@ -109,7 +109,7 @@ def field_specs(kind: Kind, entry: Spot, configurations: Sequence[Spot]) -> list
 
 
 def generators(kustomization: Kustomization) -> Iterator[tuple[str, Spot]]:
-    """Each with the kind that it generates."""
+    """Yields a kustomization's generators, each with the kind that it generates."""
     for name, kind in GENERATORS.items():
         yield from ((kind, entry) for entry in kustomization.spot.field(name))
     listed = (entry for entry in kustomization.spot.field("generators") if not kustomization.only_inflates(entry))

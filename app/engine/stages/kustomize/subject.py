@@ -106,7 +106,7 @@ class Subject:
         return cls(site, trace, site.objects[index])
 
     def after(self, candidate: Candidate, obj: Obj) -> "Subject":
-        """As it would be with the edit, which is taken on trust to render `obj`."""
+        """Returns the subject as it would be with the edit, which is taken on trust to render `obj`."""
         objects = [
             obj if trace is self.trace else o
             for trace, o in zip(self.site.paired.traces, self.site.objects, strict=True)

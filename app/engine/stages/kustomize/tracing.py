@@ -44,7 +44,10 @@ class Tracing:
         return index
 
     def _include(self, folder: str, outer: Layer | None, traces: list[Trace]) -> list[Trace]:
-        """A component is handed the objects that it may change."""
+        """Traces an included kustomization, and returns the objects after it.
+
+        A component is handed the objects that it may change.
+        """
         if outer and any(layer.folder == folder for layer in outer.outward):
             return traces
         kustomization = Kustomization.read(self.workspace, folder)
@@ -120,7 +123,7 @@ class Tracing:
 
 
 def name_before(layer: Layer, name: str, kind: str) -> str | None:
-    """What an object must be called on entering the layer, to leave the build with this name."""
+    """Returns what an object must be called on entering the layer, to leave the build with this name."""
     for outer in reversed(layer.outward) if kind not in effects.NEVER_RENAMED else ():
         for step in (step for step in reversed(outer.steps) if step.kind in ("prefix", "suffix")):
             shorter = (str.removeprefix if step.kind == "prefix" else str.removesuffix)(name, step.spot.text)
@@ -131,7 +134,7 @@ def name_before(layer: Layer, name: str, kind: str) -> str | None:
 
 
 def namespace_from(layer: Layer) -> str:
-    """The one that the build gives to the layer's objects, if any."""
+    """Returns the namespace that the build gives to the layer's objects, if any."""
     given = [step.spot.text for outer in layer.outward for step in outer.steps if step.kind == "namespace"]
     return given[-1] if given else ""
 
@@ -145,7 +148,10 @@ def _declared(step: Step) -> Trace:
 
 
 def _remote(obj: Obj, layer: Layer) -> Trace:
-    """The layers' steps are not known yet, so their own settings are taken off the name."""
+    """Returns the trace of an object from a remote base.
+
+    The layers' steps are not known yet, so their own settings are taken off the name.
+    """
     name = without_hash(obj["metadata"]["name"], obj["kind"])
     for outer in reversed(layer.outward) if obj["kind"] not in effects.NEVER_RENAMED else ():
         name = name.removeprefix(outer.spot.field("namePrefix").text).removesuffix(outer.spot.field("nameSuffix").text)

@@ -15,7 +15,7 @@ from app.kube import ABSENT, FieldChange, applied
 
 
 def candidates(subject: Subject, fields: Sequence[FieldChange]) -> Iterator[Candidate]:
-    """One for all the fields, then all for the first, since the search comes back for those that remain."""
+    """Yields one edit for all the fields, then all edits for the first, since the search comes back for the rest."""
     all_at_once = [together(subject, fields)] if len(fields) > 1 else []
     seen = []
     for candidate in itertools.chain(all_at_once, _for_field(subject, fields[0])):
@@ -25,7 +25,7 @@ def candidates(subject: Subject, fields: Sequence[FieldChange]) -> Iterator[Cand
 
 
 def together(subject: Subject, fields: Sequence[FieldChange]) -> Candidate:
-    """The best for each, on top of those before it. A field that finds none may have been settled by another's."""
+    """Returns the best edit for each field, each on top of those before it. One may settle another's field too."""
     result = Candidate()
     for field in fields:
         if best := next(_for_field(subject, field), None):
@@ -36,7 +36,10 @@ def together(subject: Subject, fields: Sequence[FieldChange]) -> Candidate:
 
 
 def _for_field(subject: Subject, field: FieldChange) -> Iterator[Candidate]:
-    """A name that looks like a reference may be none that kustomize follows, so it is also tried as it stands."""
+    """Yields the edits for one field.
+
+    A name that looks like a reference may be none that kustomize follows, so it is also tried as it stands.
+    """
     names = spelling.declared_names(subject.site.paired.rendered)
     attempts = [_as_spelt(subject, field)]
     if (declared := spelling.field_as_declared(field, names)) != field:
@@ -64,7 +67,10 @@ def _is_editable(subject: Subject, one: Input) -> bool:
 
 
 def _at_inputs(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
-    """Taking a field out of one input would show an earlier one's value. A patch can say instead that it goes."""
+    """Yields the edits to the inputs that decide a field.
+
+    Taking a field out of one input would show an earlier one's value. A patch can say instead that it goes.
+    """
     needed = inputs if field.new is ABSENT else inputs[:1]
     is_overridden = len(needed) > 1 and needed[0].step.kind == "patch" and not needed[0].is_positional
     if not needed or is_overridden or not all(_is_editable(subject, one) for one in needed):
@@ -78,7 +84,10 @@ def _at_inputs(subject: Subject, field: FieldChange, inputs: list[Input]) -> Ite
 
 
 def _at_likely_inputs(subject: Subject, finder: Finder, tried: list[Input]) -> Iterator[Candidate]:
-    """An operation's position may have been shifted since, by one that adds or removes an item."""
+    """Yields an edit to the JSON patch operation that probably sets the field.
+
+    An operation's position may have been shifted since, by one that adds or removes an item.
+    """
     for one in replace(finder, any_position=True).among(subject.steps)[:1]:
         if (
             one.step.is_json_patch
@@ -89,7 +98,10 @@ def _at_likely_inputs(subject: Subject, finder: Finder, tried: list[Input]) -> I
 
 
 def _by_position(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
-    """A list without keys changes whole, but an operation or a replacement may decide just the part that differs."""
+    """Yields edits to parts of a list.
+
+    A list without keys changes whole, but an operation or a replacement may decide just the part that differs.
+    """
     whole = inputs[0].spot.address if inputs else ()
     coarse, fine = (list(paths.parts(field, by_item=by_item)) for by_item in (False, True))
     for parts in (coarse, fine) if coarse != fine else (fine,):
@@ -111,7 +123,10 @@ def _overrides(subject: Subject, field: FieldChange, inputs: list[Input]) -> Ite
 
 
 def _replaced(subject: Subject, field: FieldChange, replacement: Input) -> Iterator[Candidate]:
-    """The source comes last where an edit is bound to reach further: its rejection then tells the operator why."""
+    """Yields the edits for a field that a replacement sets.
+
+    The source comes last where an edit is bound to reach further: its rejection then tells the operator why.
+    """
     overrides = _overrides(subject, field, [replacement])
     rest, part = replacements.split(subject, replacement, field)
     if rest and part.old == part.new:

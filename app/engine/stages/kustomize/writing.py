@@ -29,11 +29,11 @@ def add_instead(operation: Spot, draft: Draft, field: FieldChange) -> None:
 
 
 def write_nothing(draft: Draft, field: FieldChange) -> None:
-    """A replacement is changed at its source."""
+    """Does nothing, since a replacement is changed at its source."""
 
 
 def with_emptied(spot: Spot, top: Spot) -> Spot:
-    """The field, or the outermost part below `top` that holds nothing else."""
+    """Returns the field, or the outermost part below `top` that holds nothing else."""
     while spot.parent is not None and spot.parent.address != top.address and len(spot.parent.value) == 1:
         spot = spot.parent
     return spot

@@ -72,7 +72,9 @@ class Clues:
         return {slot.path[:end] for slot in self.holes for end in range(len(slot.path) + 1)}
 
     def guess(self, score: float, slot: Slot, field: FieldChange, settings: Iterable[Setting]) -> Guess:
-        """Also turns the switches that keep the slot from being printed."""
+        """Returns a scored guess of these settings, which also turns the switches that keep the slot from being
+        printed.
+        """
         part = tuple(settings)
         score += self.name_fit(slot.path, field) + self.misfit(slot.line, field.path) - self._sharing(slot.path)
         flips = [self._enabling(guard, part) for guard in slot.guards if guard.holds is False]
@@ -80,7 +82,10 @@ class Clues:
         return Guess(score, (part, *((setting,) for flip in flips for setting in flip or ())))
 
     def name_fit(self, path: Path, field: FieldChange) -> float:
-        """Up to 2, for a name that says which field and which object. A subchart cannot see its parent's values."""
+        """Scores a value's name, up to 2 if it says which field and which object.
+
+        A subchart cannot see its parent's values.
+        """
         own = [words(step) - _FILLERS for step in path if isinstance(step, str)] or [frozenset()]
         near, ends = _names_of(field.path, self.declared["kind"], self.declared["metadata"]["name"])
         last = max((share(own[-1], end) for end in ends), default=0)
@@ -88,7 +93,7 @@ class Clues:
         return last + share(frozenset().union(*own), near) - 3 * is_foreign
 
     def misfit(self, line: Line | None, path: FieldPath) -> float:
-        """Negative where the line belongs to another document of the template, or to another item of a list."""
+        """Scores a line, below zero if it belongs to another document of the template or another item of a list."""
         if line is None:
             return 0
         document, *items = line.things
@@ -97,7 +102,8 @@ class Clues:
         return score + sum(_naming(item.names, name) for item in items for name in _names_at(item, path))
 
     def resolved(self, flip: Flip) -> Part | None:
-        """None where there is no telling what to set, as for a list that is to be filled."""
+        """Returns the settings that flip a switch, or None where they are unknown, as for a list that is to be filled.
+        """
         settings = [Setting(path, self._turned(path, to) if isinstance(to, Turn) else to) for path, to in flip]
         usable = all(to is not None and path and NEW_ENTRY not in path and NEW_KEY not in path for path, to in settings)
         return tuple(settings) if usable else None
@@ -129,7 +135,7 @@ class Clues:
 
 
 def leads_to(start: Sequence[str], place: Sequence[str]) -> bool:
-    """Whether `place` lies at or under `start`. A key that is not known fits any."""
+    """Returns whether `place` lies at or under `start`. A key that is not known fits any."""
     return len(start) <= len(place) and all(a == b or HOLE in a + b for a, b in zip(start, place, strict=False))
 
 
@@ -139,7 +145,7 @@ def words(text: str) -> frozenset[str]:
 
 
 def words_in(data: Any) -> frozenset[str]:
-    """Of keys and values alike."""
+    """Returns the words in keys and values alike."""
     texts = (text for path, value in nodes([data]) for text in (text_of(value), path[-1]) if isinstance(text, str))
     return frozenset().union(*(words(line) for text in texts for line in text.split("\n")))
 
@@ -150,13 +156,13 @@ def share(some: frozenset[str], others: frozenset[str]) -> float:
 
 @lru_cache(maxsize=256)
 def _names_of(path: FieldPath, kind: str, name: str) -> tuple[frozenset[str], list[frozenset[str]]]:
-    """All words that name a field of an object, and those of the path's last two steps."""
+    """Returns all words that name a field of an object, and those of the path's last two steps."""
     steps = [step.stated if isinstance(step, Key) else step for step in path]
     return words_in([steps, kind, name]), [words_in(step) for step in steps[-2:]]
 
 
 def _literals(pieces: list[Piece], hole: Piece) -> Iterator[str]:
-    """Up to the next hole, without what is only printed in another branch."""
+    """Yields the literal texts up to the next hole, without what is only printed in another branch."""
     for piece in pieces:
         is_otherwise = any(
             a.flips is b.flips and a.holds != b.holds for a in piece.guards for b in hole.guards if b.flips
@@ -174,7 +180,7 @@ def _names_at(item: Thing, path: FieldPath) -> Iterator[str]:
 
 
 def _naming(lines: list[Line], name: str) -> float:
-    """0 if one of the lines spells the name, a little less if one might, and much less if none can."""
+    """Scores lines: 0 if one spells the name, a little less if one might, and much less if none can."""
     texts = [line.text for line in lines]
     if name in texts:
         return 0

@@ -24,7 +24,7 @@ class ImagePart(NamedTuple):
 
 
 def ways_to_split(field: FieldChange) -> Iterator[list[ImagePart]]:
-    """The parts that changed, for each way in which a chart may divide the reference."""
+    """Yields the parts that changed, for each way in which a chart may divide the reference."""
     keys = keys_of(field.path)
     if keys and "image" in words(keys[-1]) and isinstance(field.old, str) and isinstance(field.new, str):
         seen = []

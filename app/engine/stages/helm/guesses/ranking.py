@@ -37,7 +37,7 @@ _EXPRESSION = re.compile(r"(?:\s*\{\{-\s|\{\{).*?(?:\s-\}\}\s*|\}\})", re.DOTALL
 
 
 def ranked(clues: Clues) -> list[Guess]:
-    """A guess that explains several fields comes before one that explains each."""
+    """Returns the guesses, best first. A guess that explains several fields comes before one that explains each."""
     guesser = _Guesser(clues)
     # An item whose key changed is guessed at as one change. Switching the old one off would leave a copy to be made.
     renamed = [field.replaces for field in clues.fields if field.replaces]
@@ -106,7 +106,7 @@ class _Guesser:
         return self._best(found)
 
     def _best(self, guesses: Iterable[Guess]) -> list[Guess]:
-        """In order, each once, and without settings that change nothing."""
+        """Returns the guesses in order, each once, and without settings that change nothing."""
         distinct: dict[str, Guess] = {}
         for guess in sorted(guesses, key=_score, reverse=True):
             parts = (
@@ -126,7 +126,7 @@ def _copied(clues: Clues, field: FieldChange) -> Iterator[Guess]:
 
 
 def _together(each: Sequence[list[Guess]]) -> Iterator[Guess]:
-    """The best guess for every piece, and then the runners-up, for one piece at a time."""
+    """Yields the best guess for every piece together, and then the runners-up, for one piece at a time."""
     if not all(each):
         return
     best = [guesses[0] for guesses in each]
@@ -140,7 +140,10 @@ def _together(each: Sequence[list[Guess]]) -> Iterator[Guess]:
 
 
 def _behind_one_switch(each: Sequence[list[Guess]]) -> Iterator[Guess]:
-    """Where a switch shows several values at once, none of them can be settled alone."""
+    """Yields joint guesses for values behind one switch.
+
+    Where a switch shows several values at once, none of them can be settled alone.
+    """
     switched = [[guess for guess in guesses[:5] if guess.parts[1:] and guess.score > 5] for guesses in each]
     if len(found := list(filter(None, switched))) > 1:
         yield from (guess._replace(score=guess.score + 1) for guess in _together(found))
@@ -163,7 +166,7 @@ def _ways_to_split(field: FieldChange) -> Iterator[list[FieldChange]]:
 
 
 def _one_word_changed(old: str, new: str) -> Iterator[str]:
-    """The old text with each of its changes alone."""
+    """Yields the old text with each of its changes alone."""
     was, now = (re.findall(r"[\w.-]+|.", text[:5000]) for text in (old, new))
     for going, coming in differing_runs(was, now):
         yield "".join([*was[: going.start], *now[coming.start : coming.stop], *was[going.stop :]])
@@ -175,7 +178,7 @@ def _item_changes(field: FieldChange, old: Any, new: Any) -> Iterable[FieldChang
 
 
 def _pairs(old: list[Any], new: list[Any]) -> list[tuple[Any, Any]]:
-    """Those that differ. ABSENT is the partner of an item that came or went."""
+    """Returns the pairs of items that differ. ABSENT is the partner of an item that came or went."""
     pairs = paired(old, new)
     kept = [(item, new[pairs[at]] if at in pairs else ABSENT) for at, item in enumerate(old)]
     taken = set(pairs.values())
@@ -190,7 +193,7 @@ def _embedded(text: str) -> Any:
 
 
 def _renamed_keys(fields: Sequence[FieldChange]) -> Iterator[FieldChange]:
-    """A key can be a value too."""
+    """Yields each renamed key as a change of text, since a key can come from a value too."""
     for gone in (field for field in fields if field.new is ABSENT and field.path):
         for come in (field for field in fields if field.old is ABSENT and field.path[:-1] == gone.path[:-1]):
             if isinstance(gone.path[-1], str) and isinstance(come.path[-1], str):

@@ -15,7 +15,7 @@ _SMALL_NUMBER = re.compile(r"-?(0|[1-9]\d{0,5})(\.\d*[1-9])?")  # Helm prints a 
 
 
 def replacements(clues: Clues, field: FieldChange) -> Iterator[Guess]:
-    """The field's old text holds what the value prints now."""
+    """Yields guesses for the values whose printed text is part of the field's old text."""
     if not is_scalar(field.old) or not is_scalar(field.new):
         return
     old, new = text_of(field.old), text_of(field.new)
@@ -33,7 +33,7 @@ def replacements(clues: Clues, field: FieldChange) -> Iterator[Guess]:
 
 
 def fillings(clues: Clues, field: FieldChange) -> Iterator[Guess]:
-    """The template prints the value at the field, or inside what is new there, whatever it prints now."""
+    """Yields guesses for the values that the template prints at the field, or inside what is new there."""
     keys = keys_of(field.path)
     for slot in clues.holes:
         if slot.line and leads_to(keys, slot.line.place) and not slot.is_new_entry and not slot.is_key:
@@ -58,7 +58,7 @@ def nearness(slot: Slot, field: FieldChange) -> float:
 
 
 def printed_part(slot: Slot, data: Any, keys: tuple[str, ...]) -> Any:
-    """What of `data` the slot would have to print, from the first item of each list on the way."""
+    """Returns the part of `data` that the slot would have to print, from the first item of each list on the way."""
     for key in keys:
         data = data[0] if isinstance(data, list) and data else data
         data = data.get(key, ABSENT) if isinstance(data, dict) else ABSENT
@@ -70,7 +70,7 @@ def printed_part(slot: Slot, data: Any, keys: tuple[str, ...]) -> Any:
 
 
 def _context(slot: Slot, field: FieldChange) -> float:
-    """Whether the words of the slot's line are the field's too. That tells the arguments of a command apart."""
+    """Scores how far the words of the slot's line are the field's too. That tells the arguments of a command apart."""
     own = words(slot.before + " " + slot.after) | words_in(slot.line.place[-1:] if slot.line else ())
     return 3 * (share(own, words_in([list(keys_of(field.path)), field.old, field.new])) - 1) if own else 0
 
@@ -81,7 +81,7 @@ def _is_stuffed(slot: Slot, text: str, cut: str) -> bool:
 
 
 def _cuts(slot: Slot, text: str, old: str, new: str) -> Iterator[str]:
-    """What `text` became, in one of its places or in all."""
+    """Yields what `text` became, in one of its places or in all."""
     starts = [found.start() for found in re.finditer(_as_word(text), old, re.IGNORECASE)][:50]
     for start in starts:
         head, tail = old[:start], old[start + len(text) :]
@@ -103,7 +103,10 @@ def _as_word(text: str) -> str:
 
 
 def typed(new: Any, current: Any) -> list[Any]:
-    """The value keeps its type if it can. The other one helps where a template drops a zero, or fails to quote."""
+    """Returns the new value in each type to try, its present one first.
+
+    Another helps where a template drops a zero, or fails to quote.
+    """
     text = text_of(new)
     if isinstance(current, list):
         return [text.split("," if "," in text else " ")]

@@ -40,7 +40,7 @@ def switches_in(clues: Clues) -> list[Switch]:
 
 
 def guesses(clues: Clues, switches: list[Switch], changed: FieldChange) -> Iterator[Guess]:
-    """A deletion is the change of the empty path."""
+    """Yields guesses that flip a switch. A deletion is the change of the empty path."""
     for switch in switches:
         takes_document = any(line.place == ("kind",) and not clues.misfit(line, ()) < -1 for line, _ in switch.hidden)
         score = _evidence(clues, switch, changed) - (8 if takes_document and changed.path else 0)
@@ -54,7 +54,7 @@ def guesses(clues: Clues, switches: list[Switch], changed: FieldChange) -> Itera
 
 
 def _evidence(clues: Clues, switch: Switch, changed: FieldChange) -> float:
-    """From 0 to about 10: how much of the change the switch explains, and how little else it does."""
+    """Scores, from 0 to about 10, how much of the change the switch explains, and how little else it does."""
     gained, lost = _gained_and_lost(changed)
     keys = keys_of(changed.path)
 
@@ -90,7 +90,10 @@ def _names(changed: FieldChange) -> list[object]:
 
 
 def _flips(guards: tuple[Guard, ...]) -> list[Flip]:
-    """Any one guard hides the text, but all that fail must turn to show it."""
+    """Returns the ways to hide a printed text, or to show a hidden one.
+
+    Any one guard hides the text, but all that fail must turn to show it.
+    """
     if all_hold(guards) is not False:
         return [flip for guard in guards for flip in guard.flips]
     first, *others = (guard for guard in guards if guard.holds is False)

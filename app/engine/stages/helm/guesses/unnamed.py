@@ -9,7 +9,9 @@ from app.kube import ABSENT, FieldChange, applied, nodes, value_at
 
 
 def beside_their_like(clues: Clues, field: FieldChange) -> Iterator[Guess]:
-    """The templates read one of the field's keys from a variable, which may hold any map of the values.
+    """Yields guesses for a value that no template names.
+
+    The templates read one of the field's keys from a variable, which may hold any map of the values.
 
     The likeliest map has other keys in common with that part of the object, or lies above one that has.
     """

@@ -74,7 +74,7 @@ def _printf(pattern: Term, *arguments: Term) -> Term:
 
 
 def _coalesce(*choices: Term) -> Term:
-    """Values and constants become one hole, since setting any of the values may decide it."""
+    """Models `coalesce`. Values and constants become one hole, since setting any of the values may decide it."""
     if any(choice.pieces or choice.entries or choice.items for choice in choices):
         return either(choices[0].as_guard(), choices[0], _coalesce(*choices[1:])) if choices[1:] else choices[0]
     data = next((choice.data for choice in choices if choice.data), choices[-1].data)
@@ -92,7 +92,7 @@ def _and(*operands: Term) -> Term:
 
 
 def _or(*operands: Term) -> Term:
-    """Both a condition and a way to give a fallback."""
+    """Models `or`, which is both a condition and a way to give a fallback."""
     condition, chosen = _not(_and(*map(_not, operands))), _coalesce(*operands)
     return replace(chosen, data=condition.data if chosen.data is UNKNOWN else chosen.data, flips=condition.flips)
 
@@ -110,7 +110,7 @@ def _eq(a: Term, *others: Term) -> Term:
 
 
 def _index(holder: Term, *steps: Term) -> Term:
-    """Under a key that cannot be worked out, it may be any entry."""
+    """Models `index`. Under a key that cannot be worked out, it may be any entry."""
     for step in steps:
         if isinstance(step.data, str | int):
             holder = holder.child(step.data)
@@ -127,7 +127,7 @@ def _has_key(holder: Term, key: Term) -> Term:
 
 
 def _merge(*sources: Term) -> Term:
-    """The first one wins."""
+    """Models `merge`, in which the first source wins."""
     known = [source.data or {} for source in reversed(sources)]
     data = UNKNOWN if UNKNOWN in known else reduce(merged, known)
     entries = {key: entry for source in reversed(sources) for key, entry in source.entries.items()}

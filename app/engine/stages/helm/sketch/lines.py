@@ -87,7 +87,10 @@ class _Reader:
         return line
 
     def _enter(self, column: int, dashes: str, is_block: bool) -> None:
-        """A list, or a value that is printed whole, may stand in the same column as its key."""
+        """Moves to the nesting level of a new line.
+
+        A list, or a value that is printed whole, may stand in the same column as its key.
+        """
         while self.levels and self.levels[-1].column > column:
             self.levels.pop()
             if self.levels:

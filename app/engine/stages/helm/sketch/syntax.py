@@ -60,7 +60,7 @@ def parse(text: str) -> Template:
 
 
 def _parts(text: str) -> Iterator[str | list[str]]:
-    """Text, trimmed where an action says so, and each action's tokens."""
+    """Yields a template's texts, trimmed where an action says so, and each action's tokens."""
     done, trims = 0, False
     for action in ACTION.finditer(text):
         between = text[done : action.start()].lstrip() if trims else text[done : action.start()]

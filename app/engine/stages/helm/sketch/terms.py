@@ -113,7 +113,7 @@ def paths_in(holders: Iterable[Piece | Term]) -> tuple[Path, ...]:
 
 
 def either(guard: Guard, this: Term, otherwise: Term) -> Term:
-    """`this` if the guard holds. It keeps both, since an edit may turn the guard."""
+    """Returns `this` if the guard holds, else the other. The result keeps both, since an edit may turn the guard."""
     first, second = (otherwise, this) if guard.holds is False else (this, otherwise)
     joined = Term(
         UNKNOWN if guard.holds is None else first.data,

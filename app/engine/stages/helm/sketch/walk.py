@@ -50,7 +50,7 @@ class Walk:
     _including: list[str] = field(default_factory=list)
 
     def pieces(self, body: Sequence[Node], top: Term) -> list[Piece]:
-        """Of a template that is too much work, the beginning."""
+        """Returns what a template prints. Of one that is too much work, it returns the beginning."""
         frame = _Frame(ChainMap({".": top, "$": top}), [])
         with contextlib.suppress(_Spent, RecursionError):
             self._run(body, frame)
@@ -135,7 +135,7 @@ class Walk:
         return text_from(frame.output or [Piece("")])
 
     def _tpl(self, text: Term, context: Term) -> Term:
-        """The value itself is printed here, and so are those that the templates in it name."""
+        """Models `tpl`. The value itself is printed here, and so are those that the templates in it name."""
         sources = [data for path in text.paths for _, data in nodes([value_at(self.values, path)])]
         inner = [self._include(s, syntax.parse(s).body, context) for s in sources if isinstance(s, str) and "{{" in s]
         holes = [piece for term in inner for piece in term.pieces if piece.paths]
@@ -143,7 +143,7 @@ class Walk:
 
 
 def _assign(holder: Any, name: str, term: Term, frame: _Frame) -> None:
-    """What is assigned under a condition joins what was there."""
+    """Assigns a template variable. What is assigned under a condition joins what was there."""
     if name in holder and any(guard.flips or not guard.holds for guard in frame.guards):
         deciding = next((guard for guard in frame.guards if guard.holds is False), frame.guards[-1])
         term = either(Guard(all_hold(frame.guards), deciding.flips), term, holder[name])
