@@ -16,7 +16,7 @@ _TOKEN = re.compile(r"[\w.-]+|.", re.DOTALL)
 _MAX_PAIRS = 400  # of an old and a new text, that are tried for one written text
 
 
-class Piece(NamedTuple):
+class TextPart(NamedTuple):
     """A part of a written text: literal text, or one expression."""
 
     written: str
@@ -64,18 +64,18 @@ class Expressions:
             elif new in edited:
                 yield edited.replace(new, old)
 
-    def _aligned(self, written: str, rendered: str) -> list[Piece]:
+    def _aligned(self, written: str, rendered: str) -> list[TextPart]:
         """Returns the pieces of the written text, or none if it cannot have rendered that."""
         spans = [found.span() for found in re.finditer(f"(?:{self.pattern.pattern})+", written, self.pattern.flags)]
         starts, ends = [*(start for start, _ in spans), len(written)], [0, *(end for _, end in spans)]
         first, *literals = (written[end:start] for end, start in zip(ends, starts, strict=True))
-        pieces, at = [Piece(first, first, False)], len(first)
+        pieces, at = [TextPart(first, first, False)], len(first)
         for (start, end), literal in zip(spans, literals, strict=True):
             is_last = (start, end) == spans[-1]
             found = rendered.find(literal, max(at, len(rendered) - len(literal)) if is_last else at)
             if found < 0:
                 return []
-            pieces += [Piece(written[start:end], rendered[at:found], True), Piece(literal, literal, False)]
+            pieces += [TextPart(written[start:end], rendered[at:found], True), TextPart(literal, literal, False)]
             at = found + len(literal)
         return pieces if rendered.startswith(first) else []
 
@@ -86,7 +86,7 @@ def _texts(values: list[Any], by_line: bool) -> dict[str, None]:
     return dict.fromkeys(filter(None, (text.strip() for text in (*whole, *lines))))
 
 
-def carried_over(pieces: Sequence[Piece], new: str) -> list[str]:
+def carried_over(pieces: Sequence[TextPart], new: str) -> list[str]:
     """Returns what each piece must render for the whole to give `new`. Literal pieces take what they can."""
     old = "".join(piece.rendered for piece in pieces)
     ends = list(accumulate(len(piece.rendered) for piece in pieces))

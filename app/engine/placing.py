@@ -20,7 +20,7 @@ class Affinity(NamedTuple):
     kind: bool
 
 
-class Place(NamedTuple):
+class NewFile(NamedTuple):
     file: str  # does not exist yet
     like: str | None  # the file whose style to follow
     advised: bool = False  # the model chose that neighbour, which the card must say
@@ -48,7 +48,7 @@ def collecting_file(arrival: Arrival) -> str | None:
     return max((file for file in files if not file.endswith(".json")), key=lambda file: len(kinds[file]), default=None)
 
 
-def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, within: str = "") -> Place:
+def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, within: str = "") -> NewFile:
     """Returns the file for a new object, named and placed like its neighbours.
 
     The neighbours must be objects from manifests in scope, in folders that the new file may join.
@@ -58,7 +58,7 @@ def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, withi
     ranked = sorted(arrival.neighbours, key=lambda n: affinity(arrival.identity, arrival.obj, n), reverse=True)
     used, plain = (*workspace.tree.blobs, *arrival.taken), naming.plain_stem(arrival.identity)
     if not ranked:
-        return Place(free_path(used, fallback_folder, [], plain, ".yaml"), None)
+        return NewFile(free_path(used, fallback_folder, [], plain, ".yaml"), None)
     advised = _advised(workspace, arrival, ranked)
     nearest = advised or _nearest(arrival, ranked)
     folder = folder_of(nearest.file) if advised else _folder(workspace, arrival, nearest)
@@ -67,7 +67,7 @@ def new_file(workspace: Workspace, arrival: Arrival, fallback_folder: str, withi
     stems = naming.stems_for(arrival.identity, beside[:_MODELS]) if beside else []
     stems = stems or naming.stems_for(arrival.identity, ranked[:_MODELS])
     like = (beside or [nearest])[0].file
-    return Place(free_path(used, folder, stems[:1], plain, "." + like.rpartition(".")[2]), like, bool(advised))
+    return NewFile(free_path(used, folder, stems[:1], plain, "." + like.rpartition(".")[2]), like, bool(advised))
 
 
 def free_path(used: Iterable[str], folder: str, stems: Iterable[str], fallback: str, suffix: str) -> str:

@@ -12,7 +12,16 @@ from app.engine.reflection import State
 from app.grants.viewers import Viewer, Viewers
 from app.operations import listing, service, temporary, visibility, waiting
 from app.operations.apply import approval
-from app.operations.forms import Approval, Extension, MoreChanges, NewOperation, Override, Place, Replan, WaitQuery
+from app.operations.forms import (
+    Approval,
+    Extension,
+    MoreChanges,
+    NewOperation,
+    Override,
+    PlaceChoice,
+    Replan,
+    WaitQuery,
+)
 from app.operations.lifecycle import BUSY, Status
 from app.operations.models import Operation, PlannedChange, Purpose, Result
 from app.operations.plan import offers, planning, repo_only, reverts, splitting
@@ -181,7 +190,7 @@ def add_also(operation_id: int) -> OperationReply:
 @bp.put("/operations/<int:operation_id>/changes/<int:change_id>/place")
 @allow(Role.OPERATOR)
 @json_route()
-def choose_place(operation_id: int, change_id: int, body: Place) -> OperationReply:
+def choose_place(operation_id: int, change_id: int, body: PlaceChoice) -> OperationReply:
     """Plans again, with a new object in one of its `places`."""
     return reply(offers.choose_place(user(), service.get(operation_id, user()), change_id, body.place))
 

@@ -113,7 +113,7 @@ class Replan(Lasting):
     reason: Line | None = None
 
 
-class Place(Input):
+class PlaceChoice(Input):
     place: Word  # the id of one of the change's `places`
 
 

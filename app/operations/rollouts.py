@@ -38,7 +38,7 @@ class Progress(StrEnum):
 
 
 @dataclass(frozen=True)
-class Event:
+class KubeEvent:
     type: str
     reason: str
     message: str
@@ -55,7 +55,7 @@ class Rollout:
     desired: int | None = None
     updated: int | None = None
     ready: int | None = None
-    events: list[Event] = field(default_factory=list)
+    events: list[KubeEvent] = field(default_factory=list)
 
 
 @dataclass
@@ -204,23 +204,23 @@ def _label_selector(selector: Any) -> str:
     return ",".join(terms)
 
 
-def events_of(kube: Kube, family: Family, *, only_warnings: bool = False) -> list[Event]:
+def events_of(kube: Kube, family: Family, *, only_warnings: bool = False) -> list[KubeEvent]:
     """Return the warnings about the family, and unless `only_warnings` the object's other events. Latest first."""
     kind, metadata = kube.kind("v1", "Event"), family.obj["metadata"]
     selectors = [] if only_warnings else [f"involvedObject.uid={metadata['uid']}"]
     selectors += ["type=Warning"] if only_warnings or family.members[1:] else []
-    uids, found = {member["metadata"]["uid"] for member in family.members}, dict[str, Event]()
+    uids, found = {member["metadata"]["uid"] for member in family.members}, dict[str, KubeEvent]()
     for fields in selectors:
         listed = islice(kube.list_matching(kind, metadata.get("namespace"), fields=fields), MOST_READ)
         found |= {each["metadata"]["uid"]: _event(each) for each in listed if each["involvedObject"].get("uid") in uids}
     return sorted(found.values(), key=lambda event: event.at, reverse=True)
 
 
-def _event(obj: Obj) -> Event:
+def _event(obj: Obj) -> KubeEvent:
     """Read an event in either form: with `count` and `lastTimestamp`, or with `eventTime` and `series`."""
     series, about = obj.get("series") or {}, obj["involvedObject"]
     at = series.get("lastObservedTime") or obj.get("lastTimestamp") or obj.get("eventTime")
-    return Event(
+    return KubeEvent(
         type=obj.get("type", ""),
         reason=obj.get("reason", ""),
         message=obj.get("message", "")[:1000],

@@ -11,7 +11,7 @@ from app.accounts.models import Role
 from app.grants.viewers import Viewers
 from app.operations import diffs, durations, listing, rollouts, service, temporary, visibility
 from app.operations.apply import approval
-from app.operations.forms import Approval, Extension, Override, Place, Replan
+from app.operations.forms import Approval, Extension, Override, PlaceChoice, Replan
 from app.operations.lifecycle import BUSY
 from app.operations.models import Operation
 from app.operations.plan import offers, planning, repo_only, reverts, splitting
@@ -92,7 +92,7 @@ def add_also(operation_id: int) -> Response:
 def choose_place(operation_id: int, change_id: int) -> Response:
     operation, form = service.get(operation_id, user()), Form()
     with form:
-        offers.choose_place(user(), operation, change_id, form.parse(Place).place)
+        offers.choose_place(user(), operation, change_id, form.parse(PlaceChoice).place)
     return _after(operation, form)
 
 

@@ -63,9 +63,9 @@ def _folder(workspace: Workspace, settings: SourceSettings) -> Source:
         return start(workspace, folder, [], settings, problem=message("render_failed.no_folder", folder=folder))
     if not any(path.rpartition("/")[2] in KUSTOMIZATION_NAMES for path in workspace.files_under(folder)):
         return start(workspace, folder, [Plain(Directory(folder, recurse=True))], settings, watches=folder)
-    from app.engine.stages.kustomize.root import Listing, Root
+    from app.engine.stages.kustomize.root import FolderListing, Root
 
-    listing = None if pipelines.has_kustomization(workspace, folder) else Listing()
+    listing = None if pipelines.has_kustomization(workspace, folder) else FolderListing()
     try:
         stages = pipelines.kustomize(workspace, Root(folder), load_anywhere=settings.load_anywhere, listing=listing)
     except Failure as failure:

@@ -13,7 +13,7 @@ from app.engine.sources.declaration import Declaration, Reference
 from app.engine.stage import Source, Stage
 from app.engine.stages.helm.layers import FileLayer, InlineLayer, Layer, PackedLayer, Parameter, UnknownLayer
 from app.engine.stages.helm.stage import Helm
-from app.engine.stages.kustomize.root import CHARTS_FILE, Listing, Options, Root
+from app.engine.stages.kustomize.root import CHARTS_FILE, FolderListing, Options, Root
 from app.engine.stages.kustomize.stage import PostRenderer
 from app.engine.stages.substitute import CommonMetadata, Substitute, Variable
 from app.engine.workspace import is_under, joined
@@ -51,7 +51,7 @@ def kustomization(declaration: Declaration) -> Iterator[Source]:
             components = [path for path in components if workspace.is_folder(joined(folder, path))]
         names = {name: spec[name].text for name in ("namePrefix", "nameSuffix")}
         options = _options(spec, **names, namespace=spec["targetNamespace"].text, components=components)
-        listing = None if pipelines.has_kustomization(workspace, folder) else Listing(checkout.ignore)
+        listing = None if pipelines.has_kustomization(workspace, folder) else FolderListing(checkout.ignore)
         stages = pipelines.kustomize(workspace, Root(folder), load_anywhere=True, options=options, listing=listing)
     except Failure as failure:
         yield declaration.not_followed(failure.message, folder, **details)

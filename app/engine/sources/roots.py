@@ -6,7 +6,7 @@ from functools import partial
 from app.engine.sources import pipelines
 from app.engine.sources.discovered import Discovered, start
 from app.engine.stage import Source
-from app.engine.stages.kustomize.graph import Graph, graph_of, is_parent, roots
+from app.engine.stages.kustomize.graph import IncludeGraph, graph_of, is_parent, roots
 from app.engine.stages.kustomize.reads import Reads
 from app.engine.stages.kustomize.root import Parent, Root
 from app.engine.workspace import Workspace, folder_of, is_under
@@ -54,11 +54,11 @@ def inflating(workspace: Workspace) -> list[str]:
     return [folder for folder, reads in graph_of(workspace).reads.items() if reads.inflates]
 
 
-def _parents(workspace: Workspace, graph: Graph) -> list[Reads]:
+def _parents(workspace: Workspace, graph: IncludeGraph) -> list[Reads]:
     return [reads for folder, reads in graph.reads.items() if is_parent(workspace, folder)]
 
 
-def _chain(workspace: Workspace, graph: Graph, folder: str) -> tuple[Parent, ...]:
+def _chain(workspace: Workspace, graph: IncludeGraph, folder: str) -> tuple[Parent, ...]:
     """Returns the kustomizations above the scope that include the folder, the nearest first.
 
     Kustomize lets no folder include one that it lies in, so each step leads further up.
@@ -75,7 +75,7 @@ def _depth(folder: str) -> int:
     return 0 if folder == "." else folder.count("/") + 1
 
 
-def _governed(workspace: Workspace, graph: Graph) -> Iterator[str]:
+def _governed(workspace: Workspace, graph: IncludeGraph) -> Iterator[str]:
     """Yields the files under the scope's kustomizations.
 
     What lies under a kustomization is deployed only if that lists it, so it is no plain manifest.
@@ -85,7 +85,7 @@ def _governed(workspace: Workspace, graph: Graph) -> Iterator[str]:
             yield from workspace.files_under(folder)
 
 
-def _unused(workspace: Workspace, graph: Graph) -> Iterator[str]:
+def _unused(workspace: Workspace, graph: IncludeGraph) -> Iterator[str]:
     """Yields the manifests of components that no kustomization includes."""
     for folder, reads in graph.reads.items():
         is_listed = reads.is_component and workspace.in_scope(folder)

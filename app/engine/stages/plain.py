@@ -43,7 +43,7 @@ class Plain(Stage):
     layout = "plain"
 
     manifests: frozenset[str] | Directory
-    new_file: placing.Place | None = None  # where the source is only the place for a new object
+    new_file: placing.NewFile | None = None  # where the source is only the place for a new object
 
     def files(self, workspace: Workspace) -> Set[str]:
         return set(self.manifests.listed(workspace)) if isinstance(self.manifests, Directory) else self.manifests
@@ -135,7 +135,7 @@ def _remove_dead_links(draft: Draft) -> None:
     draft.edits |= {link: None for link, target in links.items() if target in gone and draft.workspace.in_scope(link)}
 
 
-def _created(task: Task, place: placing.Place) -> Candidate:
+def _created(task: Task, place: placing.NewFile) -> Candidate:
     draft = Draft(task.workspace)
     draft.create(place.file, task.wanted, place.like)
     return Candidate(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from app import yamltext
 from app.engine.draft import Draft
-from app.engine.expressions import Piece, carried_over
+from app.engine.expressions import TextPart, carried_over
 from app.engine.places import InObject, put
 from app.engine.stage import Candidate, Declared, Render, Source, Stage, Task
 from app.engine.workspace import Workspace
@@ -71,13 +71,13 @@ class Substitute(Stage):
             raise Failure("render_failed.substitution", object=declared.identity, file=declared.file) from None
         return source.declare(workspace, obj, declared.file, stem=declared.stem, aliases=declared.aliases)
 
-    def _pieces(self, text: str) -> Iterator[Piece]:
+    def _pieces(self, text: str) -> Iterator[TextPart]:
         done = 0
         for found in _EXPRESSION.finditer(text):
-            yield Piece(text[done : found.start()], text[done : found.start()], False)
-            yield Piece(found[0], self._value(found), True)
+            yield TextPart(text[done : found.start()], text[done : found.start()], False)
+            yield TextPart(found[0], self._value(found), True)
             done = found.end()
-        yield Piece(text[done:], text[done:], False)
+        yield TextPart(text[done:], text[done:], False)
 
     def _value(self, found: re.Match[str]) -> str:
         if found[0] == "$$":

@@ -157,7 +157,7 @@ def _has(tree: Tree, step: _Step) -> bool:
     return bool(prover.has(tree, [change.for_repo() for change in step.changes]))
 
 
-def _parent_on(mirror: Mirror, repo: Repo, base: branches.Base, step: _Step) -> str:
+def _parent_on(mirror: Mirror, repo: Repo, base: branches.EditBase, step: _Step) -> str:
     """Return the commit to build on. That is a merge if no single branch has the edited files as they were proved."""
     if not base.tips:
         return base.head

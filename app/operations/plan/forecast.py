@@ -162,7 +162,9 @@ class _Forecaster:
         advice = self.prover.advice
         return Finding(found, head, self.repo.branch, proposal, bool(silence), advice, self.mirror, self.repo.id)
 
-    def _with_open_proposals(self, found: Reflection, head: str, *, offline: bool) -> tuple[Reflection, branches.Base]:
+    def _with_open_proposals(
+        self, found: Reflection, head: str, *, offline: bool
+    ) -> tuple[Reflection, branches.EditBase]:
         """Return the forecast on top of the open proposals that touch the same place, and what it is made on."""
         touching = branches.touching(self.operation, found.files, self.repo.id)
         base = branches.base_for(self.mirror, head, touching, offline=offline)

@@ -30,7 +30,7 @@ _WAITING = (
 
 
 @dataclass
-class Base:
+class EditBase:
     """What an edit is made on: the tracked branch's head, with some open proposals merged in."""
 
     head: str
@@ -70,9 +70,9 @@ def touching(operation: Operation, files: list[str], repo_id: int | None = None)
     return list(found.values())
 
 
-def base_for(mirror: Mirror, head: str, proposed: list[Operation], *, offline: bool = False) -> Base:
+def base_for(mirror: Mirror, head: str, proposed: list[Operation], *, offline: bool = False) -> EditBase:
     """Merge these operations' proposals into the head, in memory. One that conflicts is left out."""
-    base, names = Base(head, mirror.tree(head)), [str(operation.branch) for operation in proposed]
+    base, names = EditBase(head, mirror.tree(head)), [str(operation.branch) for operation in proposed]
     if names and not offline:
         existing = mirror.remote_heads(*names)
         names = [name for name in names if name in existing]

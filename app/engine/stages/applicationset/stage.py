@@ -7,7 +7,7 @@ from typing import Any
 
 from app.engine.copies import copies, rebased
 from app.engine.draft import Draft
-from app.engine.expressions import Piece, carried_over
+from app.engine.expressions import TextPart, carried_over
 from app.engine.places import Field, InObject, put
 from app.engine.scope import Entry
 from app.engine.stage import Candidate, Render, Source, Stage, Task
@@ -91,7 +91,7 @@ def _at_parameters(task: Task, field: FieldChange) -> Iterator[tuple[Field, Any]
         for leaf in sorted((leaf for leaf in leaves if leaf.text and leaf.text in old), key=lambda one: -len(one.text)):
             for start in (found.start() for found in re.finditer(re.escape(leaf.text), old)):
                 head, tail = old[:start], old[start + len(leaf.text) :]
-                pieces = [Piece(text, text, at == 1) for at, text in enumerate((head, leaf.text, tail))]
+                pieces = [TextPart(text, text, at == 1) for at, text in enumerate((head, leaf.text, tail))]
                 if (texts := carried_over(pieces, new))[::2] == [head, tail]:
                     yield leaf, _typed_like(leaf.value, texts[1])
 

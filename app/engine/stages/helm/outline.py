@@ -9,7 +9,7 @@ from typing import Any
 from app.engine.stages.helm.chart import Chart, Member, members_of
 from app.engine.stages.helm.release import Release
 from app.engine.stages.helm.sketch import syntax
-from app.engine.stages.helm.sketch.lines import Line, lines_of
+from app.engine.stages.helm.sketch.lines import TemplateLine, lines_of
 from app.engine.stages.helm.sketch.terms import Term
 from app.engine.stages.helm.sketch.walk import Walk
 from app.kube import value_at
@@ -64,8 +64,8 @@ def templates_of(release: Release) -> Templates:
     return release.workspace.tools.cache.get(("helm.templates", chart), lambda: Templates(chart), chart.size // 2)
 
 
-def outline(release: Release, template: str) -> list[Line]:
-    def lines() -> list[Line]:
+def outline(release: Release, template: str) -> list[TemplateLine]:
+    def lines() -> list[TemplateLine]:
         bodies, member = templates_of(release).bodies, release.member_of(template)
         walk = Walk(bodies, release.values, member.chart.text)
         return lines_of(walk.pieces(bodies.get(template, []), _context(release, member, template)))

@@ -10,7 +10,7 @@ from app.engine.stage import Render
 from app.engine.stages.helm.layers import FileLayer, InlineLayer, Parameter
 from app.engine.stages.helm.outline import outline, templates_of
 from app.engine.stages.helm.release import Release
-from app.engine.stages.helm.sketch.lines import Line
+from app.engine.stages.helm.sketch.lines import TemplateLine
 from app.engine.stages.helm.sketch.terms import NEW_ENTRY, Maybe, Piece
 from app.engine.stages.helm.values import is_scalar, text_of
 from app.kube import MASK, is_secret, nodes, value_at
@@ -34,8 +34,7 @@ def feeding_now(release: Release) -> list[Path]:
 
 
 def to_hide(release: Release, render: Render | None = None) -> list[Path]:
-    """Returns the paths of the values to mask: those that may feed a Secret, and those that turn up in a rendered one.
-    """
+    """Returns the paths of the values to mask: those that may feed a Secret, or turn up in a rendered one."""
     held = "\n".join(render.copied_secrets if render else ())
     paths = [path for piece in _holes(release) for path in piece.paths]
     paths = [path for path in paths if _is_certain(path) or is_scalar(value_at(release.values, path))]
@@ -119,7 +118,7 @@ def _holes(release: Release) -> Iterator[Piece]:
             yield piece._replace(paths=tuple(path[:-1] if path[-1:] == (NEW_ENTRY,) else path for path in piece.paths))
 
 
-def _is_secret_content(line: Line) -> bool:
+def _is_secret_content(line: TemplateLine) -> bool:
     is_content = not line.place or line.place[0] not in _NOT_CONTENT
     kinds = (piece.text or "" for kind in line.things[0].kinds for piece in kind.value)
     return is_content and any(kind.strip(" \"'") == "Secret" for kind in kinds)

@@ -10,8 +10,8 @@ from app.engine import naming, placing
 from app.engine.draft import Draft
 from app.engine.stages.kustomize.kustomization import Kustomization, relative
 from app.engine.stages.kustomize.spot import Spot, closed, ends_in_text
-from app.engine.stages.kustomize.steps import Layer, steps_in
-from app.engine.stages.kustomize.subject import Site
+from app.engine.stages.kustomize.steps import BuildLayer, steps_in
+from app.engine.stages.kustomize.subject import EditSite
 from app.engine.workspace import folder_of, is_under, joined
 from app.kube import Identity
 from app.messages import Failure
@@ -21,7 +21,7 @@ _AROUND_A_NAME = {"", "-", "_", ".", "patch-", "patch_", "-patch", "_patch", ".p
 _SIBLINGS = 8  # so many overlays beside it stand in for one that has no patches
 
 
-class Form(NamedTuple):
+class PatchForm(NamedTuple):
     stage: str = "patches"
     is_json: bool = False
     is_file: bool = False
@@ -29,14 +29,14 @@ class Form(NamedTuple):
 
 
 class Model(NamedTuple):
-    form: Form
+    form: PatchForm
     folder: str  # of its kustomization
     body: Spot
     entry: Spot
 
 
 class Convention:
-    def __init__(self, site: Site, host: Layer) -> None:
+    def __init__(self, site: EditSite, host: BuildLayer) -> None:
         self.host = host
         own = list(_models(host.kustomization))
         self.models = (
@@ -47,16 +47,16 @@ class Convention:
     def prefers_json(self) -> bool:
         return sum(model.form.is_json for model in self.models) * 2 > len(self.models)
 
-    def form(self, is_json: bool) -> Form:
+    def form(self, is_json: bool) -> PatchForm:
         alike = Counter(model.form for model in self.models if model.form.is_json == is_json)
         others = Counter(model.form for model in self.models)
-        usual = (alike or others or Counter([Form(has_target=self.host.is_options)])).most_common(1)[0][0]
+        usual = (alike or others or Counter([PatchForm(has_target=self.host.is_options)])).most_common(1)[0][0]
         if usual.is_json == is_json:
             return usual
         deprecated = "patchesJson6902" if is_json else "patchesStrategicMerge"
-        return Form("patches" if usual.stage == "patches" else deprecated, is_json, usual.is_file, is_json)
+        return PatchForm("patches" if usual.stage == "patches" else deprecated, is_json, usual.is_file, is_json)
 
-    def add(self, draft: Draft, form: Form, identity: Identity, body: Any, target: dict[str, str]) -> str:
+    def add(self, draft: Draft, form: PatchForm, identity: Identity, body: Any, target: dict[str, str]) -> str:
         """Returns the file that holds the new patch."""
         listed = self.host.spot.field(form.stage)
         if form.is_file or (ends_in_text(yamltext.dump(body)) and not self.host.is_options):
@@ -75,7 +75,7 @@ class Convention:
         text = yamltext.dump(body, "" if like.lstrip().startswith("{") else like)
         return closed(text.replace("\r\n", "\n").removeprefix("---\n").removesuffix("\n") + "\n").removesuffix("\n")
 
-    def _new_file(self, draft: Draft, form: Form, identity: Identity, body: Any) -> str:
+    def _new_file(self, draft: Draft, form: PatchForm, identity: Identity, body: Any) -> str:
         files = [m for m in self.models if m.form.is_file and is_under(m.body.file, m.folder)]
         model = max(reversed(files), key=lambda model: model.form.is_json == form.is_json, default=None)
         folder = joined(self.host.folder, relative(folder_of(model.body.file), model.folder) if model else ".")
@@ -90,11 +90,13 @@ class Convention:
 def _models(kustomization: Kustomization) -> Iterator[Model]:
     for stage in _PATCH_STAGES:
         for _, body, entry in steps_in(kustomization, stage):
-            form = Form(stage, isinstance(body.value, list), body.whole.string is None, bool(entry.field("target")))
+            form = PatchForm(
+                stage, isinstance(body.value, list), body.whole.string is None, bool(entry.field("target"))
+            )
             yield Model(form, kustomization.folder, body, entry)
 
 
-def _siblings(site: Site, host: Layer) -> Iterator[Kustomization]:
+def _siblings(site: EditSite, host: BuildLayer) -> Iterator[Kustomization]:
     beside = (f for f in site.graph.reads if f not in (host.folder, ".") and folder_of(f) == folder_of(host.folder))
     for folder in itertools.islice(beside, _SIBLINGS):
         try:

@@ -11,8 +11,8 @@ from app.engine.stages.kustomize.build import build_of
 from app.engine.stages.kustomize.removal import remove_all
 from app.engine.stages.kustomize.rendering import render
 from app.engine.stages.kustomize.root import is_virtual
-from app.engine.stages.kustomize.steps import Layer
-from app.engine.stages.kustomize.subject import Site, Subject
+from app.engine.stages.kustomize.steps import BuildLayer
+from app.engine.stages.kustomize.subject import EditSite, Subject
 from app.engine.stages.kustomize.tracing import name_before, namespace_from
 from app.engine.workspace import is_under
 from app.kube import ABSENT, FieldChange, Obj, differences
@@ -23,7 +23,7 @@ from app.messages import message
 _MAX_LAYERS = 3
 
 
-def candidates(site: Site, wanted: Obj) -> Iterator[Candidate]:
+def candidates(site: EditSite, wanted: Obj) -> Iterator[Candidate]:
     yield from _brought_back(site, wanted)
     names = spelling.declared_names(site.paired.rendered)
     spellings = [as_declared, wanted] if (as_declared := spelling.as_declared(wanted, names)) != wanted else [wanted]
@@ -31,12 +31,12 @@ def candidates(site: Site, wanted: Obj) -> Iterator[Candidate]:
         yield from (_added(site, layer, manifest) for manifest in spellings)
 
 
-def _layers(site: Site, wanted: Obj) -> list[Layer]:
+def _layers(site: EditSite, wanted: Obj) -> list[BuildLayer]:
     """Returns the kustomizations that can give the object its name and namespace, by their nearest relative, the outer
     first.
     """
     identity = site.task.identity
-    nearness: dict[Layer, tuple[object, ...]] = {}
+    nearness: dict[BuildLayer, tuple[object, ...]] = {}
     for trace, declared in site.declared.items():
         if host := next(iter(Subject(site, trace, declared.obj).homes), None):
             near = tuple(placing.affinity(identity, wanted, declared))
@@ -45,17 +45,17 @@ def _layers(site: Site, wanted: Obj) -> list[Layer]:
     return sorted(layers, key=lambda layer: nearness.get(layer, ()), reverse=True)
 
 
-def _can_produce(site: Site, layer: Layer) -> bool:
+def _can_produce(site: EditSite, layer: BuildLayer) -> bool:
     identity = site.task.identity
     fits = not identity.namespace or namespace_from(layer) in ("", identity.namespace)
     return fits and name_before(layer, identity.name, identity.kind) is not None and _takes_files(site, layer)
 
 
-def _takes_files(site: Site, layer: Layer) -> bool:
+def _takes_files(site: EditSite, layer: BuildLayer) -> bool:
     return site.can_host(layer) and not layer.is_options
 
 
-def _added(site: Site, layer: Layer, wanted: Obj) -> Candidate:
+def _added(site: EditSite, layer: BuildLayer, wanted: Obj) -> Candidate:
     draft, identity = Draft(site.workspace), site.task.identity
     name = name_before(layer, identity.name, identity.kind) or identity.name
     neighbours = _neighbours(site, layer)
@@ -75,7 +75,7 @@ def _added(site: Site, layer: Layer, wanted: Obj) -> Candidate:
     return Candidate(draft.edits, [where, *listed])
 
 
-def _neighbours(site: Site, layer: Layer) -> list[Declared]:
+def _neighbours(site: EditSite, layer: BuildLayer) -> list[Declared]:
     """Returns a kustomization's objects as their files spell them, since the files are named after that."""
     found = []
     for trace, declared in site.declared.items():
@@ -87,7 +87,7 @@ def _neighbours(site: Site, layer: Layer) -> list[Declared]:
     return found
 
 
-def _brought_back(site: Site, wanted: Obj) -> Iterator[Candidate]:
+def _brought_back(site: EditSite, wanted: Obj) -> Iterator[Candidate]:
     """Yields the edits that remove a delete patch for the object, with which a second declaration would clash."""
     identity = site.task.identity
     for trace in site.paired.tracing.dropped:
@@ -100,7 +100,7 @@ def _brought_back(site: Site, wanted: Obj) -> Iterator[Candidate]:
             )
 
 
-def _as_wanted(site: Site, restored: Candidate, wanted: Obj) -> Candidate:
+def _as_wanted(site: EditSite, restored: Candidate, wanted: Obj) -> Candidate:
     """Costs a render, to learn how the old declaration differs from the new object."""
     workspace = site.workspace.edited(restored.edits)
     rendered = render(workspace, site.task.source, site.root, build_of(workspace, site.root, load_anywhere=True))
@@ -110,7 +110,7 @@ def _as_wanted(site: Site, restored: Candidate, wanted: Obj) -> Candidate:
     wanted = wanted | {"metadata": wanted["metadata"] | {"namespace": found.obj["metadata"].get("namespace")}}
     fields = [f for f in differences(found.obj, wanted, site.task.schema) if not _is_stamp(f)]
     task = replace(site.task, workspace=workspace, render=rendered, declared=found, fields=fields)
-    return restored.then(updates.together(Subject.of(Site.of(task, site.root, site.options)), fields))
+    return restored.then(updates.together(Subject.of(EditSite.of(task, site.root, site.options)), fields))
 
 
 def _is_stamp(field: FieldChange) -> bool:

@@ -14,7 +14,7 @@ from app.engine.stages.kustomize.overrides import add_patch, heading
 from app.engine.stages.kustomize.removal import remove_all
 from app.engine.stages.kustomize.selecting import Trace, is_picked, names_one
 from app.engine.stages.kustomize.spot import Spot
-from app.engine.stages.kustomize.steps import Layer, Step
+from app.engine.stages.kustomize.steps import BuildLayer, Step
 from app.engine.stages.kustomize.subject import Subject
 from app.kube import FieldChange
 from app.messages import Failure, Message, message
@@ -46,7 +46,7 @@ def _removed(subject: Subject, declaration: Step, notes: list[Message]) -> Itera
     yield Candidate(draft.edits, [message("input.removed", file=declaration.spot.file)], [*notes, *cleanup.notes])
 
 
-def _patched_out(subject: Subject, host: Layer, notes: list[Message]) -> Candidate:
+def _patched_out(subject: Subject, host: BuildLayer, notes: list[Message]) -> Candidate:
     """Returns the edit that adds a delete patch.
 
     The convention is read before the clean-up, which may take its only examples away.
@@ -80,7 +80,7 @@ class _Cleanup:
         identity = self.subject.site.task.identity
         return [message("uncertain_entry", file=s.entry.file, entry=s.stage, object=identity) for s in self.staying]
 
-    def outside(self, layer: Layer) -> list[Spot]:
+    def outside(self, layer: BuildLayer) -> list[Spot]:
         gone = last_object.files_of(self.subject, layer)
         return [spot for spot in self.going if spot.file not in gone]
 

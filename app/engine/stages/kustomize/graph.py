@@ -8,7 +8,7 @@ from app.engine.workspace import KUSTOMIZATION_NAMES, Workspace, is_under
 
 
 @dataclass(frozen=True)
-class Graph:
+class IncludeGraph:
     reads: Mapping[str, Reads]  # by folder
     includers: dict[str, list[str]] = field(default_factory=dict)  # a folder or a file -> the folders that name it
 
@@ -31,12 +31,12 @@ class Graph:
         return found
 
 
-def graph_of(workspace: Workspace) -> Graph:
+def graph_of(workspace: Workspace) -> IncludeGraph:
     """Returns the graph of the repo as it is, whatever the workspace's edits."""
     repo = workspace.unedited
 
-    def read() -> Graph:
-        return Graph({folder: reads_of(repo, folder) for folder in repo.folders_with(*KUSTOMIZATION_NAMES)})
+    def read() -> IncludeGraph:
+        return IncludeGraph({folder: reads_of(repo, folder) for folder in repo.folders_with(*KUSTOMIZATION_NAMES)})
 
     return repo.tools.cache.get(("kustomizations", repo.tree.key), read, 40 * len(repo.tree.blobs))
 
@@ -47,9 +47,8 @@ def is_parent(workspace: Workspace, folder: str) -> bool:
     return folder != top and is_under(top, folder)
 
 
-def roots(workspace: Workspace, graph: Graph) -> list[str]:
-    """Returns the folders in scope that nothing else in scope includes, or that are deployed although something does.
-    """
+def roots(workspace: Workspace, graph: IncludeGraph) -> list[str]:
+    """Returns the folders in scope that nothing else in scope includes, or that are deployed all the same."""
     stated = {workspace.resolve(settings.path) for settings in workspace.scope.sources if not settings.exclude}
     found = []
     for folder, reads in graph.reads.items():
@@ -61,7 +60,7 @@ def roots(workspace: Workspace, graph: Graph) -> list[str]:
     return found
 
 
-def inheritors(workspace: Workspace, graph: Graph, file: str) -> Iterable[str]:
+def inheritors(workspace: Workspace, graph: IncludeGraph, file: str) -> Iterable[str]:
     """Returns the roots outside the scope that read a file. The scope's own parents are no other environment."""
     for folder in sorted(graph.above(file)):
         is_root = all(is_parent(workspace, includer) for includer in graph.includers.get(folder, ()))
@@ -70,7 +69,7 @@ def inheritors(workspace: Workspace, graph: Graph, file: str) -> Iterable[str]:
             yield folder
 
 
-def _is_topmost(workspace: Workspace, graph: Graph, folder: str) -> bool:
+def _is_topmost(workspace: Workspace, graph: IncludeGraph, folder: str) -> bool:
     """Returns whether nothing else in scope includes the folder.
 
     Of kustomizations that include each other the first counts, so that the cycle is reported.
@@ -79,9 +78,8 @@ def _is_topmost(workspace: Workspace, graph: Graph, folder: str) -> bool:
     return not users or (folder == min(users) and users <= graph.below(folder).keys())
 
 
-def _is_copied(graph: Graph, reads: Reads) -> bool:
-    """Returns whether it is an overlay with its own namespace, which others include only to copy it under another name.
-    """
+def _is_copied(graph: IncludeGraph, reads: Reads) -> bool:
+    """Returns whether it is an overlay with its own namespace, which others include only to make a renamed copy."""
     includers = [graph.reads[folder] for folder in graph.includers.get(reads.folder, ())]
     is_overlay = any(not is_under(folder, reads.folder) for folder in reads.folders.values())
     return bool(reads.renames[0]) and is_overlay and all(_renames(other, reads) for other in includers)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from app.engine.draft import Draft
 from app.engine.stage import Candidate
-from app.engine.stages.kustomize.inputs import Finder, Input
+from app.engine.stages.kustomize.inputs import FieldInput, Finder
 from app.engine.stages.kustomize.overrides import Overrides
 from app.engine.stages.kustomize.paths import Path
 from app.engine.stages.kustomize.root import is_virtual
 from app.engine.stages.kustomize.selecting import Trace, fits
-from app.engine.stages.kustomize.steps import Layer, Step
+from app.engine.stages.kustomize.steps import BuildLayer, Step
 from app.engine.stages.kustomize.subject import Subject
 from app.kube import FieldChange, Key, keys_of
 from app.messages import Message, message
@@ -69,7 +69,7 @@ def through(image: Image, entries: Sequence[Step], after: int = -1) -> Image:
 class Course:
     """How one container came by its image."""
 
-    origin: Input | None
+    origin: FieldInput | None
     start: Image
     entries: list[Step]  # all that come after the origin, whether or not they meet the image
 
@@ -127,8 +127,7 @@ class Images:
 
     @property
     def _spellings(self) -> list[FieldChange]:
-        """Returns the change under the name that the entries translate, so that they go on to apply, and then in full.
-        """
+        """The change under the name that the entries translate, so that they go on to apply, and then in full."""
         names = dict.fromkeys([self.course.start.name, self._new.name])
         return [replace(self.field, new=str(self._new._replace(name=name))) for name in names]
 
@@ -161,7 +160,7 @@ class Images:
         step.spot.set(draft, entry)
         return message("input.images", file=step.spot.file)
 
-    def _new_entry(self, host: Layer) -> Iterator[Candidate]:
+    def _new_entry(self, host: BuildLayer) -> Iterator[Candidate]:
         order = host.ends["images"]
         name, origin = self.course.before(order).name, self.course.origin
         is_late = (origin is None or origin.step.order < order) and order < self.subject.until
@@ -172,7 +171,7 @@ class Images:
         if not any(course.before(order).name == name and _starts_before(course, order) for course in rivals):
             yield self.subject.site.candidate(partial(self._append, host, entry))
 
-    def _append(self, host: Layer, entry: dict[str, Any], draft: Draft) -> Message:
+    def _append(self, host: BuildLayer, entry: dict[str, Any], draft: Draft) -> Message:
         is_deprecated = host.spot.field("imageTags") and not host.spot.field("images")
         host.spot.field("imageTags" if is_deprecated else "images").append(draft, entry)
         return message("input.new_images", file=host.spot.file)

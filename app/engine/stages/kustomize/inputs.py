@@ -19,7 +19,7 @@ _KUBERNETES_GROUPS = ("", "apps", "batch", "policy", "autoscaling", "extensions"
 
 
 @dataclass(frozen=True)
-class Input:
+class FieldInput:
     step: Step
     spot: Spot  # as near to the field as the input goes
     value: Any  # what it says of the field
@@ -50,12 +50,12 @@ class Finder:
     field: FieldChange
     any_position: bool = False  # an operation may count other positions than the final ones, if its value fits
 
-    def among(self, steps: list[Step]) -> list[Input]:
+    def among(self, steps: list[Step]) -> list[FieldInput]:
         """Returns the inputs among these steps that decide the field.
 
         A new field belongs to the first input that has its parent.
         """
-        found: list[Input] = []
+        found: list[FieldInput] = []
         for step in reversed(steps):
             for one in self._in(step):
                 found.append(one)
@@ -63,11 +63,11 @@ class Finder:
                     return self._deciding(found)
         return self._deciding(found)
 
-    def _deciding(self, found: list[Input]) -> list[Input]:
+    def _deciding(self, found: list[FieldInput]) -> list[FieldInput]:
         stating = [one for one in found if one.value is not ABSENT]
         return stating or (found[-1:] if self.field.old is ABSENT else [])
 
-    def _in(self, step: Step) -> Iterator[Input]:
+    def _in(self, step: Step) -> Iterator[FieldInput]:
         path = self.field.path
         if step.is_json_patch:
             for operation in reversed(list(step.spot)):
@@ -96,7 +96,7 @@ class Finder:
         is_selector = step.kind == "labels" and path[-2:-1] in (("matchLabels",), ("selector",))
         return is_selector and (step.stage != "labels" or bool(step.entry.field("includeSelectors")))
 
-    def _document(self, step: Step) -> Iterator[Input]:
+    def _document(self, step: Step) -> Iterator[FieldInput]:
         path = self.field.path
         spot, depth = step.spot.reach(path)
         is_whole = step.kind == "manifest" or self._replaces(step.spot, spot, depth)
@@ -107,7 +107,7 @@ class Finder:
         elif is_whole or is_creator:
             write = partial(writing.write_within, step.spot, path)
             if step.kind == "patch" or has_parent:
-                yield Input(step, spot, spot.value if depth == len(path) else ABSENT, write, is_whole)
+                yield FieldInput(step, spot, spot.value if depth == len(path) else ABSENT, write, is_whole)
 
     def _replaces(self, patch: Spot, reached: Spot, depth: int) -> bool:
         """Returns whether the patch puts something in place of what lies around the field."""
@@ -121,24 +121,26 @@ class Finder:
                 return True
         return depth < len(path) and reached.value is None
 
-    def _operation(self, step: Step, operation: Spot) -> Iterator[Input]:
+    def _operation(self, step: Step, operation: Spot) -> Iterator[FieldInput]:
         path, steps = self.field.path, paths.pointer_steps(operation["path"].text)
         if len(steps) > len(path) or not paths.leads_along(steps, path, self.obj, self.any_position):
             return
         value, rest = operation["value"], path[len(steps) :]
         if operation["op"].text == "remove" and not rest and isinstance(path[-1], str):
-            yield Input(step, operation, None, partial(writing.add_instead, operation), True)
+            yield FieldInput(step, operation, None, partial(writing.add_instead, operation), True)
         elif operation["op"].text in ("add", "replace") and self._is_meant(steps, value):
             is_added = operation["op"].text == "add"
             is_all = is_added and len(rest) == 1 and isinstance(value.value, dict | list) and len(value.value) == 1
             if is_all and value_at(value.value, rest) is not ABSENT:
                 yield _whole(step, value.reach(rest)[0], goes=operation, hides=False)
             elif rest:
-                yield Input(step, value, value_at(value.value, rest), partial(writing.write_within, value, rest), True)
+                yield FieldInput(
+                    step, value, value_at(value.value, rest), partial(writing.write_within, value, rest), True
+                )
             elif is_added:
                 yield _whole(step, value, goes=operation, hides=not isinstance(path[-1], str))
             else:
-                yield Input(step, value, value.value, partial(writing.replace_or_remove, operation), True)
+                yield FieldInput(step, value, value.value, partial(writing.replace_or_remove, operation), True)
 
     def _is_meant(self, steps: list[str], value: Spot) -> bool:
         last = self.field.path[len(steps) - 1] if steps else ""
@@ -148,18 +150,18 @@ class Finder:
         by_value = self.any_position or (isinstance(last, int) and (steps[-1] == "-" or self.field.old is ABSENT))
         return not by_value or (stated is not ABSENT and stated == self.field.old)
 
-    def _generator(self, step: Step) -> Iterator[Input]:
+    def _generator(self, step: Step) -> Iterator[FieldInput]:
         path = self.field.path
         is_first = step.spot.field("behavior").text != "merge"
         if len(path) == 2 and path[0] == "data":
             for key in generators.keys_of(step):
                 if key.name == path[1]:
-                    yield Input(step, key.spot, key.value, key.write, is_first, key.variant)
+                    yield FieldInput(step, key.spot, key.value, key.write, is_first, key.variant)
                     return
-            yield Input(step, step.spot, ABSENT, partial(generators.add_key, step), is_first)
+            yield FieldInput(step, step.spot, ABSENT, partial(generators.add_key, step), is_first)
         elif path[:-1] in (("metadata", "labels"), ("metadata", "annotations")) or path == ("immutable",):
             rest = ("options", *path[-2:])
-            yield Input(
+            yield FieldInput(
                 step,
                 step.spot,
                 value_at(step.spot.value, rest),
@@ -167,15 +169,15 @@ class Finder:
                 is_first,
             )
 
-    def _replacement(self, step: Step) -> Iterator[Input]:
+    def _replacement(self, step: Step) -> Iterator[FieldInput]:
         for target in targets_for(step, self.trace):
             for spot in target.field("fieldPaths") or [Spot("", "metadata.name")]:
                 steps = paths.dotted_steps(spot.text)
                 if len(steps) <= len(self.field.path) and paths.leads_along(steps, self.field.path, self.obj):
-                    yield Input(step, spot, self.field.old, writing.write_nothing, True)
+                    yield FieldInput(step, spot, self.field.old, writing.write_nothing, True)
 
 
-def _whole(step: Step, spot: Spot, goes: Spot, hides: bool) -> Input:
+def _whole(step: Step, spot: Spot, goes: Spot, hides: bool) -> FieldInput:
     """Returns an input that states the field itself. `goes` is what a removal of the field takes out."""
 
     def write(draft: Draft, field: FieldChange) -> None:
@@ -184,4 +186,4 @@ def _whole(step: Step, spot: Spot, goes: Spot, hides: bool) -> Input:
         else:
             writing.write_within(spot, (), draft, field)
 
-    return Input(step, spot, spot.value, write, hides)
+    return FieldInput(step, spot, spot.value, write, hides)

@@ -5,13 +5,13 @@ from app.engine.stage import Candidate
 from app.engine.stages.kustomize.kustomization import Kustomization
 from app.engine.stages.kustomize.removal import remove_all
 from app.engine.stages.kustomize.spot import Spot
-from app.engine.stages.kustomize.steps import Layer
+from app.engine.stages.kustomize.steps import BuildLayer
 from app.engine.stages.kustomize.subject import Subject
 from app.engine.workspace import is_under
 from app.messages import Failure, message
 
 
-def is_last(subject: Subject, layer: Layer) -> bool:
+def is_last(subject: Subject, layer: BuildLayer) -> bool:
     """Returns whether the object is the last that the kustomization serves.
 
     A component that changes other objects still has work to do.
@@ -23,7 +23,7 @@ def is_last(subject: Subject, layer: Layer) -> bool:
     return is_in_the_repo and not is_used and not layer.is_above and subject.site.is_own(layer.spot.file)
 
 
-def files_of(subject: Subject, layer: Layer) -> set[str]:
+def files_of(subject: Subject, layer: BuildLayer) -> set[str]:
     """Returns the files in its folder that it reads, and that no build reads except by way of it."""
     graph = subject.site.graph
     below = graph.below(layer.folder)
@@ -35,7 +35,7 @@ def files_of(subject: Subject, layer: Layer) -> set[str]:
     }
 
 
-def without_overlay(subject: Subject, layer: Layer, cleanup: list[Spot]) -> Candidate:
+def without_overlay(subject: Subject, layer: BuildLayer, cleanup: list[Spot]) -> Candidate:
     site, draft = subject.site, Draft(subject.site.workspace)
     includers = [Kustomization.read(site.workspace, f) for f in site.graph.includers.get(layer.folder, ())]
     if (declaration := site.task.source.declaration) and layer.folder == site.root.folder:
@@ -52,6 +52,6 @@ def without_overlay(subject: Subject, layer: Layer, cleanup: list[Spot]) -> Cand
     return Candidate(draft.edits, [message("input.overlay", folder=layer.folder)])
 
 
-def _references(includer: Kustomization, layer: Layer) -> list[Spot]:
+def _references(includer: Kustomization, layer: BuildLayer) -> list[Spot]:
     entries = [*includer.resources, *includer.spot.field("components")]
     return [entry for entry in entries if includer.folder_at(entry.text) == layer.folder]

@@ -8,11 +8,11 @@ from typing import Any
 from app.engine.draft import Draft
 from app.engine.stage import Candidate
 from app.engine.stages.kustomize import generators, paths
-from app.engine.stages.kustomize.conventions import Convention, Form
+from app.engine.stages.kustomize.conventions import Convention, PatchForm
 from app.engine.stages.kustomize.effects import SCALABLE
 from app.engine.stages.kustomize.inputs import merges
 from app.engine.stages.kustomize.selecting import Trace, names_one
-from app.engine.stages.kustomize.steps import Layer, Step
+from app.engine.stages.kustomize.steps import BuildLayer, Step
 from app.engine.stages.kustomize.subject import Subject
 from app.kube import ABSENT, FieldChange, Identity, Key, Obj, applied, value_at
 from app.messages import Message, message
@@ -37,7 +37,7 @@ class Overrides:
             if self._counts(host.ends["transformers"]) and not host.is_options:
                 yield self.subject.site.candidate(partial(self._transformer, host))
 
-    def _in(self, host: Layer) -> Iterator[Write]:
+    def _in(self, host: BuildLayer) -> Iterator[Write]:
         steps = [step for step in reversed(self.subject.steps) if step.layer is host and self._is_reusable(step)]
         patches = [step for step in steps if step.kind == "patch" and (step.is_json_patch or self._suits_strategic)]
         replicas = [partial(self._replicas, host)] if self._suits_replicas(host) else []
@@ -76,7 +76,7 @@ class Overrides:
         is_merged_list = isinstance(self.field.old, list) and merges(self.subject.trace, (*path, Key(())))
         return merges(self.subject.trace, path) and not is_merged_list
 
-    def _suits_replicas(self, host: Layer) -> bool:
+    def _suits_replicas(self, host: BuildLayer) -> bool:
         trace, order = self.subject.trace, host.ends["replicas"]
         if self.field.path != ("spec", "replicas") or self.field.new is ABSENT or trace.kind not in SCALABLE:
             return False
@@ -86,7 +86,7 @@ class Overrides:
         name = trace.name_at(host.ends["patches"]).name
         return self._counts(order) and not any(known.name == name for other in rivals for known in other.names)
 
-    def _forms(self, host: Layer) -> Iterator[tuple[Convention, Form]]:
+    def _forms(self, host: BuildLayer) -> Iterator[tuple[Convention, PatchForm]]:
         convention = Convention(self.subject.site, host)
         is_json_first = convention.prefers_json or not self._suits_strategic or self._would_copy_a_list
         kinds = [is_json_first, not is_json_first] if self._suits_strategic else [True]
@@ -118,7 +118,7 @@ class Overrides:
         generators.add_key(step, draft, self.field)
         return message("input.generator", file=step.spot.file)
 
-    def _replicas(self, host: Layer, draft: Draft) -> Message:
+    def _replicas(self, host: BuildLayer, draft: Draft) -> Message:
         name = self.subject.trace.name_at(host.ends["patches"]).name
         host.spot.field("replicas").append(draft, {"name": name, "count": self.field.new})
         return message("input.new_replicas", file=host.spot.file)
@@ -132,13 +132,13 @@ class Overrides:
             step.spot.append(draft, operation)
         return message("input.patch", file=step.spot.file)
 
-    def _new_patch(self, convention: Convention, form: Form, draft: Draft) -> Message:
+    def _new_patch(self, convention: Convention, form: PatchForm, draft: Draft) -> Message:
         body: Any = list(paths.operations(self.subject.obj, self._wanted, self.field)) if form.is_json else None
         head = heading(self.subject, convention.host.ends[form.stage])
         file = add_patch(draft, self.subject, convention, form, body or self._patch_with(head))
         return message("input.new_patch", file=file)
 
-    def _transformer(self, host: Layer, draft: Draft) -> Message:
+    def _transformer(self, host: BuildLayer, draft: Draft) -> Message:
         convention, order, trace = Convention(self.subject.site, host), host.ends["transformers"], self.subject.trace
         operations = list(paths.operations(self.subject.obj, self._wanted, self.field))
         patch = self._patch_with(heading(self.subject, order)) if self._suits_strategic else operations
@@ -149,7 +149,7 @@ class Overrides:
             "target": _target(self.subject, host, "transformers"),
             "patch": convention.inline(draft, patch),
         }
-        file = add_patch(draft, self.subject, convention, Form("transformers", is_file=True), plugin)
+        file = add_patch(draft, self.subject, convention, PatchForm("transformers", is_file=True), plugin)
         return message("input.new_transformer", file=file)
 
 
@@ -168,7 +168,7 @@ def _saying(patch: Any, path: paths.Path, value: Any) -> Any:
     return [*items[:at], _saying(value_at(items, (at,)) or path[0].stated, path[1:], value), *items[at + 1 :]]
 
 
-def _rivals_in(subject: Subject, host: Layer) -> list[Trace]:
+def _rivals_in(subject: Subject, host: BuildLayer) -> list[Trace]:
     """Returns the other objects that an entry in the host could reach."""
     traces = subject.site.paired.tracing.traces
     return [trace for trace in traces if trace is not subject.trace and host in trace.layer.outward]
@@ -181,7 +181,7 @@ def heading(subject: Subject, order: int) -> Obj:
     return {"apiVersion": subject.trace.api_version, "kind": subject.trace.kind, "metadata": metadata}
 
 
-def add_patch(draft: Draft, subject: Subject, convention: Convention, form: Form, body: Any) -> str:
+def add_patch(draft: Draft, subject: Subject, convention: Convention, form: PatchForm, body: Any) -> str:
     trace, host = subject.trace, convention.host
     _, name, namespace = trace.name_at(host.ends["patches"])
     if namespace is None and form.stage != "transformers":  # only a target finds an object in whatever namespace
@@ -190,7 +190,7 @@ def add_patch(draft: Draft, subject: Subject, convention: Convention, form: Form
     return convention.add(draft, form, identity, body, _target(subject, host, form.stage))
 
 
-def _target(subject: Subject, host: Layer, stage: str) -> dict[str, str]:
+def _target(subject: Subject, host: BuildLayer, stage: str) -> dict[str, str]:
     """Returns a patch's `target`: kind and name, and whatever else it takes to pass over a namesake."""
     trace = subject.trace
     _, name, namespace = trace.name_at(host.ends[stage])

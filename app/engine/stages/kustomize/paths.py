@@ -19,8 +19,7 @@ def pointer(steps: Sequence[str | int]) -> str:
 
 
 def dotted_steps(path: str) -> list[str]:
-    """Splits a replacement's path, such as `spec.containers.[name=web].image` or `metadata.labels.[example.com/team]`.
-    """
+    """Splits a replacement's path, such as `spec.containers.[name=web].image` or `labels.[example.com/team]`."""
     steps = re.findall(r"\[[^\]]*\]|(?:\\\.|[^.])+", path)
     return [step[1:-1] if step[0] == "[" and "=" not in step else step.replace("\\.", ".") for step in steps]
 

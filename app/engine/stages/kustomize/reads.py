@@ -60,9 +60,9 @@ def _reads_of(workspace: Workspace, folder: str) -> Reads:
     reads = Reads(folder, own[0] if own else folder, files={path: workspace.resolve(path) or path for path in own})
     try:
         kustomization = Kustomization.read(workspace, folder)
-        _Reader(kustomization, reads).read()
+        _PathCollector(kustomization, reads).read()
         if options := kustomization.options:
-            _Reader(options, reads).read_paths()
+            _PathCollector(options, reads).read_paths()
     except Failure as failure:
         reads.problems.append(failure.message)
     if own and not reads.is_readable:
@@ -101,7 +101,7 @@ def _spots_at(spot: Spot, pattern: str) -> list[Spot]:
 
 
 @dataclass
-class _Reader:
+class _PathCollector:
     kustomization: Kustomization
     reads: Reads
 

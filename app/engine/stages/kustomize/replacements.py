@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from app.engine.stages.kustomize import paths
-from app.engine.stages.kustomize.inputs import Finder, Input
+from app.engine.stages.kustomize.inputs import FieldInput, Finder
 from app.engine.stages.kustomize.selecting import is_picked
 from app.engine.stages.kustomize.spot import Spot
 from app.engine.stages.kustomize.subject import Subject
@@ -14,7 +14,7 @@ from app.kube import ABSENT, FieldChange, Key, value_at
 _IDENTIFYING = (("metadata", "name"), ("metadata", "namespace"))
 
 
-def at_source(subject: Subject, replacement: Input, field: FieldChange) -> tuple[Subject, FieldChange] | None:
+def at_source(subject: Subject, replacement: FieldInput, field: FieldChange) -> tuple[Subject, FieldChange] | None:
     """Returns the change as one to the source. None where that would rename an object or write a Secret."""
     found = _source(subject, replacement, field)
     if found is None or found[0].trace.kind == "Secret" or found[1].path in _IDENTIFYING:
@@ -24,7 +24,7 @@ def at_source(subject: Subject, replacement: Input, field: FieldChange) -> tuple
 
 
 def split(
-    subject: Subject, replacement: Input, field: FieldChange
+    subject: Subject, replacement: FieldInput, field: FieldChange
 ) -> tuple[tuple[Subject, FieldChange] | None, FieldChange]:
     """Returns the change to the text that the replacement finds, if any, and the change to the part that it writes."""
     options = _options(replacement.spot)
@@ -51,7 +51,7 @@ def split(
     return None, replace(field, new=field.old)
 
 
-def _source(subject: Subject, replacement: Input, field: FieldChange) -> tuple[Subject, FieldChange] | None:
+def _source(subject: Subject, replacement: FieldInput, field: FieldChange) -> tuple[Subject, FieldChange] | None:
     """Returns the object that the value is taken from, and that field as it is."""
     step, site = replacement.step, subject.site
     selector = step.spot.field("source")

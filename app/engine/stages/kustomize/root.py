@@ -49,7 +49,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Listing:
+class FolderListing:
     """The kustomization that Flux writes for a folder that has none."""
 
     ignore: str = ""  # patterns, as in .sourceignore

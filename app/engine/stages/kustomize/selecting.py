@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from app.engine.stages.kustomize.spot import Spot
-from app.engine.stages.kustomize.steps import Layer, Step
+from app.engine.stages.kustomize.steps import BuildLayer, Step
 from app.kube import Identity
 
 _TERM = re.compile(r"\s*(!?)\s*([^\s=!(),]+)\s*(?:(==?|!=)\s*([^\s,]*)|(in|notin)\s*\(([^)]*)\))?\s*(?:,|$)")
@@ -26,7 +26,7 @@ class Trace:
     api_version: str
     kind: str
     names: list[Name]
-    layer: Layer  # where it comes in
+    layer: BuildLayer  # where it comes in
     steps: list[Step]  # those that reach it, starting with its declaration unless that is remote
     marks: dict[str, dict[str, Any]] = field(default_factory=lambda: {"labels": {}, "annotations": {}})
 

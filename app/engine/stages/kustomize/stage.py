@@ -20,14 +20,14 @@ from app.engine.stages.kustomize.root import (
     CHARTS_FILE,
     OPTIONS_FILE,
     SORTS_IMAGES,
-    Listing,
+    FolderListing,
     Options,
     Root,
     handed_over,
     is_virtual,
     unmarked,
 )
-from app.engine.stages.kustomize.subject import Site, Subject
+from app.engine.stages.kustomize.subject import EditSite, Subject
 from app.engine.stages.kustomize.tracing import Tracing
 from app.engine.workspace import Workspace, joined, parsed
 from app.kube import Change, Identity
@@ -44,7 +44,7 @@ class Kustomize(Stage):
     root: Root
     load_anywhere: bool = False  # it may read files above a kustomization's folder
     options: Options = field(default_factory=Options)
-    listing: Listing | None = None  # for a folder without a kustomization
+    listing: FolderListing | None = None  # for a folder without a kustomization
     chart_files: tuple[str, ...] = ()  # in which it finds the objects of the stages before
 
     def render(self, workspace: Workspace, source: Source, earlier: Render, attempt: int) -> Render:
@@ -62,7 +62,7 @@ class Kustomize(Stage):
 
     def candidates(self, task: Task) -> Iterator[Candidate]:
         prepared = self._prepared(task.workspace, task.earlier)
-        for candidate in self._proposed(Site.of(replace(task, workspace=prepared), self.root, self.options)):
+        for candidate in self._proposed(EditSite.of(replace(task, workspace=prepared), self.root, self.options)):
             if translated := self._translated(task, prepared, candidate):
                 yield translated
 
@@ -131,7 +131,7 @@ class Kustomize(Stage):
         names = [name for name in self.options.settings if name != SORTS_IMAGES]
         return {"kustomize options": ", ".join(names)} if names else {}
 
-    def _proposed(self, site: Site) -> Iterator[Candidate]:
+    def _proposed(self, site: EditSite) -> Iterator[Candidate]:
         task = site.task
         if task.declared is None:
             return creation.candidates(site, task.wanted or {})
@@ -202,7 +202,7 @@ class PostRenderer(Kustomize):
             return iter([Candidate(requests=[task.passed_back(task.wanted)])])
         return super().candidates(task)
 
-    def _proposed(self, site: Site) -> Iterator[Candidate]:
+    def _proposed(self, site: EditSite) -> Iterator[Candidate]:
         return super()._proposed(replace(site, takes_overrides=False))
 
     def _resources(self, workspace: Workspace) -> list[str]:

@@ -38,11 +38,11 @@ _CONFIGURED_AS = {
 
 
 @dataclass(eq=False)
-class Layer:
+class BuildLayer:
     """One use of a kustomization in a build. A base that is included twice makes two."""
 
     kustomization: Kustomization
-    outer: "Layer | None"
+    outer: "BuildLayer | None"
     is_above: bool = False  # it lies in, or serves, a parent folder of the scope
     steps: "list[Step]" = field(default_factory=list)
     ends: dict[str, int] = field(default_factory=dict)  # for each stage, the `order` that a new last entry would have
@@ -66,7 +66,7 @@ class Layer:
         return not self.is_options and self.spot.file not in self.kustomization.workspace.unedited.tree.blobs
 
     @property
-    def outward(self) -> "list[Layer]":
+    def outward(self) -> "list[BuildLayer]":
         return [self, *(self.outer.outward if self.outer else ())]
 
 
@@ -75,7 +75,7 @@ class Step:
     kind: Kind
     spot: Spot  # what it says: a manifest, one document of a patch, a map of labels, an entry
     entry: Spot  # what brings it in, with its `target` or options
-    layer: Layer
+    layer: BuildLayer
     stage: str
     order: int
     field_specs: Sequence[Spot] = ()  # where it writes besides the usual places, by `configurations` or its own list

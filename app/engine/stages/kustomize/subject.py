@@ -7,18 +7,18 @@ from functools import cached_property
 
 from app.engine.draft import Draft
 from app.engine.stage import Candidate, Declared, Task
-from app.engine.stages.kustomize.graph import Graph, graph_of
+from app.engine.stages.kustomize.graph import IncludeGraph, graph_of
 from app.engine.stages.kustomize.rendering import Paired, pair
 from app.engine.stages.kustomize.root import Options, Root, is_virtual
 from app.engine.stages.kustomize.selecting import Trace
-from app.engine.stages.kustomize.steps import Layer, Step
+from app.engine.stages.kustomize.steps import BuildLayer, Step
 from app.engine.workspace import Workspace, is_under
 from app.kube import Obj, Schema
 from app.messages import Failure, Message
 
 
 @dataclass(frozen=True)
-class Site:
+class EditSite:
     """A build, with the limits on where an edit may go."""
 
     workspace: Workspace
@@ -29,11 +29,11 @@ class Site:
     takes_overrides: bool = True
 
     @classmethod
-    def of(cls, task: Task, root: Root, options: Options) -> "Site":
+    def of(cls, task: Task, root: Root, options: Options) -> "EditSite":
         return cls(task.workspace, task, root, options, [declared.obj for declared in task.render.objects])
 
     @property
-    def graph(self) -> Graph:
+    def graph(self) -> IncludeGraph:
         return graph_of(self.workspace)
 
     @cached_property
@@ -60,14 +60,14 @@ class Site:
         foreign = (user for user in users if user not in self._uses or user in self._other_roots)
         return self.workspace.in_scope(file) and all(self.graph.reads[user].is_component for user in foreign)
 
-    def can_host(self, layer: Layer) -> bool:
+    def can_host(self, layer: BuildLayer) -> bool:
         """Returns whether a new entry there would count once, and for this root alone."""
         if layer.is_options:
             return "patches" in self.options.places and not layer.is_above
         is_own = layer.is_generated or self.is_own(layer.spot.file)
         return self._uses[layer.folder] == 1 and not layer.kustomization.is_component and is_own
 
-    def takes(self, layer: Layer, setting: str) -> bool:
+    def takes(self, layer: BuildLayer, setting: str) -> bool:
         """Returns whether the layer has such a setting. A reconciler's options have only some."""
         return not layer.is_options or setting in self.options.places
 
@@ -93,13 +93,13 @@ class Site:
 
 @dataclass(frozen=True)
 class Subject:
-    site: Site
+    site: EditSite
     trace: Trace
     obj: Obj
     until: float = float("inf")  # only steps before this one count, as for the source of a replacement
 
     @classmethod
-    def of(cls, site: Site) -> "Subject":
+    def of(cls, site: EditSite) -> "Subject":
         index = next(n for n, declared in enumerate(site.task.render.objects) if declared is site.task.declared)
         if (trace := site.paired.traces[index]) is None:
             raise Failure("render_mismatch", object=site.task.identity)
@@ -122,12 +122,12 @@ class Subject:
         return [step for step in self.trace.steps if step.order < self.until and not step.is_above]
 
     @property
-    def homes(self) -> list[Layer]:
+    def homes(self) -> list[BuildLayer]:
         """The kustomizations that may take a new entry, from the one nearest to the declaration outward."""
         return [layer for layer in self.trace.layer.outward if self.site.can_host(layer)]
 
     @cached_property
-    def hosts(self) -> list[Layer]:
+    def hosts(self) -> list[BuildLayer]:
         """Where an override may go: the overlay, and then the kustomizations that only gather it."""
         homes = [home for home in self.homes if not home.is_generated and self.site.takes_overrides]
         overlay = len(homes) - 1
@@ -135,7 +135,7 @@ class Subject:
             overlay -= 1
         return homes[overlay:]
 
-    def _only_gathers(self, outer: Layer, inner: Layer) -> bool:
+    def _only_gathers(self, outer: BuildLayer, inner: BuildLayer) -> bool:
         own = [step for step in self.steps if step.layer is outer]
         is_patched = any(step.kind == "patch" and self.is_alone_in(step) for step in own)
         return not is_patched and (not own or is_under(inner.folder, outer.folder))

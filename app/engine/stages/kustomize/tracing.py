@@ -13,7 +13,7 @@ from app.engine.stages.kustomize.kustomization import Kustomization, is_remote, 
 from app.engine.stages.kustomize.root import Root, is_replaced
 from app.engine.stages.kustomize.selecting import Name, Trace
 from app.engine.stages.kustomize.spot import Address, Spot
-from app.engine.stages.kustomize.steps import STAGES, Kind, Layer, Step, field_specs, generators, steps_in
+from app.engine.stages.kustomize.steps import STAGES, BuildLayer, Kind, Step, field_specs, generators, steps_in
 from app.engine.workspace import Workspace
 from app.kube import Obj
 from app.kube.name_hash import without_hash
@@ -27,7 +27,7 @@ class Tracing:
     from_remote: Sequence[Obj] = ()  # rendered objects that no file declares
     traces: list[Trace] = field(default_factory=list)
     dropped: list[Trace] = field(default_factory=list)  # by a delete patch, which is their last step
-    layers: list[Layer] = field(default_factory=list)
+    layers: list[BuildLayer] = field(default_factory=list)
     _configurations: list[Spot] = field(default_factory=list)  # a base's count for the kustomizations above it too
     _orders: Iterator[int] = field(default_factory=itertools.count)
 
@@ -43,7 +43,7 @@ class Tracing:
                 index.setdefault(address, []).append(trace)
         return index
 
-    def _include(self, folder: str, outer: Layer | None, traces: list[Trace]) -> list[Trace]:
+    def _include(self, folder: str, outer: BuildLayer | None, traces: list[Trace]) -> list[Trace]:
         """Traces an included kustomization, and returns the objects after it.
 
         A component is handed the objects that it may change.
@@ -55,8 +55,8 @@ class Tracing:
         serves_above = bool(outer and outer.is_above and kustomization.is_component)
         is_above = included is not None or serves_above
         options = kustomization.options
-        around = [Layer(options, outer, is_above)] if options else []
-        layer = Layer(kustomization, next(iter(around), outer), is_above)
+        around = [BuildLayer(options, outer, is_above)] if options else []
+        layer = BuildLayer(kustomization, next(iter(around), outer), is_above)
         self.layers += [*around, layer]
         for entry in kustomization.resources:
             if not layer.is_above or kustomization.real(entry.text) in (included or ()):
@@ -73,7 +73,7 @@ class Tracing:
             traces = self._transformed(around[0], stage, traces, {}) if around else traces
         return traces
 
-    def _resource(self, layer: Layer, entry: Spot) -> list[Trace]:
+    def _resource(self, layer: BuildLayer, entry: Spot) -> list[Trace]:
         if is_remote(entry.text):
             seeds, self.from_remote = self.from_remote, ()
             return [_remote(obj, layer) for obj in seeds]
@@ -82,7 +82,7 @@ class Tracing:
         manifests = objects_of(layer.kustomization.text_at(entry, entry))
         return [_declared(self._step("manifest", manifest, entry, layer, "resources")) for manifest in manifests]
 
-    def _component(self, layer: Layer, entry: Spot, traces: list[Trace]) -> list[Trace]:
+    def _component(self, layer: BuildLayer, entry: Spot, traces: list[Trace]) -> list[Trace]:
         if not (folder := layer.kustomization.folder_at(entry.text)):
             return traces + (self._resource(layer, entry) if is_remote(entry.text) else [])
         try:
@@ -90,7 +90,7 @@ class Tracing:
         except Failure:  # only above the scope, where a component is not built
             return traces
 
-    def _generated(self, layer: Layer, kind: str, entry: Spot, traces: list[Trace]) -> list[Trace]:
+    def _generated(self, layer: BuildLayer, kind: str, entry: Spot, traces: list[Trace]) -> list[Trace]:
         step = self._step("generator", entry, entry, layer, "generators")
         named = entry["metadata"] if entry["metadata"] else entry
         name, namespace = named.field("name").text, named.field("namespace").text
@@ -103,7 +103,7 @@ class Tracing:
             effects.mark(trace, options)
         return [trace]
 
-    def _transformed(self, layer: Layer, stage: str, traces: list[Trace], options: Obj) -> list[Trace]:
+    def _transformed(self, layer: BuildLayer, stage: str, traces: list[Trace], options: Obj) -> list[Trace]:
         for found in steps_in(layer.kustomization, stage):
             if not is_replaced(stage, found[1].value, options):
                 step = self._step(*found, layer, stage)
@@ -116,13 +116,13 @@ class Tracing:
         layer.ends[stage] = next(self._orders)
         return traces
 
-    def _step(self, kind: Kind, spot: Spot, entry: Spot, layer: Layer, stage: str) -> Step:
+    def _step(self, kind: Kind, spot: Spot, entry: Spot, layer: BuildLayer, stage: str) -> Step:
         specs = field_specs(kind, entry, self._configurations)
         layer.steps.append(step := Step(kind, spot, entry, layer, stage, next(self._orders), specs))
         return step
 
 
-def name_before(layer: Layer, name: str, kind: str) -> str | None:
+def name_before(layer: BuildLayer, name: str, kind: str) -> str | None:
     """Returns what an object must be called on entering the layer, to leave the build with this name."""
     for outer in reversed(layer.outward) if kind not in effects.NEVER_RENAMED else ():
         for step in (step for step in reversed(outer.steps) if step.kind in ("prefix", "suffix")):
@@ -133,7 +133,7 @@ def name_before(layer: Layer, name: str, kind: str) -> str | None:
     return name
 
 
-def namespace_from(layer: Layer) -> str:
+def namespace_from(layer: BuildLayer) -> str:
     """Returns the namespace that the build gives to the layer's objects, if any."""
     given = [step.spot.text for outer in layer.outward for step in outer.steps if step.kind == "namespace"]
     return given[-1] if given else ""
@@ -147,7 +147,7 @@ def _declared(step: Step) -> Trace:
     return trace
 
 
-def _remote(obj: Obj, layer: Layer) -> Trace:
+def _remote(obj: Obj, layer: BuildLayer) -> Trace:
     """Returns the trace of an object from a remote base.
 
     The layers' steps are not known yet, so their own settings are taken off the name.

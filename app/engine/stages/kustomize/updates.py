@@ -8,7 +8,7 @@ from functools import partial
 from app.engine.stage import Candidate
 from app.engine.stages.kustomize import paths, replacements, spelling
 from app.engine.stages.kustomize.images import Course, Images, is_image
-from app.engine.stages.kustomize.inputs import Finder, Input
+from app.engine.stages.kustomize.inputs import FieldInput, Finder
 from app.engine.stages.kustomize.overrides import Overrides
 from app.engine.stages.kustomize.subject import Subject
 from app.kube import ABSENT, FieldChange, applied
@@ -62,11 +62,11 @@ def _as_spelt(subject: Subject, field: FieldChange) -> Iterator[Candidate]:
         yield from _overrides(subject, field, inputs)
 
 
-def _is_editable(subject: Subject, one: Input) -> bool:
+def _is_editable(subject: Subject, one: FieldInput) -> bool:
     return one.step.kind != "replacement" and subject.may_edit(one.step, one.spot.file)
 
 
-def _at_inputs(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
+def _at_inputs(subject: Subject, field: FieldChange, inputs: list[FieldInput]) -> Iterator[Candidate]:
     """Yields the edits to the inputs that decide a field.
 
     Taking a field out of one input would show an earlier one's value. A patch can say instead that it goes.
@@ -83,7 +83,7 @@ def _at_inputs(subject: Subject, field: FieldChange, inputs: list[Input]) -> Ite
         yield from (first.then(rest) for rest in _as_spelt(later, field))
 
 
-def _at_likely_inputs(subject: Subject, finder: Finder, tried: list[Input]) -> Iterator[Candidate]:
+def _at_likely_inputs(subject: Subject, finder: Finder, tried: list[FieldInput]) -> Iterator[Candidate]:
     """Yields an edit to the JSON patch operation that probably sets the field.
 
     An operation's position may have been shifted since, by one that adds or removes an item.
@@ -97,7 +97,7 @@ def _at_likely_inputs(subject: Subject, finder: Finder, tried: list[Input]) -> I
             yield subject.site.candidate(partial(one.edit, field=finder.field))
 
 
-def _by_position(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
+def _by_position(subject: Subject, field: FieldChange, inputs: list[FieldInput]) -> Iterator[Candidate]:
     """Yields edits to parts of a list.
 
     A list without keys changes whole, but an operation or a replacement may decide just the part that differs.
@@ -111,18 +111,18 @@ def _by_position(subject: Subject, field: FieldChange, inputs: list[Input]) -> I
             yield together(subject, parts)
 
 
-def _holds(one: Input, address: tuple[object, ...]) -> bool:
+def _holds(one: FieldInput, address: tuple[object, ...]) -> bool:
     return address[: len(one.spot.address)] == one.spot.address
 
 
-def _overrides(subject: Subject, field: FieldChange, inputs: list[Input]) -> Iterator[Candidate]:
+def _overrides(subject: Subject, field: FieldChange, inputs: list[FieldInput]) -> Iterator[Candidate]:
     if not any(isinstance(step, int) for step in field.path):
         deciding = inputs[0].step.order if inputs else -1
         yield from (overrides := Overrides(subject, field, lambda order: order >= deciding))
         yield from overrides.last_resort() if inputs and inputs[0].step.kind in ("labels", "annotations") else ()
 
 
-def _replaced(subject: Subject, field: FieldChange, replacement: Input) -> Iterator[Candidate]:
+def _replaced(subject: Subject, field: FieldChange, replacement: FieldInput) -> Iterator[Candidate]:
     """Yields the edits for a field that a replacement sets.
 
     The source comes last where an edit is bound to reach further: its rejection then tells the operator why.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from app.engine.stages.helm.sketch.lines import HOLE, Line, Thing
+from app.engine.stages.helm.sketch.lines import HOLE, TemplateLine, Thing
 from app.engine.stages.helm.sketch.terms import NEW_ENTRY, NEW_KEY, Flip, Guard, Piece, Turn
 from app.engine.stages.helm.values import Setting, is_scalar, overlaps, text_of
 from app.kube import FieldChange, FieldPath, Key, Obj, keys_of, nodes, value_at
@@ -29,7 +29,7 @@ class Slot:
     path: Path
     value: Any
     text: str | None = None  # what its hole prints now, which may be a fallback
-    line: Line | None = None
+    line: TemplateLine | None = None
     before: str = ""  # the literal text around the hole
     after: str = ""
     guards: tuple[Guard, ...] = ()
@@ -49,7 +49,7 @@ class Slot:
 @dataclass(frozen=True)
 class Clues:
     values: dict[str, Any]
-    lines: Sequence[Line]
+    lines: Sequence[TemplateLine]
     mentions: Mapping[Path, int]
     read_from_variables: frozenset[str]
     prefix: Path  # where the values of the object's own chart lie
@@ -92,7 +92,7 @@ class Clues:
         is_foreign = path[: len(self.prefix)] != self.prefix and path[0] != "global"
         return last + share(frozenset().union(*own), near) - 3 * is_foreign
 
-    def misfit(self, line: Line | None, path: FieldPath) -> float:
+    def misfit(self, line: TemplateLine | None, path: FieldPath) -> float:
         """Scores a line, below zero if it belongs to another document of the template or another item of a list."""
         if line is None:
             return 0
@@ -102,8 +102,7 @@ class Clues:
         return score + sum(_naming(item.names, name) for item in items for name in _names_at(item, path))
 
     def resolved(self, flip: Flip) -> Part | None:
-        """Returns the settings that flip a switch, or None where they are unknown, as for a list that is to be filled.
-        """
+        """Returns the settings that flip a switch, or None if unknown, as for a list that is to be filled."""
         settings = [Setting(path, self._turned(path, to) if isinstance(to, Turn) else to) for path, to in flip]
         usable = all(to is not None and path and NEW_ENTRY not in path and NEW_KEY not in path for path, to in settings)
         return tuple(settings) if usable else None
@@ -125,7 +124,7 @@ class Clues:
     def _sharing(self, path: Path) -> float:
         return 1.5 if path[:1] == ("global",) else 0.8 if self.mentions.get(path, 0) > 1 else 0
 
-    def _slots(self, line: Line, pieces: list[Piece]) -> Iterator[Slot]:
+    def _slots(self, line: TemplateLine, pieces: list[Piece]) -> Iterator[Slot]:
         for at, piece in enumerate(pieces):
             before = "".join(reversed(list(_literals(pieces[:at][::-1], piece)))).lstrip(" \"'")
             after = "".join(_literals(pieces[at + 1 :], piece)).partition(" #")[0].rstrip(" \"'")
@@ -179,7 +178,7 @@ def _names_at(item: Thing, path: FieldPath) -> Iterator[str]:
             yield str(step.stated["name"])
 
 
-def _naming(lines: list[Line], name: str) -> float:
+def _naming(lines: list[TemplateLine], name: str) -> float:
     """Scores lines: 0 if one spells the name, a little less if one might, and much less if none can."""
     texts = [line.text for line in lines]
     if name in texts:

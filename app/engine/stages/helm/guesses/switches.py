@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from app.engine.stages.helm.guesses.clues import Clues, Guess, Part, leads_to, share, words, words_in
-from app.engine.stages.helm.sketch.lines import Line
+from app.engine.stages.helm.sketch.lines import TemplateLine
 from app.engine.stages.helm.sketch.terms import Flip, Guard, Piece, all_hold
 from app.engine.stages.helm.values import Setting, is_scalar
 from app.kube import ABSENT, FieldChange, Key, keys_of, nodes, value_at
@@ -16,8 +16,8 @@ _BLOCK = "*"  # among the words of a line: a hole that may print many lines
 @dataclass
 class Switch:
     settings: Part
-    shown: list[tuple[Line, frozenset[str]]] = field(default_factory=list)  # what it would add, as words on lines
-    hidden: list[tuple[Line, frozenset[str]]] = field(default_factory=list)
+    shown: list[tuple[TemplateLine, frozenset[str]]] = field(default_factory=list)  # what it adds, as words on lines
+    hidden: list[tuple[TemplateLine, frozenset[str]]] = field(default_factory=list)
 
     @property
     def is_plain(self) -> bool:
@@ -25,7 +25,7 @@ class Switch:
 
 
 def switches_in(clues: Clues) -> list[Switch]:
-    guarded: dict[tuple[Guard, ...], list[tuple[Line, frozenset[str]]]] = {}
+    guarded: dict[tuple[Guard, ...], list[tuple[TemplateLine, frozenset[str]]]] = {}
     for line in clues.lines:
         for piece in (*line.key, *line.value):
             guarded.setdefault(piece.guards, []).append((line, _words(clues, piece)))
@@ -58,7 +58,7 @@ def _evidence(clues: Clues, switch: Switch, changed: FieldChange) -> float:
     gained, lost = _gained_and_lost(changed)
     keys = keys_of(changed.path)
 
-    def near(texts: list[tuple[Line, frozenset[str]]]) -> frozenset[str]:
+    def near(texts: list[tuple[TemplateLine, frozenset[str]]]) -> frozenset[str]:
         at_field = ((line, text) for line, text in texts if leads_to(keys, line.place) or leads_to(line.place, keys))
         return _NONE.union(*(text for line, text in at_field if clues.misfit(line, changed.path) > -4))
 

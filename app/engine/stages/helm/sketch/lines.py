@@ -16,12 +16,12 @@ class Thing:
     """A document or an item of a list, with the lines that say which one it is."""
 
     place: tuple[str, ...] = ()
-    names: list["Line"] = field(default_factory=list)
-    kinds: list["Line"] = field(default_factory=list)
+    names: list["TemplateLine"] = field(default_factory=list)
+    kinds: list["TemplateLine"] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class TemplateLine:
     place: tuple[str, ...]  # the keys that lead to it, its own included; HOLE for one that is not known
     things: tuple[Thing, ...]  # the document, and the items that it lies in
     key: list[Piece]
@@ -44,13 +44,13 @@ class _Level:
     awaits_value: bool = False
 
 
-def lines_of(pieces: Iterable[Piece]) -> list[Line]:
-    reader = _Reader()
+def lines_of(pieces: Iterable[Piece]) -> list[TemplateLine]:
+    reader = _LineReader()
     lines = (line for row in _rows(pieces) if (line := reader.read(row)))
     return [inner for line in lines for inner in _flow_entries(line) or [line]]
 
 
-def _flow_entries(line: Line) -> list[Line]:
+def _flow_entries(line: TemplateLine) -> list[TemplateLine]:
     """Returns a line for each scalar of a map in flow style, such as `{name: web, port: 80}`."""
     text, outer, found = "".join(map(_shape, line.value)), list[str](), []
     for entry in _FLOW_ENTRY.finditer(text) if HOLE in text and text.lstrip().startswith("{") else ():
@@ -64,12 +64,12 @@ def _flow_entries(line: Line) -> list[Line]:
     return found
 
 
-class _Reader:
+class _LineReader:
     def __init__(self) -> None:
         self.document = Thing()
         self.levels: list[_Level] = []
 
-    def read(self, row: list[Piece]) -> Line | None:
+    def read(self, row: list[Piece]) -> TemplateLine | None:
         text = "".join(map(_shape, row))
         if text.startswith("---"):
             self.document, self.levels = Thing(), []
@@ -109,11 +109,13 @@ class _Reader:
     def _place(self) -> tuple[str, ...]:
         return tuple(level.key for level in self.levels if not level.item)
 
-    def _line(self, key: list[Piece], value: list[Piece], row: list[Piece]) -> Line:
+    def _line(self, key: list[Piece], value: list[Piece], row: list[Piece]) -> TemplateLine:
         things = (self.document, *(level.item for level in self.levels if level.item))
-        return Line(self._place, things, key, value, next(piece for piece in row if _shape(piece).strip()).guards)
+        return TemplateLine(
+            self._place, things, key, value, next(piece for piece in row if _shape(piece).strip()).guards
+        )
 
-    def _note_identity(self, line: Line) -> None:
+    def _note_identity(self, line: TemplateLine) -> None:
         thing = line.things[-1]
         if line.key and line.place == ("kind",):
             thing.kinds.append(line)

@@ -17,7 +17,7 @@ class Constant(NamedTuple):
     value: Any
 
 
-class Variable(NamedTuple):
+class TemplateVariable(NamedTuple):
     name: str  # "." for the dot
 
 
@@ -31,11 +31,11 @@ class Call(NamedTuple):
     arguments: tuple["Expression", ...]  # what is piped in comes last
 
 
-Expression = Constant | Variable | Fields | Call
+Expression = Constant | TemplateVariable | Fields | Call
 
 
 @dataclass
-class Action:
+class TemplateAction:
     keyword: str  # print, declare, assign, if, with or range
     variables: list[str]
     expression: Expression
@@ -43,7 +43,7 @@ class Action:
     otherwise: list["Node"] = field(default_factory=list)
 
 
-Node = str | Action
+Node = str | TemplateAction
 
 
 @dataclass
@@ -87,7 +87,7 @@ def _read(parts: Iterator[str | list[str]], body: list[Node], template: Template
     return ["end"]
 
 
-def _branch(tokens: list[str], parts: Iterator[str | list[str]], template: Template) -> Action:
+def _branch(tokens: list[str], parts: Iterator[str | list[str]], template: Template) -> TemplateAction:
     action = _action(tokens[0], tokens[1:])
     closing = _read(parts, action.body, template)
     if closing == ["else"]:
@@ -97,10 +97,10 @@ def _branch(tokens: list[str], parts: Iterator[str | list[str]], template: Templ
     return action
 
 
-def _action(keyword: str, tokens: list[str]) -> Action:
+def _action(keyword: str, tokens: list[str]) -> TemplateAction:
     at = next((n for n, token in enumerate(tokens[:4]) if token in (":=", "=")), -1)
     plain = "print" if at < 0 else "declare" if tokens[at] == ":=" else "assign"
-    return Action(keyword or plain, tokens[: max(at, 0) : 2], _pipeline(tokens[at + 1 :][::-1]))
+    return TemplateAction(keyword or plain, tokens[: max(at, 0) : 2], _pipeline(tokens[at + 1 :][::-1]))
 
 
 def _pipeline(tokens: list[str]) -> Expression:
@@ -124,7 +124,7 @@ def _operand(token: str, tokens: list[str]) -> Expression:
         inner = _pipeline(tokens)
         return _fields(inner, tokens.pop() if tokens else "")
     if token[0] in ".$":
-        return _fields(Variable(token.partition(".")[0] or "."), token)
+        return _fields(TemplateVariable(token.partition(".")[0] or "."), token)
     if token[0] in '"`-0123456789':
         try:
             return Constant(json.loads(token))

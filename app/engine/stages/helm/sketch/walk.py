@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from app.engine.stages.helm.sketch import functions, syntax
-from app.engine.stages.helm.sketch.syntax import Action, Call, Constant, Expression, Fields, Node
+from app.engine.stages.helm.sketch.syntax import Call, Constant, Expression, Fields, Node, TemplateAction
 from app.engine.stages.helm.sketch.terms import (
     NEW_ENTRY,
     NEW_KEY,
@@ -63,7 +63,7 @@ class Walk:
             else:
                 self._act(node, self._term(node.expression, frame), frame)
 
-    def _act(self, action: Action, term: Term, frame: _Frame) -> None:
+    def _act(self, action: TemplateAction, term: Term, frame: _Frame) -> None:
         self._work += 1 + len(term.pieces)
         if self._work > _MAX_WORK:
             raise _Spent
@@ -82,7 +82,7 @@ class Walk:
                 self._run(action.body, round_)
             self._run(action.otherwise, frame.within(guard.negated(), named))
 
-    def _rounds(self, action: Action, collection: Term, frame: _Frame) -> Iterator[_Frame]:
+    def _rounds(self, action: TemplateAction, collection: Term, frame: _Frame) -> Iterator[_Frame]:
         rounds = list(self._entries(collection))[:_MAX_ROUNDS]
         for guard, key, entry in rounds or [(Guard(None), Term(), Term())]:
             yield frame.within(guard, {".": entry, **dict(zip(action.variables[::-1], (entry, key), strict=False))})
