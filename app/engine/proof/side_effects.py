@@ -40,7 +40,7 @@ def renamed(value: Any, names: Mapping[str, str]) -> Any:
 
 
 def unlinked(value: Any, aliases: Mapping[str, str]) -> Any:
-    """Returns the value with each reference to a deleted object in one spelling, whether or not the build rewrote it."""
+    """Returns the value with each reference to a deleted object in one spelling, rewritten by the build or not."""
     if isinstance(value, dict):
         is_reference = isinstance(value.get("name"), str) and value["name"] in aliases
         return {key: unlinked(child, aliases) for key, child in value.items() if key != "namespace" or not is_reference}
