@@ -13,16 +13,17 @@ from app.bindings.models import Binding
 from app.bindings.tools import tools_for
 from app.clusters import grants
 from app.clusters.models import Cluster
-from app.engine import consequences, mounts
+from app.engine import consequences, missing, mounts
 from app.engine.merging import MergeConflict
 from app.engine.reflection import Consequence
 from app.engine.survey import Survey, survey
+from app.kube import Change, Obj
 from app.messages import Failure, Message
 from app.operations import history, service
 from app.operations.fields import overlaps_any
 from app.operations.forms import MoreChanges, target_of
 from app.operations.lifecycle import WriteState
-from app.operations.models import Operation, RepoWrite
+from app.operations.models import Operation, PlannedChange, RepoWrite
 from app.operations.plan import planning
 from app.operations.proving import old_lines
 from app.platform.db import session
@@ -82,8 +83,13 @@ def _binding_of(cluster: Cluster) -> Binding:
 def _standing(cluster: Cluster, binding: Binding, _subject: str) -> StandingOverrides:
     checkouts = Checkouts.of_all(binding)
     repo = survey(checkouts.tree(), checkouts.scope(cluster), tools_for(binding))
-    found = (_as_it_stands(repo, checkouts, operation) for operation in _adding_overrides(binding))
-    return StandingOverrides(items=list(filter(None, found)))
+    found = StandingOverrides()
+    for operation in _adding_overrides(binding):
+        try:
+            found.items += filter(None, [_as_it_stands(repo, checkouts, operation)])
+        except Failure as failure:  # the others can still be listed
+            found.problem = found.problem or failure.message
+    return found
 
 
 def _adding_overrides(binding: Binding) -> list[Operation]:
@@ -102,6 +108,7 @@ def _came_to_nothing(revert: Operation) -> bool:
 
 
 def _as_it_stands(repo: Survey, checkouts: Checkouts, operation: Operation) -> StandingOverride | None:
+    """Return the operation's override, or None if it is gone. Raises `Failure` if that cannot be told."""
     mount = checkouts.binding.mount_of(operation.repo_id)
     if mount not in checkouts.heads:
         raise Failure.of(checkouts.faults[mount])
@@ -110,19 +117,29 @@ def _as_it_stands(repo: Survey, checkouts: Checkouts, operation: Operation) -> S
     try:
         edits = old_lines(remote, history.writers_of_override(operation), remote.tree(checkouts.heads[mount]))
     except MergeConflict:
-        return StandingOverride(operation=operation.id, removal=None) if sources else None
-    if not edits or not sources:
+        edits = None
+    if edits == {}:
         return None
+    if not sources:
+        for change in operation.changes:
+            missing.check_could_look(repo, change.identity, Change(_named(change), _named(change)))
+        return None
+    if edits is None:
+        return StandingOverride(operation=operation.id, removal=None)
     changes = consequences.of(repo, {mounts.outside(mount, path): old for path, old in edits.items()}, sources)
     if changes is None or not all(_is_its_own(operation, each) for each in changes):
         return StandingOverride(operation=operation.id, removal=None)
     first = operation.changes[0]
-    named = {"apiVersion": first.api_version, "kind": first.kind, "metadata": {"name": first.name}}
-    unchanged = {"verb": "update", **target_of(named), "namespace": first.namespace, "patch": {}}
+    unchanged = {"verb": "update", **target_of(_named(first)), "namespace": first.namespace, "patch": {}}
     fields = [field for each in changes for field in each.fields]
     return StandingOverride(
         operation=operation.id, removal=[each.request for each in changes] or [unchanged], fields=fields
     )
+
+
+def _named(change: PlannedChange) -> Obj:
+    """Return an object with only the change's kind and name, since its own may have been cleared."""
+    return {"apiVersion": change.api_version, "kind": change.kind, "metadata": {"name": change.name}}
 
 
 def _is_its_own(operation: Operation, consequence: Consequence) -> bool:

@@ -163,3 +163,13 @@ def test_a_removal_is_not_reflected_while_the_override_stays(layered, idle_overr
 
     assert state(layered.finish(removal)) == ("write_failed", "repo_moved")
     assert layered.repo.read(f"apps/prod/{K}") == commented
+
+
+def test_an_override_in_a_source_that_fails_to_render_is_not_called_gone(layered, monkeypatch):
+    layered.run(layered.scale(5))
+    layered.repo.commit({f"base/{K}": "resources: [gone.yaml]\n"})
+
+    assert standing(layered, monkeypatch) == []
+    assert layered.api.get(f"/clusters/{layered.cluster}/overrides").json["status"] == "failed"
+    page = html(layered.portal.pages("operator").get(f"/clusters/{layered.cluster}/overrides")).text
+    assert ("Could not look" in page, "No overrides" in page) == (True, False)
