@@ -76,11 +76,19 @@ REFERENCES = (
 )
 
 _WITH_A_POD_TEMPLATE = "Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job Rollout"
+# The kinds that a reference with a `kind` of its own usually names, by its path.
+_USUAL_TARGETS = {
+    "roleRef|subjects": "Role ClusterRole ServiceAccount",
+    "spec.dataSource|dataSourceRef": "PersistentVolumeClaim VolumeSnapshot",
+    "spec.scaleTargetRef": _WITH_A_POD_TEMPLATE,
+    "spec.targetRef": f"{_WITH_A_POD_TEMPLATE} CronJob",
+    "spec.issuerRef": "Issuer ClusterIssuer",
+}
 
 
 def referrer_kinds(target_kind: str) -> set[str]:
-    """Return the kinds that may point at this one. Of those that "*" stands for, only the usual ones are named."""
-    rules = (rule for rule in REFERENCES if rule.target in ("", target_kind) or rule.path.endswith("TargetRef"))
+    """Return the kinds that usually point at this one, which are those worth listing in a cluster."""
+    rules = (rule for rule in REFERENCES if target_kind in _USUAL_TARGETS.get(rule.path, rule.target).split())
     return {kind for rule in rules for kind in rule.referrers.replace("*", _WITH_A_POD_TEMPLATE).split()}
 
 

@@ -19,6 +19,9 @@ from app.platform.inputs import Id
 Shelf = Literal["awaiting", "not_in_repo", "proposed", "temporary"]
 
 _IS_PROPOSED = Operation.id.in_(select(RepoWrite.operation_id).filter_by(state=WriteState.PROPOSED))
+_IS_TEMPORARY = Operation.id.in_(select(TimeLimit.operation_id).where(TimeLimit.ends_at.is_not(None))) & (
+    Operation.cluster.has(Cluster.removed_at.is_(None))
+)
 
 
 class OperationQuery(paging.PageQuery):
@@ -45,7 +48,7 @@ def load_diffs(operations: list[Operation]) -> None:
 def needing_attention(user: User, limit: int = 10) -> dict[Shelf, paging.Page[Operation]]:
     """Return the first page of each shelf. Temporary changes come in the order in which they run out."""
     shelves = {s: page(user, OperationQuery(show=s, limit=limit)) for s in get_args(Shelf) if s != "temporary"}
-    running = select(Operation).join(Operation.time_limit).where(TimeLimit.ends_at.is_not(None), readable_by(user))
+    running = select(Operation).join(Operation.time_limit).where(_IS_TEMPORARY, readable_by(user))
     found = list(session.scalars(_with_details(running).order_by(TimeLimit.ends_at).limit(limit + 1)))
     return shelves | {"temporary": paging.Page(found[:limit], str(found[limit].id) if found[limit:] else None)}
 
@@ -67,7 +70,7 @@ def _on(shelf: Shelf) -> ColumnElement[bool]:
     if shelf == "awaiting":
         return Operation.status.in_(AWAITING)
     if shelf == "temporary":
-        return Operation.id.in_(select(TimeLimit.operation_id).where(TimeLimit.ends_at.is_not(None)))
+        return _IS_TEMPORARY
     if shelf == "proposed":
         return _IS_PROPOSED
     return Operation.id.in_({change.operation_id for change in summary.all_missing()}) & ~_IS_PROPOSED

@@ -25,6 +25,7 @@ log = structlog.get_logger()
 def enqueue_expired() -> None:
     """Enqueue a job for each change whose time is up, so that one slow cluster holds up no other."""
     expired = select(TimeLimit.operation_id).where(TimeLimit.ends_at <= now(), TimeLimit.is_announced == false())
+    expired = expired.where(TimeLimit.operation.has(Operation.cluster.has(removed_at=None)))
     for operation_id in session.scalars(expired).all():
         enqueue_now("jobs.operations.expire", operation_id, background=True)
 

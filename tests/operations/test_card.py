@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.clusters import grant
+from tests.support.clusters import add_cluster, grant
 from tests.support.portal import html, text
 from tests.support.shop import FILES, SETTINGS, WEB, note_codes
 
@@ -83,3 +83,12 @@ def test_support_is_not_told_to_plan_again(shop):
     shop.patch_by_hand({"spec": {"replicas": 9}})
     assert shop.approve(plan).status_code == 409
     assert not re.search(r"\bPlan (it|the|again)", text(page(shop, plan, "support")))
+
+
+def test_a_kind_that_cannot_be_listed_is_named_only_if_it_might_use_the_object(shop, kube_server):
+    rules = [{"apiGroups": ["", "apps"], "resources": ["*"], "verbs": ["*"]}]
+    shop.cluster = add_cluster(shop.portal, kube_server.limited_kubeconfig(rules, shop.namespace), "limited")
+    grant(shop.portal, shop.cluster)
+    plan = shop.plan(shop.delete("ConfigMap", "settings"))
+    assert [note["message"].rpartition(": ")[2] for note in plan["reflection"]["notes"]] == ["CronJob, Job."]
+    assert shop.finish(plan)["status"] == "done"

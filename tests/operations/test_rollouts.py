@@ -82,6 +82,7 @@ def test_it_is_ready_once_kubectl_says_so_too(shop, kubectl):
     assert "no longer" in rollout(shop, done, "unknown")["message"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("strategy", ["RollingUpdate", "OnDelete"])
 def test_a_stateful_set_is_judged_by_its_updated_pods(shop, strategy):
     spec = f"replicas: 1\n  podManagementPolicy: Parallel\n  updateStrategy: {{type: {strategy}}}"

@@ -106,3 +106,10 @@ def test_what_could_not_be_reverted_cannot_be_temporary(shop):
     for typed in ("4", "0h", "-1h", "31d", "1.5h", "soon", "", "9" * 50 + "d"):
         assert "such as 90m" in shop.ask(shop.scale(3), **{"for": typed}).json["errors"]["for"]
     assert [durations.to_text(durations.to_seconds(each)) for each in ("90m", "1D 12h")] == ["1h30m", "1d12h"]
+
+
+def test_a_removed_clusters_change_is_neither_listed_nor_announced(shop):
+    done = shop.run(shop.scale(3), **FOR)
+    assert shop.admin.delete(f"/clusters/{shop.cluster}").status_code < 300
+    assert (run_out(shop, done), notices()) == (None, [])
+    assert not html(shop.portal.pages("admin").get("/")).select("#temporary")

@@ -154,8 +154,9 @@ def finish(operation: Operation, *, in_doubt: bool = False) -> None:
 
 def _update_time_limits(operation: Operation, found: set[Result | None]) -> None:
     """Start a temporary change's time, and end that of a temporary change which this one has reverted."""
-    if (limit := operation.time_limit) and found != {Result.NOT_APPLIED}:
-        limit.ends_at = limit.ends_at or now() + timedelta(seconds=limit.seconds)
+    if limit := operation.time_limit:
+        ends_at = limit.ends_at or now() + timedelta(seconds=limit.seconds)
+        limit.ends_at = None if found == {Result.NOT_APPLIED} else ends_at
     if operation.applies and operation.origin and history.is_wholly_reverted(operation.origin, operation):
         ended = update(TimeLimit).filter_by(operation_id=operation.origin_id)
         session.execute(ended.values(ends_at=None, version=TimeLimit.version + 1))  # whatever its version is
