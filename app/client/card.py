@@ -1,5 +1,7 @@
 """Prints an operation: its card before the approval, and its outcome after."""
 
+import shlex
+
 from app.client.api import Json, PortalApi
 from app.client.terminal import local_time, say
 
@@ -50,6 +52,10 @@ def address(api: PortalApi, operation: Json) -> str:
 
 def identity(obj: Json) -> str:
     return f"{obj['kind']} {obj['namespace']}/{obj['name']}" if obj["namespace"] else f"{obj['kind']} {obj['name']}"
+
+
+def short_name(obj: Json) -> str:
+    return f"{obj['kind']}/{obj['name']}".lower()
 
 
 def status_words(operation: Json) -> tuple[str, str | None]:
@@ -140,6 +146,19 @@ def _repo_half(operation: Json, with_diffs: bool) -> None:
             say(f"  {words}", dim=True)
     if with_diffs:
         _diff(reflection["diff"], with_header=True)
+        _offers(operation)
+
+
+def _offers(operation: Json) -> None:
+    if operation["also"]:
+        say(f"  To edit the shared input, add these changes: kubectl yeke also {operation['id']}")
+    for each in operation["also"]:
+        say(f"    {each['verb'].title()} {identity(each)} {', '.join(each['fields'])}")
+    for change in operation["changes"]:
+        if change["places"]:
+            say(f"  {identity(change)} can go into any of these:")
+        for home in change["places"]:
+            say(f"    kubectl yeke place {operation['id']} {short_name(change)} {shlex.quote(home['name'])}")
 
 
 def _proposal(reflection: Json) -> None:

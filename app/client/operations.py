@@ -95,6 +95,32 @@ def take_out(place: Workplace, wishes: Wishes, number: int, words: Sequence[str]
 
 @click.command()
 @options.operation
+@options.approving
+def also(place: Workplace, wishes: Wishes, number: int) -> None:
+    """Add the further changes that a card offers, so that it can edit a shared input."""
+    Walkthrough(place, wishes, is_new=False).run(lambda: place.api.send("POST", f"/operations/{number}/also"))
+
+
+@click.command("place")
+@options.operation
+@click.argument("name")
+@click.argument("source")
+@options.approving
+def choose_place(place: Workplace, wishes: Wishes, number: int, name: str, source: str) -> None:
+    """Put the new object NAME into SOURCE, which is one of the places that the card lists."""
+    changes = place.api.get(f"/operations/{number}")["changes"]
+    offered = {
+        (card.short_name(change), home["name"]): (change, home) for change in changes for home in change["places"]
+    }
+    if (name.lower(), source) not in offered:
+        raise BadInput(f"The card offers: {', '.join(map(' '.join, offered)) or 'no places'}.")
+    change, home = offered[name.lower(), source]
+    path = f"/operations/{number}/changes/{change['id']}/place"
+    Walkthrough(place, wishes, is_new=False).run(lambda: place.api.send("PUT", path, {"place": home["id"]}))
+
+
+@click.command()
+@options.operation
 @options.reading
 def discard(place: Workplace, in_json: bool, number: int) -> None:
     """Discard a plan that was not approved."""

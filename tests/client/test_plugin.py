@@ -13,9 +13,11 @@ import yaml
 from playwright.sync_api import expect
 
 from app.demo.network import Client
+from tests.client.conftest import Terminal
 from tests.reliability.proxy import Proxy
 from tests.support.demo import eventually
-from tests.support.shop import SETTINGS
+from tests.support.manifests import config
+from tests.support.shop import SETTINGS, WEB
 
 CLAIM = """\
 apiVersion: v1
@@ -315,3 +317,21 @@ def test_the_client_starts_without_loading_server_code_or_a_yaml_parser():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {name.split(".")[1] for name in loaded if name.startswith("app.")} == {"client"}
     assert not {"yaml", "requests", "pydantic"} & set(loaded)
+
+
+def test_the_offers_of_a_card_can_be_taken_up(demo, namespace, tmp_path):
+    own = Terminal(demo, namespace, tmp_path)
+    demo.cluster.apply(api := WEB.replace("name: web\nspec", "name: api\nspec"), namespace)
+    shared = "resources: [web.yaml, api.yaml]\nimages: [{name: shop/web, newTag: '1.4'}]\n"
+    more = {"apps/more/kustomization.yaml": "resources: [a.yaml]\n", "apps/more/a.yaml": config("a", None)}
+    own.repo.commit({"apps/kustomization.yaml": shared, "apps/api.yaml": api, **more})
+
+    pinning = own.operation("set", "image", "deploy/web", "web=shop/web:2", "--plan-only", status=1)
+    assert f"kubectl yeke also {pinning['id']}" in own.yeke("show", pinning["id"]).output
+    both = own.operation("also", pinning["id"], "--plan-only", status=1)
+    assert [change["name"] for change in both["changes"]] == ["web", "api"]
+
+    new = own.operation("apply", "-f", "-", "--plan-only", typed=config("notes", None), status=1)
+    assert "configmap/notes apps/more" in own.yeke("place", new["id"], "configmap/notes", "nowhere", status=2).output
+    placed = own.operation("place", new["id"], "configmap/notes", "apps/more", "--plan-only", status=1)
+    assert "apps/more/kustomization.yaml" in placed["reflection"]["files"]
