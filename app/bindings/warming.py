@@ -32,5 +32,5 @@ def _warm(cluster: Cluster, binding: Binding) -> None:
     scope = checkouts.scope(cluster)
     # With more bindings than the cache holds, rendering unchanged ones again would push out those in use.
     if _warmed.get(cluster.id) != (state := (repr(checkouts.heads), repr(scope))):
-        _warmed[cluster.id] = state
         survey(checkouts.tree(), scope, tools_for(binding)).others  # noqa: B018 (a cached property)
+        _warmed[cluster.id] = state

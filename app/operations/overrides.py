@@ -103,8 +103,8 @@ def _adding_overrides(binding: Binding) -> list[Operation]:
 
 
 def _came_to_nothing(revert: Operation) -> bool:
-    """Return whether it changed neither the cluster nor the repo, so that only a new removal can follow."""
-    return revert.only_removes_lines and revert.write is not None and revert.write.state is WriteState.UNWRITTEN
+    """Return whether it left the repo as it was, so that the override still stands."""
+    return revert.write is not None and revert.write.state is WriteState.UNWRITTEN
 
 
 def _as_it_stands(repo: Survey, checkouts: Checkouts, operation: Operation) -> StandingOverride | None:

@@ -77,8 +77,8 @@ class OperationProver:
         wanted, whole_history = [change.for_repo() for change in changes], history and self._with_others(tree, history)
         restore, places = self._old_lines(tree), _places(changes)
         found = self._reflect(tree, wanted, restore, history=whole_history, places=places, with_offers=with_offers)
-        only_removes_lines = any(change.operation.only_removes_lines for change in changes)
-        if only_removes_lines and results.is_written(found) and found.edits != restore:
+        is_removal = any(change.operation.removes_override for change in changes)
+        if is_removal and results.is_written(found) and not (restore and restore.items() <= found.edits.items()):
             return results.not_written(found, Message("repo_moved.override"))
         is_elsewhere = found.files and found.mount != self.mount
         return results.not_written(found, Message("repo_moved.files")) if is_elsewhere else found

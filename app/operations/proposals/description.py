@@ -55,6 +55,8 @@ def _section(operation: Operation) -> str:
         f"- Reason: {_code(operation.reason) if operation.reason else 'none was given'}",
         f"- Card: [operation {operation.id}]({settings().public_url}/operations/{operation.id})",
     ]
+    if operation.time_limit:
+        lines.append("- Temporary: Yeke plans its revert when the time on the card is up")
     for change in operation.changes[:_LISTED_CHANGES]:
         lines += ["", *_change(change)]
     if more := len(operation.changes[_LISTED_CHANGES:]):
