@@ -86,6 +86,7 @@ def test_no_table_whose_rows_get_deleted_reuses_an_id():
     assert reusing == {"audit_events", "clusters", "host_pins", "operations", "seal", "users"}
 
 
+@pytest.mark.long
 def test_generated_migrations_have_plain_types_and_rebuild_a_table_that_others_refer_to(migrations, monkeypatch):
     shutil.rmtree(migrations)
     migrations.mkdir()

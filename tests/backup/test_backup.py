@@ -44,6 +44,7 @@ def everything():
 
 
 @pytest.mark.postgresql
+@pytest.mark.long
 def test_a_backup_brings_everything_back_on_the_other_kind_of_database(bound, database, move, tmp_path):
     done, waiting = bound.run(bound.scale(3), reason="ıİ 🙂 \\"), bound.plan(bound.colour("red"))
     spare = created(bound.admin.post("/repos", json={"name": "spare", "remote": bound.repo.remote, "branch": "main"}))
@@ -104,6 +105,7 @@ def test_a_backup_of_the_first_release_comes_back_whole(portal, database, move):
     assert admin.get("/audit?text=wrong-field").json["items"] == []
 
 
+@pytest.mark.long
 def test_what_went_on_after_the_backup_is_not_done_again(bound, move, tmp_path):
     applied = created(bound.approve(bound.plan(bound.scale(3))))
     succeeds("backup", tmp_path / "backup")
@@ -147,6 +149,7 @@ def of_a_newer_version(content):
     ],
     ids=["cut short", "another file", "newer", "wrong key", "no key"],
 )
+@pytest.mark.long
 def test_a_restore_that_cannot_succeed_leaves_the_database_empty(backup, database, move, spoil, key, cause):
     backup.write_bytes(spoil(backup.read_bytes()))
     move(database, key)

@@ -6,6 +6,7 @@ is named after what became of it. The work was stopped just after the push of "p
 
 from pathlib import Path
 
+import pytest
 from sqlalchemy import update
 
 from app.clusters.models import Cluster
@@ -43,6 +44,7 @@ class Restored(Shop):
         return dict(zip(NAMES, self.admin.get("/operations").json["items"][::-1], strict=True))
 
 
+@pytest.mark.long
 def test_they_are_kept_and_finished(portal, kube_server, gitea, database, new_database, tmp_path, monkeypatch):
     monkeypatch.setenv("YEKE_ENCRYPTION_KEY", KEY)
     (tmp_path / "upgraded").mkdir()

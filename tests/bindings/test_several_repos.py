@@ -53,6 +53,7 @@ def test_a_plan_for_two_repos_is_split_and_each_part_goes_to_its_repo_by_its_del
     assert [event.details["repo"] for event in trail("operation.reflection")] == ["shop", "team", "team"]
 
 
+@pytest.mark.long
 def test_a_change_that_a_retry_brought_to_a_further_repo_names_that_repo_and_is_reverted_there(two):
     first = two.run(two.scale(3), reflect=False)
     retry = two.finish(two.settled(created(two.act(first, "retry"))))["reflection"]
@@ -63,6 +64,7 @@ def test_a_change_that_a_retry_brought_to_a_further_repo_names_that_repo_and_is_
     assert (state(revert), two.team.read("apps/all.yaml")) == (("reflected", None), WEB)
 
 
+@pytest.mark.long
 def test_a_change_that_was_added_to_a_revert_is_split_off_to_its_own_repo(two):
     scaled = two.run(two.scale(3))
     revert = two.settled(created(two.act(scaled, "revert")))
@@ -77,6 +79,7 @@ def test_a_change_that_was_added_to_a_revert_is_split_off_to_its_own_repo(two):
     ]
 
 
+@pytest.mark.long
 def test_a_repo_that_is_down_stops_no_write_to_the_other_and_is_never_taken_for_empty(two):
     drift = Drift(two)
     two.deploy(config_map("loose"))
@@ -150,6 +153,7 @@ def test_a_further_repo_is_checked_like_the_first(bound_to_nowhere, wrong, field
     assert (refused.status_code, field in refused.text) == (422, True)
 
 
+@pytest.mark.long
 def test_the_dialog_offers_the_repos_that_declarations_name_and_follows_them_once_added(two, portal):
     elsewhere = "https://git.example.com/acme/billing.git"
     declarations = application("apps", "web", namespace=two.namespace, repoURL=two.team.remote)
@@ -208,6 +212,7 @@ def twin(bound, portal):
     return other
 
 
+@pytest.mark.long
 def test_a_plan_builds_on_an_open_proposal_of_another_record(bound, twin):
     bound.bind(delivery="proposal")
     first, second = bound.run(bound.scale(3)), twin.run(twin.scale(4))
@@ -223,6 +228,7 @@ def test_a_plan_builds_on_an_open_proposal_of_another_record(bound, twin):
     ]
 
 
+@pytest.mark.long
 def test_changes_under_two_records_reach_the_repo_in_the_order_applied(bound, twin):
     unreflected = bound.run(bound.scale(3), reflect=False)
     plans = [

@@ -91,6 +91,7 @@ def test_keep_applies_again_what_a_reconciler_has_undone(terminal):
 )
 def test_a_command_plans_what_kubectl_would_do(terminal, words):
     theirs = json.loads(terminal.kubectl(*words.split(), "--dry-run=server", "-o", "json"))
+    theirs["spec"]["template"]["metadata"].pop("creationTimestamp", None)  # kubectl prints a null before 1.34
     before = terminal.web()
 
     terminal.yeke(*words.split(), "--no-reflect", "--yes", status=1)

@@ -18,6 +18,7 @@ def wait_for_description(process, folder):
     return json.loads((folder / "demo.json").read_text())
 
 
+@pytest.mark.long
 def test_the_command_describes_a_working_demo_and_leaves_nothing_running(tmp_path):
     port = free_port()
     leftover = tmp_path / "demo-state" / "portal" / "yeke.db"
@@ -116,6 +117,7 @@ def test_a_port_in_use_stops_the_demo_before_anything_starts(tmp_path):
         assert "Address already in use" in refusal("demo", "--dir", tmp_path, "--port", port)
 
 
+@pytest.mark.long
 def test_reconciling_deploys_the_head_of_every_layout(demo):
     tags = {  # namespace and Deployment -> the file that holds its image's tag
         ("shop", "mailer"): "apps/shop/mailer.yaml",
@@ -138,9 +140,9 @@ def test_reconciling_deploys_the_head_of_every_layout(demo):
 def test_a_user_logs_in_with_the_password_given(demo, page):
     demo.log_in(page, "support")
 
-    page.goto(f"{demo.url}/audit")
+    page.goto(f"{demo.url}/clusters")
 
-    assert page.url == f"{demo.url}/audit"
+    assert page.url == f"{demo.url}/clusters"
     assert "production" in page.inner_text("main")
 
 

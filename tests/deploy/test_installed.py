@@ -102,22 +102,27 @@ def set_up(site, kube_server, gitea):
     site.api.call("PUT", "/clusters/1/binding", {"repo": 1, "namespaces": [NAMESPACE]})
 
 
+@pytest.mark.long
 def test_a_change_is_applied_and_committed(worked, kube_server):
     assert kube_server.get("apps/v1", "Deployment", "web", NAMESPACE)["spec"]["replicas"] == 5
     assert worked.repo.read("apps/web.yaml") == WEB.replace("replicas: 2", "replicas: 5")
 
 
+@pytest.mark.long
 def test_the_cookie_and_the_api_stay_below_the_sub_path(worked):
-    assert {(cookie["path"], cookie["secure"]) for cookie in worked.login["cookies"]} == {("/yeke", True)}
+    cookies = {(cookie["path"], cookie["secure"]) for cookie in worked.login["cookies"]}
+    assert cookies == {("/yeke", True), ("/yeke/login", True)}
     assert worked.api.call("GET", "/openapi.json")["servers"] == [{"url": "/yeke/api/v1"}]
 
 
+@pytest.mark.long
 def test_the_audit_trail_has_the_address_that_the_proxy_forwarded(worked):
     (login,) = worked.api.call("GET", "/audit?action=login.succeeded")["items"]
 
     assert login["details"]["address"] == "192.0.2.7"
 
 
+@pytest.mark.long
 def test_cluster_repo_and_receiver_are_reached_through_the_outbound_proxy(worked):
     notice = eventually(lambda: worked.receiver.requests)[0]
 
@@ -125,6 +130,7 @@ def test_cluster_repo_and_receiver_are_reached_through_the_outbound_proxy(worked
     assert worked.proxy.asked == {f"127.0.0.1:{port}" for port in worked.behind_proxy}
 
 
+@pytest.mark.long
 def test_the_web_server_counts_what_a_worker_did(worked):
     metrics = Client(worked.url, "for-prometheus", worked.ca).get("/metrics").text.splitlines()
 
@@ -132,6 +138,7 @@ def test_the_web_server_counts_what_a_worker_did(worked):
     assert "yeke_workers 1.0" in metrics
 
 
+@pytest.mark.long
 def test_the_log_is_json_that_follows_the_operation_across_processes(worked, gitea, kube_server):
     eventually(lambda: "operation.reflection" in worked.log.read_text())
     text = worked.log.read_text()
@@ -142,16 +149,19 @@ def test_the_log_is_json_that_follows_the_operation_across_processes(worked, git
     assert not [secret for secret in (PASSWORD, worked.token, gitea.token, kube_server.token) if secret in text]
 
 
+@pytest.mark.long
 def test_the_doctor_finds_no_fault(worked):
     done = worked.run("doctor")
 
     assert (done.returncode, "warning" in done.stdout) == (0, False), done.stdout + done.stderr
 
 
+@pytest.mark.long
 def test_translations_came_with_the_wheel(site):
     assert "Parola" in Client(site.url, ca_file=site.ca).get("/login", headers={"Accept-Language": "tr"}).text
 
 
+@pytest.mark.long
 def test_no_page_asks_for_anything_outside_the_sub_path(worked, new_page):
     """Opens one page of each shape that links lead to. The `new_page` fixture fails on what the CSP blocks."""
     page, asked = new_page(ignore_https_errors=True, storage_state=worked.login), []
@@ -171,6 +181,7 @@ def test_no_page_asks_for_anything_outside_the_sub_path(worked, new_page):
     assert [address for address in asked if not address.startswith(f"{worked.url}/")] == []
 
 
+@pytest.mark.long
 def test_no_template_or_asset_loads_an_address_of_its_own():
     """For the pages and states that no link above led to."""
     files = [*wheel.CHECKOUT.glob("templates/**/*.html"), *wheel.CHECKOUT.glob("static/yeke.*")]

@@ -16,6 +16,7 @@ def in_the_pod(**spec):
     return {"spec": {"template": {"spec": spec}}}
 
 
+@pytest.mark.long
 def test_one_field_is_adopted_and_goes_at_once_while_the_others_stay(drift, bound):
     bound.patch_by_hand({"spec": {"replicas": 3, "minReadySeconds": 5}})
     (item,) = drift.read()["items"]
@@ -40,6 +41,7 @@ def test_one_field_is_adopted_and_goes_at_once_while_the_others_stay(drift, boun
     assert listed(drift.get()) == listed(drift.read()) == {"Deployment web": {"spec.minReadySeconds"}}
 
 
+@pytest.mark.long
 def test_added_parts_come_without_their_defaults(drift, bound):
     probe = {"httpGet": {"path": "/up", "port": 80}, "periodSeconds": 5}
     helper = {"name": "helper", "image": "helper:1", "ports": [{"containerPort": 90}]}
@@ -55,6 +57,7 @@ def test_added_parts_come_without_their_defaults(drift, bound):
     assert drift.read()["items"] == []
 
 
+@pytest.mark.long
 def test_a_list_without_keys_keeps_the_repos_spelling_of_its_other_items(drift, bound, kubectl, queues):
     queue = "apiVersion: drift.example.com/v1\nkind: Queue\nmetadata:\n  name: q\nspec:\n  consumers:\n"
     queue += "    - topic: a\n    - topic: b\n      batch: 10\n"
@@ -66,6 +69,7 @@ def test_a_list_without_keys_keeps_the_repos_spelling_of_its_other_items(drift, 
 
 
 @pytest.mark.parametrize(("sent", "live"), [("on", "true"), ('"on"', "on")], ids=["by kubectl", "as it is spelt"])
+@pytest.mark.long
 def test_a_bare_key_is_no_drift_in_either_spelling_and_keeps_its_own(drift, bound, kubectl, sent, live):
     flags = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: flags\ndata:\n  {}: green\n"
     bound.repo.commit({"apps/flags.yaml": flags.format("on")})
@@ -81,6 +85,7 @@ def test_a_bare_key_is_no_drift_in_either_spelling_and_keeps_its_own(drift, boun
     assert drift.read()["items"] == []
 
 
+@pytest.mark.long
 def test_a_new_object_comes_without_defaults_allocations_or_a_controllers_additions(drift, bound, kubectl):
     bound.repo.commit({"apps/old.yaml": "apiVersion: v1\nkind: Service\nmetadata:\n  name: old\n"})
     kubectl("expose", "deployment/web", "--port=80", "--type=NodePort")
@@ -120,6 +125,7 @@ def test_a_value_that_moved_since_planning_is_not_committed(drift, bound):
     assert bound.repo.head() == head
 
 
+@pytest.mark.long
 def test_a_generated_object_is_followed_across_its_new_name(drift, bound, kubectl, tmp_path):
     mounted = WEB + "          envFrom:\n            - configMapRef: {name: tuning}\n"
     kustomization = "resources: [web.yaml]\nconfigMapGenerator:\n  - name: tuning\n    literals: [size=1]\n"
@@ -150,6 +156,7 @@ def changes_by_hand(chance):
 
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 8))])
+@pytest.mark.long
 def test_random_changes_are_all_found_and_adopting_them_leaves_only_the_declined(drift, bound, kubectl, seed):
     chance = random.Random(seed)
     copies = {

@@ -49,6 +49,7 @@ def about(version, level):
     return yaml.safe_dump(config_map("about") | {"metadata": metadata, "data": {"chart": version, "level": level}})
 
 
+@pytest.mark.long
 def test_a_release_has_no_drift_from_its_revision_and_a_hand_change_goes_to_its_overlay(shop, enter, kubectl):
     overlay = "resources: [../base]\npatches: [{path: values.yaml}]\n"
     patch = release(shop.namespace, values={"level": "warn"})

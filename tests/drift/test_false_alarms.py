@@ -46,6 +46,7 @@ MARKS = {
 
 
 @pytest.mark.parametrize("how", ["create", *(pytest.param(how, marks=pytest.mark.long) for how in APPLYING)])
+@pytest.mark.long
 def test_what_the_server_and_controllers_make_of_a_manifest_is_no_drift(drift, bound, kubectl, queues, how):
     manifests = LOOKALIKES.replace("NAMESPACE", bound.namespace)
     declared = list(yaml.safe_load_all(manifests))
@@ -76,6 +77,7 @@ def test_what_the_server_and_controllers_make_of_a_manifest_is_no_drift(drift, b
 
 
 @pytest.mark.parametrize("how", APPLYING)
+@pytest.mark.long
 def test_the_demos_layouts_show_no_drift_when_freshly_applied(shop, gitea, how):
     """In namespaces of its own, since other tests change the demo's."""
 

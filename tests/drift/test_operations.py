@@ -1,5 +1,7 @@
 """An operation that did not reach the branch is drift at once, until it is reflected, superseded or acknowledged."""
 
+import pytest
+
 from tests.support.clusters import created, trail
 from tests.support.drift import choosing, listed
 from tests.support.portal import text
@@ -20,6 +22,7 @@ def test_it_shows_before_any_read_and_once_after_one(drift, bound):
         assert [(value["repo"], value["live"]) for value in report["items"][2]["values"]] == [(2, 3)]
 
 
+@pytest.mark.long
 def test_it_shows_even_under_an_autoscaler_and_says_when_a_reconciler_undid_it(drift, bound, kubectl):
     bound.deploy(kubectl("autoscale", "deployment/web", "--max=5", "--dry-run=client", "-o", "yaml"))
     operation = bound.run(bound.scale(3), reflect=False)
@@ -41,6 +44,7 @@ def test_a_proposal_and_a_change_without_counterpart_show_too(drift, bound):
     assert causes(drift.get()) == causes(drift.read()) == expected
 
 
+@pytest.mark.long
 def test_it_goes_at_the_next_read_once_someone_put_it_into_the_repo_by_hand(drift, bound):
     operation = bound.run(bound.scale(3), bound.colour("red"), reflect=False)["id"]
     bound.repo.commit({"apps/web.yaml": WEB.replace("replicas: 2", "replicas: 3")})

@@ -1,5 +1,6 @@
 """The drift page, the summaries, and who sees what."""
 
+import pytest
 from sqlalchemy import event
 
 from app.platform import db
@@ -12,6 +13,7 @@ def summary(pages, path):
     return " ".join(html(pages.get(path)).select_one("[data-drift]").text.split())
 
 
+@pytest.mark.long
 def test_never_none_some_and_could_not_read_all_look_different(drift, bound):
     pages = bound.portal.pages("support")
     assert summary(pages, "/").startswith("Never read")
@@ -32,6 +34,7 @@ def test_never_none_some_and_could_not_read_all_look_different(drift, bound):
     assert summary(pages, "/").startswith("Never read")
 
 
+@pytest.mark.long
 def test_an_operator_sees_and_acts_only_within_their_namespaces(drift, bound, portal):
     bound.run(bound.scale(3), reflect=False)
     bound.patch_by_hand({"data": {"colour": "red"}}, "ConfigMap", "settings")

@@ -49,6 +49,7 @@ def test_an_empty_list_is_warned_of_before_it_is_saved(demo, page, cluster, name
     assert (binding["namespaces"], binding["kinds"]) == ([], None)
 
 
+@pytest.mark.long
 def test_the_preview_shows_a_missing_namespace_and_a_setting_mends_it(demo, page, cluster, namespace):
     repo = demo.register_repo(demo.gitea.create_repo({"apps/web.yaml": yaml.safe_dump(config_map("web"))}), "apps")
     demo.cluster.apply([config_map("web")], namespace)

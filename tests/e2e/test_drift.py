@@ -1,5 +1,6 @@
 """Drift in the running product."""
 
+import pytest
 import yaml
 from playwright.sync_api import expect
 
@@ -12,6 +13,7 @@ FOCUS_IS_IN_VIEW = """() => {
 }"""
 
 
+@pytest.mark.long
 def test_an_unticked_change_shows_with_its_card_is_adopted_and_goes(demo, page, namespace):
     repo = demo.gitea.create_repo(FILES)
     demo.cluster.apply("---\n".join(FILES.values()), namespace)

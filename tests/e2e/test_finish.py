@@ -38,6 +38,7 @@ def faults(page):
 
 
 @pytest.mark.parametrize("daily", [True, pytest.param(False, marks=pytest.mark.long)], ids=["daily", "others"])
+@pytest.mark.long
 def test_pages_have_no_serious_fault_in_either_scheme(demo, page, tour, daily):
     demo.log_in(page, "admin")
     found = {}

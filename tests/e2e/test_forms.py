@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.cards import open_object
@@ -16,6 +17,7 @@ def test_a_double_click_and_a_reload_make_one_token_and_show_it(demo, page):
     expect(page.get_by_role("cell", name="clicked twice")).to_have_count(1)
 
 
+@pytest.mark.long
 def test_a_second_change_joins_the_plan_and_cancel_ends_the_adding(demo, page, namespace):
     demo.cluster.apply(WEB, namespace)
     demo.cluster.apply(WEB.replace("name: web\nspec", f"name: {'long' * 50}\nspec"), namespace)

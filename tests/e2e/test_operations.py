@@ -75,6 +75,7 @@ def test_a_newcomer_goes_from_registering_a_repo_to_a_commit_that_survives_a_rec
     assert own.replicas() == 3
 
 
+@pytest.mark.long
 def test_with_the_box_unticked_a_reconcile_undoes_the_change(page, own):
     own.bind()
     own.open(page)
@@ -87,6 +88,7 @@ def test_with_the_box_unticked_a_reconcile_undoes_the_change(page, own):
     assert own.replicas() == 2
 
 
+@pytest.mark.long
 def test_if_unticking_fails_the_box_is_ticked_again_and_nothing_is_approved_meanwhile(page, own, console_errors):
     own.bind()
     own.open(page)
@@ -111,6 +113,7 @@ def test_if_unticking_fails_the_box_is_ticked_again_and_nothing_is_approved_mean
     console_errors.clear()
 
 
+@pytest.mark.long
 def test_the_repos_default_turns_the_box_off_and_a_tick_replans_by_keyboard_alone(page, own):
     own.bind(reflect_by_default=False)
     own.open(page)
@@ -125,6 +128,7 @@ def test_the_repos_default_turns_the_box_off_and_a_tick_replans_by_keyboard_alon
     expect_repo_state(page, "Reflected")
 
 
+@pytest.mark.long
 def test_a_protected_branch_leads_to_a_proposal_and_its_merge_is_noticed(page, own):
     own.bind()
     own.repo.protect()
@@ -139,6 +143,7 @@ def test_a_protected_branch_leads_to_a_proposal_and_its_merge_is_noticed(page, o
     assert "replicas: 3" in own.repo.read("apps/web.yaml")
 
 
+@pytest.mark.long
 def test_deleting_an_overlays_last_object_offers_to_remove_the_overlay(demo, page, own):
     flags = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: flags\n"
     web = WEB + "          envFrom:\n            - configMapRef: {name: flags}\n"
@@ -159,6 +164,7 @@ def test_deleting_an_overlays_last_object_offers_to_remove_the_overlay(demo, pag
     assert (own.repo.read("apps/kustomization.yaml"), own.repo.read("apps/web.yaml")) == (top, web)
 
 
+@pytest.mark.long
 def test_a_charts_image_becomes_one_line_in_its_own_environments_values(demo, page):
     def image(namespace):
         deployment = demo.cluster.get("apps/v1", "Deployment", "payments", namespace)
@@ -174,6 +180,7 @@ def test_a_charts_image_becomes_one_line_in_its_own_environments_values(demo, pa
     assert (image("payments"), image("payments-staging")) == (f"{repository}:5.1.4", staging)
 
 
+@pytest.mark.long
 def test_an_expired_login_during_a_poll_leads_to_the_login_page(page, own):
     own.bind()
     own.repo.protect()

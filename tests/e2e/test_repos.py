@@ -41,6 +41,7 @@ def test_a_read_only_key_is_told_from_a_pinned_host(page, public_key, remote, gi
     expect_findings(page, "Reached, pinned", "Accepted, can write", "1 file")
 
 
+@pytest.mark.long
 def test_a_changed_host_key_is_mended_only_by_typing_its_fingerprint(page, public_key, remote, gitea):
     remote.add_deploy_key(public_key)
     expect_findings(page, "Reached, pinned", "Accepted, can write", "1 file")

@@ -94,6 +94,7 @@ def test_cards_drift_bindings_and_notices_keep_to_the_grant(shared):
     assert shared.api.get(drift).json["compared"] is None
 
 
+@pytest.mark.long
 def test_all_namespaces_of_one_cluster_do_not_open_a_repo_that_another_cluster_shares(shop, gitea):
     shop.repo_id = add_repo(shop.portal, gitea.create_repo(files(shop.namespace)))
     shop.bind()

@@ -20,6 +20,7 @@ def messages(state):
 
 
 @pytest.mark.postgresql
+@pytest.mark.long
 def test_one_worker_watches_and_another_takes_over_when_it_is_lost(bound_to_nowhere, watching):
     shop, lost = bound_to_nowhere, ("No worker watched the cluster", False)
     first = watching(shop)

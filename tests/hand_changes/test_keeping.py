@@ -1,5 +1,7 @@
 """One card commits a change that was made by hand, and applies again what the cluster has lost."""
 
+import pytest
+
 from tests.support.clusters import trail
 from tests.support.drift import listed
 from tests.support.portal import html
@@ -13,6 +15,7 @@ KEPT = (
 )
 
 
+@pytest.mark.long
 def test_what_is_still_in_the_cluster_is_only_committed_and_without_the_servers_defaults(bound, watch, kubectl, drift):
     kubectl("scale", "deployment/web", "--replicas=5")
     kubectl.patch("deployment/web", WITH_PROBE)
@@ -43,6 +46,7 @@ def test_a_change_that_was_undone_in_part_is_applied_again_and_committed_whole(b
     assert (bound.replicas(), watch.caught_up()) == (5, [])
 
 
+@pytest.mark.long
 def test_a_creation_and_an_undone_deletion_are_kept(bound, watch, kubectl):
     kubectl("create", "configmap", "extra", "--from-literal=size=1")
     kubectl.patch("configmap/extra", {"data": {"size": "2"}})

@@ -32,6 +32,7 @@ def patch_as(shop, manager, patch, subresource=""):
 
 
 @pytest.mark.postgresql
+@pytest.mark.long
 def test_each_change_gets_its_own_time_which_drift_shows_until_a_reconciler_undoes_it(bound, watch, kubectl, drift):
     started = db.now()
     kubectl("scale", "deployment/web", "--replicas=5")

@@ -23,6 +23,7 @@ def assert_stale(shop, plan, words):
 
 
 @pytest.mark.parametrize("patch", [{"data": {"added": "since"}}, {"metadata": {"labels": {"keep": "me"}}}])
+@pytest.mark.long
 def test_it_goes_stale_when_the_object_changes(bound, patch):
     plan = bound.plan(bound.delete("ConfigMap", "settings"))
     bound.patch_by_hand(patch, "ConfigMap", "settings")
@@ -77,6 +78,7 @@ def test_a_namespace_that_has_gained_an_object_stays(shop):
     ],
     ids=["key", "comment", "referrer"],
 )
+@pytest.mark.long
 def test_it_goes_stale_when_the_repo_changes_what_the_card_showed(bound, files, words):
     plan = bound.plan(bound.delete("ConfigMap", "settings"))
     head = bound.repo.commit(files)

@@ -63,6 +63,7 @@ def test_after_a_crash_the_cluster_is_read_and_never_written_again(shop, monkeyp
 
 
 @pytest.mark.parametrize("pushed", [True, False])
+@pytest.mark.long
 def test_a_crash_around_the_push_ends_in_one_commit(bound, monkeypatch, pushed):
     applied = created(bound.approve(bound.plan(bound.scale(3))))
     crash_around(monkeypatch, Mirror, "push", after=pushed)

@@ -66,6 +66,7 @@ def earlier_version():
 
 
 @pytest.mark.postgresql
+@pytest.mark.long
 def test_only_what_the_repo_has_goes_to_the_reconciler(bound, drift):
     set_variable(bound, "UNREFLECTED", reflect=False)
     before = bound.live()
@@ -152,6 +153,7 @@ def test_a_write_by_someone_else_in_between_is_not_lost(bound, monkeypatch):
     assert owners(bound, ("metadata", "labels", "rival")) == ["python-requests"]
 
 
+@pytest.mark.long
 def test_a_drift_read_hands_over_what_an_earlier_version_left(bound, drift, kubectl, earlier_version):
     set_variable(bound, "REVERTED")
     bound.repo.commit({"apps/web.yaml": WEB})
@@ -185,6 +187,7 @@ def test_a_change_that_someone_committed_by_hand_is_handed_over_by_the_next_read
 
 
 @pytest.mark.parametrize("how", ["apply", "apply --server-side"])
+@pytest.mark.long
 def test_kubectl_is_put_in_charge_where_it_deploys_the_repo(bound, kubectl, how):
     manifest = SETTINGS.replace("settings", "flags") + "  size: large\n"
     bound.repo.commit({"apps/flags.yaml": manifest})
@@ -196,6 +199,7 @@ def test_kubectl_is_put_in_charge_where_it_deploys_the_repo(bound, kubectl, how)
     assert bound.live("ConfigMap", "flags")["data"] == {"colour": "blue", "size": "large"}
 
 
+@pytest.mark.long
 def test_a_new_object_waits_for_its_reconciler_as_if_kubectl_had_applied_it(bound, drift):
     done = bound.run(bound.create("Service", "web", spec={"ports": [{"port": 80}], "selector": {"app": "web"}}))
 
@@ -218,6 +222,7 @@ def test_a_new_object_too_large_for_the_annotation_goes_without(bound):
     assert "annotations" not in bound.live("ConfigMap", "large")["metadata"]
 
 
+@pytest.mark.long
 def test_a_new_object_whose_commit_is_reverted_before_any_reconciler_saw_it_is_drift(bound, drift):
     done = bound.run(bound.create("ServiceAccount", "robot"))
     bound.repo.commit(dict.fromkeys(done["reflection"]["files"]))

@@ -17,6 +17,7 @@ def branch(operation):
     return operation["reflection"]["branch"]
 
 
+@pytest.mark.long
 def test_a_card_on_two_proposals_goes_to_both_so_that_no_order_of_merges_brings_an_old_value(shop_with_proposals):
     shop = shop_with_proposals
     first, second = shop.run(shop.scale(5)), shop.run(shop.colour("red"))
@@ -31,6 +32,7 @@ def test_a_card_on_two_proposals_goes_to_both_so_that_no_order_of_merges_brings_
     assert shop.api.get("/operations?show=not_in_repo").json["items"] == []
 
 
+@pytest.mark.long
 def test_a_rollback_beside_an_open_proposal_is_worked_out_against_todays_tracked_branch(shop_with_proposals):
     shop = shop_with_proposals
     first, released = shop.run(shop.scale(5)), WEB.replace("web:1.4", "web:9")
@@ -43,6 +45,7 @@ def test_a_rollback_beside_an_open_proposal_is_worked_out_against_todays_tracked
     assert shop.repo.read("apps/web.yaml") == WEB.replace("replicas: 2", "replicas: 5")
 
 
+@pytest.mark.long
 def test_each_card_names_its_own_commit_even_if_the_field_was_edited_just_after_the_merge(shop_with_proposals):
     shop = shop_with_proposals
     cards = [shop.run(shop.scale(5)), shop.run(shop.update({"spec": {"minReadySeconds": 5}}))]
@@ -54,6 +57,7 @@ def test_each_card_names_its_own_commit_even_if_the_field_was_edited_just_after_
         assert (state(merged), merged["reflection"]["commit"]) == (MERGED, card["reflection"]["commit"])
 
 
+@pytest.mark.long
 def test_the_warning_about_the_repos_value_lasts_until_the_merge(shop_with_proposals):
     shop = shop_with_proposals
     shop.repo.commit({"apps/settings.yaml": SETTINGS.replace("blue", "grey")})

@@ -48,6 +48,7 @@ def test_one_click_adds_the_changes_that_a_shared_value_also_makes(bound):
     assert bound.repo.read("apps/shop/values.yaml") == "tag: '1.5'\n"
 
 
+@pytest.mark.long
 def test_the_shared_input_can_be_changed_instead_of_pinning_the_image(bound):
     images = "images:\n  - name: shop/web\n    newTag: '1.4'\n"
     bound.repo.commit({"apps/api.yaml": API, f"apps/{K}": f"resources: [web.yaml, api.yaml]\n{images}"})
@@ -61,6 +62,7 @@ def test_the_shared_input_can_be_changed_instead_of_pinning_the_image(bound):
     assert (tag_of(bound, "api"), bound.repo.changed_lines()) == ("1.5", ["-    newTag: '1.4'", "+    newTag: '1.5'"])
 
 
+@pytest.mark.long
 def test_the_operator_picks_among_the_proved_places(bound):
     roots = {f"apps/{name}/{K}": f"resources: [{name}.yaml]\n" for name in ("web", "api")}
     bound.repo.commit({"apps/web.yaml": None, "apps/settings.yaml": None, **roots})
@@ -78,6 +80,7 @@ def test_the_operator_picks_among_the_proved_places(bound):
     assert "holidays" in bound.repo.read(f"apps/web/{K}")
 
 
+@pytest.mark.long
 def test_a_new_env_var_is_applied_where_the_repo_will_put_it(layered):
     appended = {"op": "add", "path": "/spec/template/spec/containers/0/env/-", "value": {"name": "A", "value": "b"}}
 
@@ -100,6 +103,7 @@ def standing(shop, monkeypatch):
 
 
 @pytest.mark.parametrize(("released", "fields"), [("1.6", 0), ("2.0", 1)])
+@pytest.mark.long
 def test_removing_an_override_leads_to_what_the_base_gives_today(layered, monkeypatch, released, fields):
     before = layered.repo.read(f"apps/prod/{K}")
     first, _ = (layered.run(layered.update(image(tag))) for tag in ("1.5", "1.6"))
@@ -118,6 +122,7 @@ def test_removing_an_override_leads_to_what_the_base_gives_today(layered, monkey
     assert standing(layered, monkeypatch) == []
 
 
+@pytest.mark.long
 def test_an_override_that_someone_took_out_is_not_listed(layered, monkeypatch):
     before = layered.repo.read(f"apps/prod/{K}")
     scaled = layered.run(layered.scale(5))
@@ -135,6 +140,7 @@ def idle_override(layered):
     return scaled
 
 
+@pytest.mark.long
 def test_a_proposed_removal_that_changes_no_object_is_reflected_only_by_its_merge(layered, idle_override, monkeypatch):
     layered.bind(delivery="proposal")
 
@@ -165,6 +171,7 @@ def test_a_removal_is_not_reflected_while_the_override_stays(layered, idle_overr
     assert layered.repo.read(f"apps/prod/{K}") == commented
 
 
+@pytest.mark.long
 def test_an_override_in_a_source_that_fails_to_render_is_not_called_gone(layered, monkeypatch):
     layered.run(layered.scale(5))
     layered.repo.commit({f"base/{K}": "resources: [gone.yaml]\n"})

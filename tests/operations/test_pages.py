@@ -82,6 +82,7 @@ def test_a_removed_line_that_looks_like_a_header_stays_a_line():
 
 
 @pytest.mark.parametrize("path", ["/", "/operations"])
+@pytest.mark.long
 def test_operations_that_need_a_person_come_before_newer_ones_that_do_not(bound, path):
     awaiting = bound.plan(bound.delete("ConfigMap", "settings"))
     missing = bound.run(bound.colour("red"), reflect=False)

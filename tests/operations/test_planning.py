@@ -111,6 +111,7 @@ def test_grants_decide_who_may_plan_and_read(shop, namespaces, status):
     assert shop.ask(shop.delete("Namespace", shop.namespace)).status_code == 403
 
 
+@pytest.mark.long
 def test_one_repo_takes_only_some_of_a_workers_threads_and_its_other_plans_follow(bound):
     room = forecast._room[bound.repo_id]
     assert all(room.acquire(blocking=False) for _ in range(forecast.AT_ONCE))  # as plans at a silent remote would

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.shop import WEB, note_codes, state
 
 PROPOSED, MERGED = ("write_failed", "proposed"), ("reflected", "merged")
@@ -30,6 +32,7 @@ def test_a_protected_branch_gets_a_proposal_and_its_squash_counts_as_merged(boun
     assert (state(merged), merged["reflection"]["branch"], merged["reflection"]["commit"]) == (MERGED, "main", head)
 
 
+@pytest.mark.long
 def test_a_later_plan_builds_on_the_open_proposal_and_both_are_merged_together(bound):
     bound.bind(delivery="proposal")
     plan = bound.plan(bound.scale(3))
@@ -51,6 +54,7 @@ def test_a_later_plan_builds_on_the_open_proposal_and_both_are_merged_together(b
     ]
 
 
+@pytest.mark.long
 def test_going_back_to_the_tracked_value_corrects_the_open_proposal_and_is_no_merge(bound):
     bound.bind(delivery="proposal")
     first, back = bound.run(bound.scale(3)), bound.run(bound.scale(2))
@@ -62,6 +66,7 @@ def test_going_back_to_the_tracked_value_corrects_the_open_proposal_and_is_no_me
     ]
 
 
+@pytest.mark.long
 def test_neither_another_value_nor_a_binding_that_looks_away_is_a_merge(bound):
     bound.bind(delivery="proposal")
     done, deleted = bound.run(bound.scale(3)), bound.run(bound.delete("ConfigMap", "settings"))

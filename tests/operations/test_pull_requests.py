@@ -80,6 +80,7 @@ def test_one_pull_request_describes_its_operations_and_its_merged_branch_is_remo
     assert (repo.branches(), len(trail("repo.branch_removed"))) == (["main"], 1)
 
 
+@pytest.mark.long
 def test_nothing_is_added_to_a_rejected_pull_request_and_one_in_conflict_is_made_afresh(proposing):
     shop, repo = proposing, proposing.repo
     rejected = shop.run(shop.scale(3))
@@ -118,6 +119,7 @@ def test_two_pull_requests_that_a_later_commit_joins_each_describe_all_that_they
     assert [pull(shop, each) for each in operations[:2]] == [(1, "merged"), (2, "closed")]
 
 
+@pytest.mark.long
 def test_the_commit_is_safe_while_the_provider_fails_and_no_second_pull_request_is_opened(bound):
     provider, path = GitLabStandIn(), quote(bound.repo.full_name, safe="")
 

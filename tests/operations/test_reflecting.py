@@ -1,3 +1,5 @@
+import pytest
+
 from app.adapters.git.transport import Transport
 from app.operations.commit.reflecting import RETRY_AFTER
 from app.operations.plan import forecast
@@ -7,6 +9,7 @@ from tests.support.shop import SETTINGS, WEB, note_codes, state
 SCALED = ["-  replicas: 2  # enough for a weekday", "+  replicas: 3  # enough for a weekday"]
 
 
+@pytest.mark.long
 def test_an_approved_change_becomes_a_one_line_commit_by_its_approver(bound):
     plan = bound.plan(bound.scale(3), reason="Yeke-Operation: 999")
     forecast = plan["reflection"]
@@ -97,6 +100,7 @@ def test_a_rivals_commit_elsewhere_is_kept_and_one_on_the_field_stops_the_edit(b
     assert bound.api.get("/operations?show=not_in_repo").json["items"] == []
 
 
+@pytest.mark.long
 def test_a_moved_file_stops_the_edit_and_a_head_that_says_the_same_is_reflected(bound):
     plan = bound.plan(bound.scale(3))
     bound.repo.commit({"apps/web.yaml": None, "apps/front.yaml": WEB})
@@ -125,6 +129,7 @@ def test_the_card_says_when_a_reconciler_has_undone_the_change(bound):
     assert (state(done), note_codes(done), bound.repo.changed_lines()) == (("reflected", None), ["undone"], SCALED)
 
 
+@pytest.mark.long
 def test_with_the_remote_down_the_change_is_applied_and_the_repo_is_said_to_be_unwritten(bound, gitea):
     bound.plan(bound.colour("red"))  # fills the mirror
     with gitea.stopped():

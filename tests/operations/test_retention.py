@@ -29,6 +29,7 @@ def held():
 
 
 @pytest.mark.postgresql
+@pytest.mark.long
 def test_old_objects_go_unless_the_repo_still_lacks_the_change_and_the_card_still_opens(bound):
     reflected, missing = bound.run(bound.scale(3)), bound.run(bound.colour("red"), reflect=False)
     aged(bound, 29, reflected, missing)

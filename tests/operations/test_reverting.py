@@ -39,6 +39,7 @@ def reverted(shop, operation):
 
 
 @pytest.mark.parametrize("reflect", [True, False])
+@pytest.mark.long
 def test_reverting_an_update_leaves_the_repo_as_it_was(bound, reflect):
     spelt = WEB.replace("replicas: 2", "replicas: 1") + "          resources:\n            limits: {memory: 1024Mi}\n"
     spelt += "          livenessProbe:\n            tcpSocket:\n              port: 80\n"
@@ -57,6 +58,7 @@ def test_reverting_an_update_leaves_the_repo_as_it_was(bound, reflect):
 @pytest.mark.parametrize(
     "how", ["create", *(pytest.param(how, marks=pytest.mark.long) for how in ("apply", "apply --server-side"))]
 )
+@pytest.mark.long
 def test_a_deleted_object_comes_back_as_it_was_written(bound, kubectl, how):
     bound.repo.commit({"apps/deleted.yaml": DELETED})
     kubectl.send(DELETED, *how.split())

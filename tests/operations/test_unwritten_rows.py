@@ -44,6 +44,7 @@ def test_an_update_of_an_object_declared_meanwhile_can_be_planned_again(bound, r
     assert bound.repo.read("apps/loose.yaml") == LOOSE.replace("blue", "red")
 
 
+@pytest.mark.long
 def test_a_deletion_of_an_object_declared_meanwhile_can_be_planned_again(bound, recolour):
     applied = created(bound.approve(bound.plan(bound.delete("ConfigMap", "loose"))))
     bound.repo.commit({"apps/loose.yaml": LOOSE})  # any earlier, and the plan would go stale
@@ -61,6 +62,7 @@ def test_an_object_declared_meanwhile_holds_back_the_rest_of_its_plan(bound, rec
 
 
 @pytest.mark.parametrize("with_an_edit", [False, True])
+@pytest.mark.long
 def test_an_object_declared_meanwhile_with_the_new_value_is_in_the_repo(bound, recolour, with_an_edit):
     plan = bound.plan(recolour, *[bound.scale(3)] * with_an_edit)
     bound.repo.commit({"apps/loose.yaml": LOOSE.replace("blue", "red")})
@@ -69,6 +71,7 @@ def test_an_object_declared_meanwhile_with_the_new_value_is_in_the_repo(bound, r
 
 
 @pytest.mark.parametrize(("replicas", "reason"), [(3, "already_in_repo"), (7, "repo_moved")])
+@pytest.mark.long
 def test_a_plan_that_is_held_back_checks_what_the_repo_had_already(bound, replicas, reason):
     anchored = SETTINGS.replace("blue", "&shade blue\n  trim: *shade")
     bound.repo.commit({"apps/web.yaml": WEB.replace("replicas: 2", "replicas: 3"), "apps/settings.yaml": anchored})
@@ -79,6 +82,7 @@ def test_a_plan_that_is_held_back_checks_what_the_repo_had_already(bound, replic
     assert (state(done)[0], reasons(done)) == ("write_failed", [reason, "anchor"])
 
 
+@pytest.mark.long
 def test_a_repo_that_cannot_be_read_after_the_apply_is_not_no_counterpart(bound, recolour, gitea):
     plan = bound.plan(bound.delete("ConfigMap", "loose"))
     with gitea.stopped():
@@ -102,6 +106,7 @@ def test_an_undeclared_row_does_not_stop_an_edit_with_a_side_effect(bound, recol
     assert (reasons(done), "apps/extra.yaml" in bound.repo.paths()) == ([None, "not_declared"], True)
 
 
+@pytest.mark.long
 def test_a_refused_push_leaves_undeclared_rows_as_they_were_seen(bound, recolour, monkeypatch):
     bound.deploy(LOOSE.replace("loose", "gone"))
     plans = [bound.plan(bound.delete("ConfigMap", "gone")), bound.plan(bound.scale(3), recolour)]
@@ -115,6 +120,7 @@ def test_a_refused_push_leaves_undeclared_rows_as_they_were_seen(bound, recolour
     assert [reasons(bound.settled(each)) for each in approved] == [["repo_moved"], ["key_read_only", "not_declared"]]
 
 
+@pytest.mark.long
 def test_a_push_whose_answer_is_lost_keeps_what_was_seen_before_it(bound, recolour, monkeypatch):
     plan, push = bound.plan(bound.scale(3), recolour), Mirror.push
     bound.repo.commit({"apps/loose.yaml": LOOSE.replace("blue", "red")})
@@ -129,6 +135,7 @@ def test_a_push_whose_answer_is_lost_keeps_what_was_seen_before_it(bound, recolo
     assert state(bound.get(plan)) == ("reflected", None)
 
 
+@pytest.mark.long
 def test_beside_an_open_proposal_the_tracked_branch_is_read_too(bound, recolour):
     bound.bind(delivery="proposal")
     bound.run(bound.scale(3))

@@ -47,6 +47,7 @@ def test_a_change_that_no_binding_covers_any_more_needs_nobody(bound_to_nowhere,
     assert "No longer compared" in card(shop, operation, "admin")[0]
 
 
+@pytest.mark.long
 def test_a_retry_warns_that_the_cluster_has_moved_on_and_drift_keeps_the_difference(drift, bound):
     operation = bound.run(bound.scale(5), reflect=False)
     retry = bound.settled(created(bound.act(operation, "retry")))
@@ -62,6 +63,7 @@ def test_a_retry_warns_that_the_cluster_has_moved_on_and_drift_keeps_the_differe
     assert "stays as it is" not in words
 
 
+@pytest.mark.long
 def test_a_card_stops_saying_in_the_cluster_once_drift_finds_the_change_undone(drift, bound):
     bound.bind(delivery="proposal")
     operation = bound.run(bound.scale(3))

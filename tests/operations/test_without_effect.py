@@ -77,6 +77,7 @@ def test_a_value_that_helm_was_given_on_its_command_line(bind, program, tmp_path
     assert state(shop.plan(shop.update({"spec": {"replicas": 5}}, name="api"))) == ("write_failed", "unexplained")
 
 
+@pytest.mark.long
 def test_a_hand_made_value_and_a_commit_not_yet_synced_go_through(bound, kubectl):
     kubectl("scale", "deployment/web", "--replicas=3")
     assert state(bound.run(bound.scale(4))) == ("reflected", None)

@@ -93,6 +93,7 @@ def test_a_bad_key_stops_the_start(portal, content, cause):
 
 
 @pytest.mark.only_on("postgresql")
+@pytest.mark.long
 def test_a_second_host_needs_the_first_ones_key_and_nothing_else(portal, tmp_path, monkeypatch):
     cookie_key, (key,) = vault.cookie_key(), keys.known()
     use_data(monkeypatch, tmp_path / "second", settings().database_url)

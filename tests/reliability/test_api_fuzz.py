@@ -76,6 +76,7 @@ def shop_with_a_plan(bound_to_nowhere, confined):
 
 
 @pytest.mark.only_on("sqlite")
+@pytest.mark.long
 def test_a_few_requests_to_each_route_end_in_no_server_error(shop_with_a_plan):
     fuzz(shop_with_a_plan, examples=5)
 

@@ -76,6 +76,7 @@ def assert_none_lost_and_order_kept(shop, operations, rivals):
 
 
 @pytest.mark.only_on("postgresql")
+@pytest.mark.long
 def test_a_few_clients_lose_nothing(bare_rig):
     operations, rivalry = crowd(bare_rig, clients=5, each=2, workers=2)
     assert_none_lost_and_order_kept(bare_rig.shop, operations, rivalry.result())

@@ -14,6 +14,7 @@ for _ in $(seq 1200); do [ -e hooks/go ] && exit 0; sleep 0.1; done
 
 
 @pytest.mark.only_on("sqlite")
+@pytest.mark.long
 def test_the_push_of_a_killed_worker_may_land_while_its_successor_pushes(rig):
     hooks = rig.shop.repo.git_dir / "hooks"
     (hooks / "pre-receive.d" / "wait").write_text(HOOK)
@@ -57,6 +58,7 @@ def test_an_operation_that_kills_every_worker_is_given_up(rig):
 
 
 @pytest.mark.only_on("postgresql")
+@pytest.mark.long
 def test_while_the_database_is_away_pages_and_the_api_say_so(portal, postgres):
     pages, api = portal.pages("operator"), portal.api("operator")
     with postgres.stopped():

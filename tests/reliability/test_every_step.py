@@ -59,12 +59,14 @@ def strike_all(rig, request, fault):
 
 
 @pytest.mark.only_on("sqlite")
+@pytest.mark.long
 def test_faults_at_some_steps_on_one_host(rig, request):
     once = [faults.flush_redis, faults.stop_gitea, faults.stop_api_server]
     strike_some(rig, request, {faults.kill: 2, faults.fill_disk: 2} | dict.fromkeys(once, 1))
 
 
 @pytest.mark.only_on("postgresql")
+@pytest.mark.long
 def test_faults_at_some_steps_on_several_hosts(rig, request):
     once = [faults.terminate, faults.stall, faults.stop_redis, faults.stop_postgresql]
     strike_some(rig, request, {faults.kill: 4} | dict.fromkeys(once, 1))

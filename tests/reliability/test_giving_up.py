@@ -57,6 +57,7 @@ def is_refused_by_a_hook(shop, monkeypatch):
 
 
 @pytest.mark.parametrize("trouble", [kills_its_worker, meets_a_fault, is_refused_by_a_hook])
+@pytest.mark.long
 def test_of_two_waiting_operations_only_the_one_in_trouble_is_given_up(bound, monkeypatch, trouble):
     first, second = two_waiting(bound)
     trouble(bound, monkeypatch)

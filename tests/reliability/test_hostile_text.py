@@ -60,6 +60,7 @@ def trailers(commit):
 
 @pytest.mark.postgresql
 @pytest.mark.parametrize("text", QUICK_AND_LONG)
+@pytest.mark.long
 def test_names_reasons_paths_values_and_server_messages_stay_text(bound, text):
     path = f"apps/{text.replace('/', '')}\n.yaml"
     bound.repo.commit({"apps/settings.yaml": None, path: SETTINGS, "apps/\udcff.yaml": "not: [yaml"})

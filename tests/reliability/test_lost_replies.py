@@ -51,6 +51,7 @@ def pushed_unanswered(shop, proxy, **options):
     return waiting
 
 
+@pytest.mark.long
 def test_a_push_whose_reply_is_lost_is_found_and_not_repeated(bound, git_proxy):
     waiting = pushed_unanswered(bound, git_proxy)
     assert "Yeke tries again" in bound.portal.pages("support").get(f"/operations/{waiting['id']}").text
@@ -60,6 +61,7 @@ def test_a_push_whose_reply_is_lost_is_found_and_not_repeated(bound, git_proxy):
 
 
 @pytest.mark.postgresql
+@pytest.mark.long
 def test_a_push_given_up_as_unconfirmed_is_confirmed_when_the_remote_returns(bound, git_proxy):
     given_up = out_of_retries(bound, pushed_unanswered(bound, git_proxy, stays_down=True))
     assert state(later(bound, given_up)) == ("write_failed", "unreachable")
@@ -70,6 +72,7 @@ def test_a_push_given_up_as_unconfirmed_is_confirmed_when_the_remote_returns(bou
     assert bound.admin.get("/operations?show=not_in_repo").json["items"] == []
 
 
+@pytest.mark.long
 def test_a_push_that_never_arrived_is_said_to_have_failed_once_it_no_longer_can(bound, monkeypatch):
     def push(*_):
         raise GitError("unreachable.timeout", server="gitea")
@@ -90,6 +93,7 @@ def test_a_write_whose_reply_is_lost_is_found_by_reading(bound, cluster_proxy):
 
 
 @pytest.mark.parametrize(("by_hand", "result"), [(None, "applied"), (2, "not_applied"), (9, "unknown")])
+@pytest.mark.long
 def test_a_write_of_unknown_fate_is_settled_when_the_cluster_returns(bound, cluster_proxy, by_hand, result):
     plan = bound.plan(bound.scale(3))
     cluster_proxy.lose_reply(lambda: bound.replicas() == 3, stays_down=True)

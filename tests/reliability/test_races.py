@@ -50,6 +50,7 @@ def race_for_a_name(people, number):
     assert sorted(reply.status_code for reply in replies) in ([201, 409], [201, 422])
 
 
+@pytest.mark.long
 def test_of_two_who_act_at_once_one_wins_and_the_other_is_told(rig, people):
     race_for_a_card(rig, people, approving)
     race_for_a_card(rig, people, replanning)
@@ -65,6 +66,7 @@ def test_many_races_for_one_card(rig, people):
 
 
 @pytest.mark.only_on("postgresql")
+@pytest.mark.long
 def test_of_two_who_replan_at_once_one_wins_and_the_other_is_told(rig, people):
     plan = rig.plan()
     rig.steps.hold_at(lambda step: False)

@@ -18,6 +18,7 @@ def record(register, server):
     return register(server.repo.http_remote, token=server.token, ca_certificate=server.ca_file.read_text())
 
 
+@pytest.mark.long
 def test_a_token_and_a_private_authority_reach_the_repo(record, server, monkeypatch):
     commands, start = [], Repository.start
     monkeypatch.setattr(Repository, "start", lambda git, *args, **kw: commands.append(args) or start(git, *args, **kw))

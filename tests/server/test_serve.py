@@ -90,6 +90,7 @@ def test_a_port_in_use_stops_the_start(served, tmp_path):
     assert f"port {served.port} (Address already in use)" in line
 
 
+@pytest.mark.long
 def test_children_that_die_are_started_again(served):
     old_workers = workers_of(served.process)
     killed = [child for child in served.process.children() if child.name() != "sh"]
@@ -107,6 +108,7 @@ def test_children_that_die_are_started_again(served):
     assert Client(f"http://127.0.0.1:{served.port}").get("/login").ok
 
 
+@pytest.mark.long
 def test_sigterm_lets_a_job_finish_and_leaves_nothing_running(tmp_path):
     with serving(tmp_path / "data") as served:
         served.queue.enqueue("os.system", f"cd {tmp_path}; touch begun; sleep 2; touch finished")
@@ -138,11 +140,13 @@ def test_an_unwritable_data_folder_stops_the_start(tmp_path):
         ({"kubeconfig": "/no/kubeconfig"}, "from /no/kubeconfig; fix the file or correct YEKE_KUBECONFIG"),
     ],
 )
+@pytest.mark.long
 def test_a_wrong_setting_stops_the_start(tmp_path, setting, cause):
     assert cause in refusal("serve", "--port", free_port(), data_dir=tmp_path, **setting)
 
 
 @pytest.mark.parametrize("installed", [True, pytest.param(False, marks=pytest.mark.long)], ids=["wheel", "checkout"])
+@pytest.mark.long
 def test_the_parts_can_be_run_separately(tmp_path, installed):
     port = free_port()
     python = wheel.install(tmp_path / "venv").with_name("python") if installed else sys.executable

@@ -13,7 +13,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "long: a long trial, run only with --long")
+    config.addinivalue_line("markers", "long: a long trial or a slow test, run only with --long")
 
 
 @pytest.hookimpl(tryfirst=True)

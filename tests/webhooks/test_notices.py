@@ -46,6 +46,7 @@ def test_a_card_is_announced_once_it_can_be_approved_and_a_reflected_change_is_n
     assert bound.portal.pages("support").get(f"/operations/{asked['id']}").status_code == 200
 
 
+@pytest.mark.long
 def test_a_destination_hears_of_the_apply_the_undoing_the_merge_and_the_commit(bound, drift):
     events = ["operation.applied", "operation.undone", "operation.merged", "operation.reflected"]
     with endpoint(lambda _request: (200, "")) as receiver:

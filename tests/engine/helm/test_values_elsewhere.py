@@ -64,7 +64,7 @@ def test_a_release_object_that_two_overlays_share_is_not_edited():
     [
         ((), "not_a_value", "no values file"),
         (("shop/app.yaml#spec.values",), "render_failed", "1.spec.values"),
-        (("shop/app.yaml#helm.values",), "render_failed", "no place helm.values"),
+        (("shop/app.yaml#helm.values",), "render_failed", "nothing at helm.values"),
         (("shop/app.yaml#0.spec.interval",), "render_failed", "settings"),
     ],
 )
