@@ -26,6 +26,10 @@ def eventually(find, timeout=180, pause=0.05):
 
 
 class DemoForTests(Demo):
+    def register_repo(self, repo, scope, **more):
+        trusted = {"ca_certificate": self.gitea.ca_file.read_text()} if self.gitea.url.startswith("https") else {}
+        return super().register_repo(repo, scope, **trusted, **more)
+
     def api(self, role):
         """A `requests` session below /api/v1. Its `call(method, path, body)` gives the JSON, or raises."""
         return self.portal.api(role)
