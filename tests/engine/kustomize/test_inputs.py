@@ -250,3 +250,11 @@ def test_a_list_that_an_operation_states_gains_and_loses_items_in_that_operation
     assert edits_for(files, change, kind="Ingress") == swapped(
         files, "p.yaml", "- b\n", "- '{x=\"2\"}'\n    - y1\n    - z\n"
     )
+
+
+def test_an_override_inside_an_item_of_a_list_without_keys_does_not_copy_the_item():
+    files = {"base/" + K: "resources: [web.yaml]\n", "base/web.yaml": INGRESS, "prod/" + K: "resources: [../base]\n"}
+    change = setting("/spec/rules/0/host", "c.example.com")
+    written = "".join(edits_for(files, change, kind="Ingress", scope=Scope("prod")).values())
+    assert "path: /spec/rules/0/host" in written
+    assert "http" not in written

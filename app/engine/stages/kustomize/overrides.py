@@ -97,11 +97,12 @@ class Overrides:
 
     @property
     def _would_copy_a_list(self) -> bool:
-        """Returns whether a strategic patch would repeat a list without keys, and so cut it off from changes to the
-        base.
-        """
+        """Returns whether a strategic patch would repeat part of a list without keys, and hide changes to it."""
         old, new = self.field.old, self.field.new
-        return isinstance(old, list) and isinstance(new, list) and any(item in old for item in new)
+        if not isinstance(old, list) or not isinstance(new, list):
+            return False
+        is_inside_an_item = any(len(part.path) > len(self.field.path) + 1 for part in paths.parts(self.field))
+        return is_inside_an_item or any(item in old for item in new)
 
     @property
     def _wanted(self) -> Obj:
