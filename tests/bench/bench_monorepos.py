@@ -138,9 +138,9 @@ def bench_over_https(figures, kube_server, tmp_path, short_folder):
         access = {"token": gitea.token, "token_username": gitea.username, "ca_certificate": gitea.ca_file.read_text()}
         demo.api("admin").call("PATCH", f"/repos/{site.repo_id}", {"remote": site.repo.http_remote, **access})
         git = by_hand.Git(gitea, site.repo, short_folder)
-        git.remote = site.repo.http_remote.replace("://", f"://{gitea.username}:{gitea.token}@")
+        git.use_https(gitea, site.repo)
         warmed(demo, site)
-        work = all_by_hand(site, partial(git.clone, f"--config=http.sslCAInfo={gitea.ca_file}"))
+        work = all_by_hand(site, git.clone)
         figures.ratio("by_hand_vs_plan_over_https", work, site.plan, before=rest, at_least=2.5)
 
 

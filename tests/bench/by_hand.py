@@ -30,6 +30,10 @@ class Git:
         options = {"env": self._environment, "capture_output": True, "check": True, "text": True}
         return subprocess.run(["git", *arguments], cwd=cwd or self.folder, **options).stdout.strip()
 
+    def use_https(self, gitea, repo):
+        self.remote = repo.http_remote.replace("://", f"://{gitea.username}:{gitea.token}@")
+        self._environment["GIT_SSL_CAINFO"] = str(gitea.ca_file)
+
     def clone(self, *options):
         target = self.folder / secrets.token_hex(3)
         self("clone", "--quiet", "--depth=1", *options, self.remote, str(target))

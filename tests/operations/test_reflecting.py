@@ -166,6 +166,6 @@ def test_no_result_rests_on_a_quick_answer_that_no_push_confirmed(bound, monkeyp
     plan = bound.plan(bound.scale(3))
     assert state(plan) == ("reflected", "already_in_repo")
     bound.repo.commit({"apps/web.yaml": WEB.replace("replicas: 2", "replicas: 7")})
-    answers = iter([{"main": stale}])
-    monkeypatch.setattr(Transport, "heads_from_standby", lambda _: next(answers, {}))
+    answers = iter([stale])
+    monkeypatch.setattr(Transport, "quick_head", lambda *_: next(answers, None))
     assert state(bound.finish(plan)) == ("write_failed", "repo_moved")

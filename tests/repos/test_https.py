@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from app.adapters.git import Access, GitError, Mirror
 from app.adapters.git.command import Repository
+from app.adapters.git.transport import Transport
+from app.adapters.renderers import DEAD_PROXY
 from app.repos import connection
 from tests.support.sandbox import ThriftyGitea
 
@@ -43,6 +47,42 @@ def test_git_asks_for_a_renewed_token_each_time(server, tmp_path):
     assert "main" in mirror.remote_heads()
     with pytest.raises(GitError, match=r"key_refused\.token"):
         mirror.remote_heads()
+
+
+@pytest.fixture
+def access(server):
+    return Access(server.repo.http_remote, token=server.token, ca=server.ca_file.read_text())
+
+
+def test_a_quick_fetch_sees_each_push_without_an_ls_remote(server, access, tmp_path, monkeypatch):
+    mirror = Mirror(tmp_path / "m", access)
+    monkeypatch.delattr(Transport, "heads")
+    server.repo.commit({"a": "0"}, branch="sürüm/1.0")  # the name begins like the one that is asked for
+    for content in "12":
+        pushed = server.repo.commit({"a": content}, branch="sürüm/1")
+        assert mirror.fetch("sürüm/1", quick=True) == pushed
+        assert mirror.tree(pushed).read("a") == content.encode()
+
+
+@pytest.mark.parametrize(
+    ("change", "branch", "key"),
+    [
+        ({"token": "0" * 40}, "main", "key_refused.token"),
+        ({"ca": None}, "main", "unreachable.certificate"),
+        ({}, "mai", "unreachable.no_branch"),
+    ],
+)
+def test_a_quick_fetch_fails_as_an_ordinary_one_does(access, tmp_path, change, branch, key):
+    with pytest.raises(GitError) as raised:
+        Mirror(tmp_path / "m", replace(access, **change)).fetch(branch, quick=True)
+    assert raised.value.message.key == key
+
+
+def test_a_quick_fetch_does_not_go_round_a_proxy(access, tmp_path, monkeypatch):
+    monkeypatch.setenv("https_proxy", DEAD_PROXY)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    assert Transport(Repository(tmp_path), access, reuse=True).quick_head("main") is None
 
 
 def test_an_unknown_authority_is_named_as_the_cause(record):

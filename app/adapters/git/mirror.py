@@ -64,7 +64,7 @@ class Mirror:
 
         A session that stood by was let in earlier, so a quick answer does not show that the key still works.
         """
-        sha = (quick and self._remote.heads_from_standby().get(branch)) or self.remote_heads(branch).get(branch)
+        sha = (quick and self._remote.quick_head(branch)) or self.remote_heads(branch).get(branch)
         if sha is None:
             self._branches.discard(branch)
             self._head_file(branch).unlink(missing_ok=True)

@@ -18,6 +18,7 @@ from app.adapters.git import scratch
 from app.adapters.git.address import Address, full_ref, object_id
 from app.adapters.git.command import Repository
 from app.adapters.git.errors import GitError
+from app.adapters.git.ls_refs import LsRefs
 from app.adapters.git.refusals import classify
 from app.adapters.git.standby import Standby
 
@@ -66,6 +67,7 @@ class Transport:
         self._reuse = reuse and self._address.is_ssh
         self._watch = watch
         self._standby: deque[Standby] = deque(maxlen=1)
+        self._ls_refs = None if self._address.is_ssh else LsRefs(access.remote, access.ca)
 
     def heads(self, *patterns: str) -> dict[str, str]:
         return _heads_in(self._run("ls-remote", ["--heads"], [f"refs/heads/{pattern}" for pattern in patterns]))
@@ -81,12 +83,14 @@ class Transport:
             ssh = [*_ssh_command(), "-S", str(self._socket()), "-oProxyCommand=false"]
             self._standby.append(Standby(self._repository, self._access.remote, ssh))
 
-    def heads_from_standby(self) -> dict[str, str]:
-        """Return the remote's heads from the standby session, or nothing if there is none or it failed."""
+    def quick_head(self, branch: str) -> str | None:
+        """Return the branch's head from the kept HTTPS connection or the standby session, or None if that fails."""
+        if self._ls_refs:
+            return self._ls_refs.head(branch, self._authorization(self._token()))
         try:
-            return _heads_in(self._standby.pop().ask() or "")
+            return _heads_in(self._standby.pop().ask() or "").get(branch)
         except IndexError:
-            return {}
+            return None
 
     def fetch(self, branch: str, into: str, *options: str) -> None:
         flags = ["--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", *options]
@@ -128,7 +132,7 @@ class Transport:
 
     def _run_once(self, verb: str, flags: list[str], refs: list[str], branch: str) -> str:
         params = {"server": self._address.server, "branch": branch}
-        token = self._access.renewed_token() if self._access.renewed_token else self._access.token or ""
+        token = self._token()
         with self._ssh() if self._address.is_ssh else self._https(token) as options:
             try:
                 args = (verb, *flags, "--", self._access.remote, *refs)
@@ -157,13 +161,19 @@ class Transport:
 
     @contextmanager
     def _https(self, token: str) -> Iterator[dict[str, Any]]:
-        settings = {"http.extraHeader": f"Authorization: Basic {self._basic_credentials(token)}"}
+        settings = {"http.extraHeader": f"Authorization: {self._authorization(token)}"}
         with ExitStack() as files:
             if self._access.ca:
                 settings["http.sslCAInfo"] = files.enter_context(scratch.secret_file(self._access.ca))
             elif trusted := os.environ.get("SSL_CERT_FILE"):  # git does not read it by itself
                 settings["http.sslCAInfo"] = trusted
             yield {"settings": settings}
+
+    def _token(self) -> str:
+        return self._access.renewed_token() if self._access.renewed_token else self._access.token or ""
+
+    def _authorization(self, token: str) -> str:
+        return f"Basic {self._basic_credentials(token)}"
 
     def _basic_credentials(self, token: str) -> str:
         username = self._access.username or self._address.token_user(token)
