@@ -93,9 +93,12 @@ class Watcher:
             held = self._claim(clusters)
             for cluster_id in self._clusters.keys() - held.keys():
                 self._clusters.pop(cluster_id).stop()
-            for watch in session.scalars(select(Watch).where(Watch.cluster_id.in_(held))).all() if held else ():
-                cluster = clusters[watch.cluster_id]
-                self._streams_of(cluster, watch, held[cluster.id]).keep_up(cluster, watch)
+            watches = session.scalars(select(Watch).where(Watch.cluster_id.in_(held))).all() if held else []
+            for watch in watches:
+                self._prepare(clusters[watch.cluster_id], watch, held[watch.cluster_id])
+            session.commit()  # a claim shows only with its gap, and starting streams is too slow for this transaction
+            for watch in watches:
+                self._clusters[watch.cluster_id].keep_up(clusters[watch.cluster_id], watch)
             session.commit()
 
     def close(self) -> None:
@@ -115,21 +118,21 @@ class Watcher:
             is_free = Watch.holder.is_(None) | (Watch.holder == self._name) | (Watch.alive_at < expired)
             claim = update(Watch).where(Watch.cluster_id.in_(last), is_free).values(holder=self._name, alive_at=now())
             held = {cluster_id: last[cluster_id] for cluster_id in session.scalars(claim.returning(Watch.cluster_id))}
-        session.commit()
         return held
 
-    def _streams_of(self, cluster: Cluster, watch: Watch, alive_at: datetime | None) -> _ClusterStreams:
+    def _prepare(self, cluster: Cluster, watch: Watch, alive_at: datetime | None) -> None:
+        """Start over if the cluster is new to this worker or has changed, with a gap until its streams have listed."""
         assert cluster.binding
         basis, old = (cluster.credential_version, cluster.binding.namespaces), self._clusters.get(cluster.id)
         if old and old.basis == basis:
-            return old
+            return
         if old:
             old.stop()
-        gaps = (WatchGap.from_stored(stored) for stored in watch.gaps)
-        watch.gaps = [replace(gap, end=gap.end or alive_at).as_stored() for gap in gaps]
-        cause = "restarted" if old else "no_worker" if alive_at else coverage.STARTING
-        new = self._clusters[cluster.id] = _ClusterStreams(basis, now() if old else alive_at, cause)
-        return new
+        cause, since = ("restarted", now()) if old else ("no_worker" if alive_at else coverage.STARTING, alive_at)
+        ended = (replace(gap, end=gap.end or alive_at) for gap in map(WatchGap.from_stored, watch.gaps))
+        lasting = WatchGap(cause, tuple(watch.kinds), None, since or now())
+        watch.gaps = [gap.as_stored() for gap in (*ended, lasting)]
+        self._clusters[cluster.id] = _ClusterStreams(basis, since, cause)
 
     def _let_go(self) -> None:
         if self._clusters:

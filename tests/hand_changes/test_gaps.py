@@ -1,9 +1,12 @@
 """The watch outlasts what goes wrong, and says what it missed."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from sqlalchemy import select, update
 
-from app.hand_changes import coverage, streams
+from app.hand_changes import coverage, streams, watcher
 from app.hand_changes.models import Watch
 from app.platform import db
 from tests.support.clusters import add_cluster, grant
@@ -44,6 +47,23 @@ def test_one_worker_watches_and_another_takes_over_when_it_is_lost(bound_to_nowh
     assert first.reach("watching")
     shop.admin.delete(f"/clusters/{shop.cluster}/binding")
     assert (first.tick()["status"], first.watcher._clusters, holder()) == ("off", {}, None)
+
+
+def test_a_claimed_cluster_is_not_watched_until_its_streams_have_listed(bound_to_nowhere, watching, monkeypatch):
+    shop, connect, shown = bound_to_nowhere, watcher.connect, []
+    shop.bind(kinds=["Deployment"])
+
+    def look_then_connect(cluster):
+        with ThreadPoolExecutor(1) as other:  # a thread of its own sees only what is committed
+            reply = other.submit(shop.api.get, f"/clusters/{shop.cluster}/hand-changes").result()
+        shown.append(reply.json["watch"]["status"])
+        return connect(cluster)
+
+    monkeypatch.setattr(watcher, "connect", look_then_connect)
+    watching(shop).watcher.close()
+    watching(shop)
+
+    assert shown == ["starting", "interrupted"]
 
 
 def test_what_the_credential_may_not_watch_is_a_gap_and_the_rest_is_watched(bound_to_nowhere, watching):
@@ -104,6 +124,7 @@ def test_the_watch_goes_on_after_the_api_server_has_restarted(bound_to_nowhere, 
 
     with shop.kube.stopped():
         assert "The cluster did not answer" in watch.reach("interrupted")["gaps"][0]["message"]
+        time.sleep(streams.SHORTEST_GAP.total_seconds())  # a quick restart would count as a reconnection
     shop.patch_by_hand({"spec": {"replicas": 5}})
 
     assert [item["fields"] for item in watch.until(bool)] == [["spec.replicas"]]
