@@ -62,7 +62,7 @@ def bench_watch(figures, crowded, tmp_path):
         eventually(lambda: all(listing(one)["watch"]["status"] == "watching" for one in ids), timeout=1200, pause=1)
         figures.record("watch_start_s", time.monotonic() - started, f"{CLUSTERS} clusters of {OBJECTS} objects")
         figures.record("watch_mb", sum(resident_mb(busy.process.pid)) - before_mb, "more than without", at_most=300)
-        figures.ratio("plan_beside_watch_vs_alone", beside.plan, alone.plan, before=rest, at_most=1.2)
+        figures.ratio("plan_beside_watch_vs_alone", beside.plan, alone.plan, 45, rest, at_most=1.2)
 
         kubectl, seconds = Kubectl(cluster, namespaces[0]), []
         for replicas in range(11, 20):
