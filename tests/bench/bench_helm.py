@@ -54,7 +54,7 @@ CHANGES = [
 REFUSALS = [{"spec": {"revisionHistoryLimit": 5}}, {"spec": {"paused": True}}, container(workingDir="/srv")]
 
 
-@dataclass
+@dataclass(eq=False)
 class CountingHelm:
     renders: int = 0
 
