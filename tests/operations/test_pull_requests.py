@@ -5,10 +5,12 @@ from urllib.parse import quote
 import pytest
 from sqlalchemy import update
 
+from app.operations.commit.commits import without_issue_commands
 from app.operations.models import Proposal
 from app.operations.proposals.description import inert
 from app.platform import db
 from tests.support.clusters import created, trail
+from tests.support.demo import eventually
 from tests.support.endpoint import endpoint
 from tests.support.forges import TOKEN, GitLabStandIn
 from tests.support.portal import text
@@ -172,3 +174,27 @@ def test_the_commit_is_safe_while_the_provider_fails_and_no_second_pull_request_
 )
 def test_a_users_text_mentions_nobody_and_closes_nothing(typed, marked):
     assert inert(typed).replace("\u200b", "|") == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "fixes| #1 and Closed|: ops/shop#2",
+        "Resolves| issue OPS-12, reopens| !3, closes| https://git.example.com/a/b/issues/5",
+        "Fix the checkout for OPS-12, see #4 and ask @ada",
+    ],
+)
+def test_a_commits_reason_is_changed_only_where_it_would_close_an_issue(marked):
+    assert without_issue_commands(marked.replace("|", "")).replace("\u200b", "|") == marked
+
+
+def test_a_commits_reason_closes_no_issue(bound):
+    repo = bound.repo
+    for title in ("Named in the reason", "Named in a person's commit"):
+        repo.call("POST", "/issues", {"title": title})
+
+    assert state(bound.run(bound.scale(3), reason="fixes #1"))[0] == "reflected"
+    repo.commit({"README.md": "The shop\n"}, message="fixes #2")
+
+    eventually(lambda: repo.call("GET", "/issues/2")["state"] == "closed")  # Gitea works through pushes in order
+    assert repo.call("GET", "/issues/1")["state"] == "open"

@@ -1,5 +1,7 @@
 """An operation's commit: the approver is its author, and its trailers tie it to the card."""
 
+import re
+
 from app.adapters.git import Mirror, Person
 from app.engine.tree import Edits
 from app.operations import durations, titles
@@ -9,6 +11,10 @@ from app.repos import connection
 from app.repos.models import Repo
 
 PLAN_TRAILER = "Yeke-Plan"
+# A word that makes a provider close or reopen the issue that follows it, as in "fixes #12" or "Closes: OPS-12".
+_ISSUE_COMMAND = re.compile(
+    r"\b(?:clos|fix|resolv|implement|reopen)\w*(?=:?\s*(?:issues?\s+)?(?:\S*[#!]\d|\w+-\d|https?://))", re.IGNORECASE
+)
 
 
 def make(
@@ -34,11 +40,16 @@ def find(mirror: Mirror, operation: Operation, head: str) -> str | None:
     return mirror.find_trailer(head, operation.base, PLAN_TRAILER, str(operation.digest))
 
 
+def without_issue_commands(text: str) -> str:
+    """Put a zero-width space after each word that would close an issue. The reference stays, for `git log --grep`."""
+    return _ISSUE_COMMAND.sub("\\g<0>\u200b", text)
+
+
 def _message(operation: Operation, written: list[PlannedChange]) -> str:
     paragraphs = [
         [titles.title(written).say(WORDING)],
         [f"- {titles.title_of(change).say(WORDING)}" for change in written if len(written) > 1],
-        [f"Reason: {operation.reason}"] if operation.reason else [],
+        [f"Reason: {without_issue_commands(operation.reason)}"] if operation.reason else [],
         [f"Temporary: for {durations.to_text(operation.time_limit.seconds)}"] if operation.time_limit else [],
         [f"Yeke-Operation: {operation.id}", f"{PLAN_TRAILER}: {operation.digest}"],
     ]
