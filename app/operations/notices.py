@@ -3,7 +3,7 @@ says no more than the narrowest grant that opens the card would show.
 """
 
 from app.engine.reflection import Reflection, State
-from app.operations import visibility
+from app.operations import titles, visibility
 from app.operations.lifecycle import Status
 from app.operations.models import Operation
 from app.operations.wording import WORDING
@@ -56,16 +56,16 @@ def of_time_up(operation: Operation, *, is_revert_planned: bool) -> None:
 
 
 def _announce(event: str, operation: Operation, news: str, *, once_for: str = "", **why: str) -> None:
-    title, cluster = operation.title.say(WORDING), operation.cluster.name
-    outbox.announce(
-        event,
-        f"{operation.id} {once_for or why.get('reason', '')}",
-        f"{news}: {title} on {cluster}. {why.get('message', '')}".strip(),
-        f"/operations/{operation.id}",
-        cluster_id=operation.cluster_id,
-        namespaces=[change.namespace for change in operation.changes],
-        operation=operation.id,
-        cluster=cluster,
-        title=title,
-        **why,
-    )
+    """Add a notice for each destination that covers one of the operation's objects, and name only those."""
+    about, cluster = f"{operation.id} {once_for or why.get('reason', '')}", operation.cluster.name
+    for destination in outbox.subscribers(event, operation.cluster_id):
+        covered = [change for change in operation.changes if destination.covers(change.namespace)]
+        if not covered:
+            continue
+        is_whole = len(covered) == len(operation.changes)
+        title = (operation.title if is_whole else titles.title(covered)).say(WORDING)
+        # The sentence of a reason may be about any of the objects.
+        said = why if is_whole or "reason" not in why else why | {"message": "The card says why."}
+        text = f"{news}: {title} on {cluster}. {said.get('message', '')}".strip()
+        data = {"operation": operation.id, "cluster": cluster, "title": title, **said}
+        outbox.notify(destination, event, about, text, f"/operations/{operation.id}", **data)

@@ -1,7 +1,6 @@
 """Stores notices for their destinations, in the transaction of what they report. `app.webhooks` sends them."""
 
 import secrets
-from collections.abc import Collection
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
@@ -56,6 +55,7 @@ class Destination(Base):
         return urlsplit(self.url).hostname or ""
 
     def covers(self, namespace: str) -> bool:
+        """Return whether it may hear of this namespace. The empty one stands for cluster-scoped objects."""
         return self.namespaces is None or namespace in self.namespaces
 
 
@@ -78,26 +78,6 @@ class Notice(Base):
     tried_at: Mapped[datetime | None]  # when the last attempt ended
     delivered_at: Mapped[datetime | None]
     problem: Mapped[str | None]  # of the last attempt
-
-
-def announce(
-    event: str,
-    about: str,
-    text: str,
-    page: str,
-    /,
-    *,
-    cluster_id: int | None = None,
-    namespaces: Collection[str] = ("",),
-    **data: object,
-) -> None:
-    """Add a notice for each destination that chose this event, this cluster and any of these namespaces.
-
-    The empty namespace stands for cluster-scoped objects.
-    """
-    for destination in subscribers(event, cluster_id):
-        if destination.namespaces is None or any(map(destination.covers, namespaces)):
-            notify(destination, event, about, text, page, **data)
 
 
 def subscribers(event: str, cluster_id: int | None) -> list[Destination]:

@@ -7,11 +7,12 @@ from app.adapters import programs
 from app.cli import main
 from app.demo.network import free_port
 from app.monitoring import workers
-from app.platform import db, outbox, queue
+from app.platform import db, queue
 from app.platform.settings import settings
 from app.repos.models import Repo
 from app.webhooks import delivery
 from tests.support.clusters import add_cluster, add_repo, trail
+from tests.support.notices import add_notices
 
 
 def doctor(*parts):
@@ -129,7 +130,7 @@ def test_a_repo_is_not_pinned_by_the_doctor_and_a_read_only_key_is_a_problem(por
 
 def test_a_receiver_that_is_down_is_named_without_its_address(portal):
     portal.configure(webhook_url=SecretStr(f"http://127.0.0.1:{free_port()}/hunter22"))
-    outbox.announce("drift.found", "1", "Something happened.", "/")
+    add_notices()
     db.session.commit()
     delivery.deliver_due()
 

@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from app.monitoring import workers
 from app.operations.models import Apply, RepoWrite
-from app.platform import db, outbox, queue
+from app.platform import db, queue
+from tests.support.notices import add_notices
 
 TOKEN = {"Authorization": "Bearer for-prometheus"}
 
@@ -97,7 +98,7 @@ def test_a_silent_worker_is_no_longer_counted(scrape):
 
 def test_waiting_notices_are_counted(portal, scrape):
     portal.configure(webhook_url=SecretStr("http://127.0.0.1:1"))
-    outbox.announce("drift.found", "1", "Something happened.", "/")
+    add_notices()
     db.session.commit()
 
     assert scrape()("yeke_webhook_notices", state="waiting") == 1

@@ -8,11 +8,12 @@ from datetime import timedelta
 from pydantic import SecretStr
 from sqlalchemy import select, update
 
-from app.platform import db, outbox
+from app.platform import db
 from app.platform.outbox import Notice
 from app.webhooks import delivery
 from jobs import webhooks
 from tests.support.endpoint import endpoint
+from tests.support.notices import add_notices
 
 
 @contextmanager
@@ -23,7 +24,7 @@ def receiving(portal, respond=lambda _request: (204, ""), **settings):
 
 
 def announce(text="Something happened.", about="1"):
-    outbox.announce("drift.found", about, text, "/operations/1")
+    add_notices(about=about, text=text)
     db.session.commit()
 
 
@@ -93,7 +94,7 @@ def test_of_two_workers_that_read_a_notice_together_one_claims_it(portal):
 
 def test_what_is_rolled_back_is_not_announced(portal):
     with receiving(portal) as requests:
-        outbox.announce("drift.found", "1", "Something happened.", "/")
+        add_notices()
         db.session.flush()
         db.session.rollback()
         webhooks.deliver_due()

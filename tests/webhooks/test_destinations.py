@@ -13,6 +13,7 @@ from app.platform.outbox import Notice
 from app.webhooks import service
 from jobs import webhooks
 from tests.support.endpoint import endpoint
+from tests.support.notices import add_notices
 from tests.support.portal import fields_in, html, text
 
 
@@ -45,7 +46,7 @@ def clusters(portal):
 
 
 def announce(event="operation.applied", about="1", words="Something happened.", **where):
-    outbox.announce(event, about, words, "/operations/1", **where)
+    add_notices(event, about, words, **where)
     db.session.commit()
     webhooks.deliver_due()
 
@@ -55,13 +56,11 @@ def test_each_destination_gets_what_it_chose_once(add, receiver, clusters):
     add("all")
     add("production", clusters=clusters[:1])
     add("staging", clusters=clusters[1:])
-    add("shop", namespaces=["shop"])
-    add("blog", namespaces=["blog"])
     add("merges", events=["operation.merged"])
     for _ in range(2):
-        announce(cluster_id=clusters[0], namespaces=["shop", ""])
+        announce(cluster_id=clusters[0])
 
-    assert sorted(request.path for request in receiver.requests) == ["/all", "/production", "/shop"]
+    assert sorted(request.path for request in receiver.requests) == ["/all", "/production"]
 
 
 def test_the_settings_destination_is_told_only_what_needs_a_person(portal, receiver):
@@ -135,7 +134,7 @@ def test_a_destination_is_added_edited_and_removed_on_the_pages(portal, receiver
     stored = api.get("/destinations/1").json
     assert (stored["clusters"], stored["namespaces"]) == (clusters[1:], ["shop"])
     assert set(outbox.EVENTS) - set(stored["events"]) == {"drift.found"}
-    announce(cluster_id=clusters[1], namespaces=["shop"])
+    announce(cluster_id=clusters[1])
     assert Webhook(blank["secret"]).verify(receiver.requests[0].body, receiver.requests[0].headers)
     shown = [pages.get(path) for path in ("/admin/notices", "/admin/notices/1", "/audit")] + [api.get("/destinations")]
     assert not any(hidden in page.text for page in shown for hidden in ("hunter22", blank["secret"]))

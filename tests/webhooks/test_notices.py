@@ -9,7 +9,7 @@ from app.demo.network import free_port
 from app.platform import db
 from app.platform.outbox import Notice
 from jobs import webhooks
-from tests.support.clusters import created
+from tests.support.clusters import created, grant
 from tests.support.endpoint import endpoint
 from tests.support.shop import SETTINGS, WEB, state
 
@@ -105,6 +105,25 @@ def test_drift_is_announced_when_it_first_appears_unless_a_card_explains_it(boun
     bound.patch_by_hand({"spec": {"paused": True}})
     assert announced()[1]["text"] == f"New drift on production: Deployment {bound.namespace}/web."
     assert not db.session.query(Notice).filter_by(destination_id=blog).all()
+
+
+def test_a_destination_for_some_namespaces_hears_only_of_the_objects_in_them(bound_to_nowhere):
+    shop, other = bound_to_nowhere, f"{bound_to_nowhere.namespace}-other"
+    shop.kube.create_namespace(other)
+    grant(shop.portal, shop.cluster)
+    payroll = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "payroll", "namespace": other}}
+    with endpoint(lambda _request: (200, "")) as receiver:
+        for name, namespaces in {"own": [shop.namespace], "both": [shop.namespace, other], "blog": ["blog"]}.items():
+            destination = {"name": name, "url": f"{receiver.url}/{name}", "format": "json", "secret": "s" * 32}
+            created(shop.admin.post("/destinations", json=destination | {"namespaces": namespaces}))
+        shop.run(shop.scale(3), {"verb": "create", "object": payroll}, reflect=False)
+        webhooks.deliver_due()
+
+    assert {(each.path, json.loads(each.body)["data"]["title"]) for each in receiver.requests} == {
+        ("/own", f"Scale Deployment {shop.namespace}/web to 3"),
+        ("/both", "Change Deployment web, ConfigMap payroll"),
+    }
+    assert {each.path for each in receiver.requests if "payroll" in str(each.body)} == {"/both"}
 
 
 def test_a_secrets_value_is_not_announced(bound_to_nowhere, received):
