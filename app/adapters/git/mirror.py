@@ -154,7 +154,10 @@ class Mirror:
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         """Return whether one commit is an ancestor of another, or the same commit."""
-        self._local("cat-file", "-e", object_id(descendant))
+        question = ("merge-base", "--is-ancestor", object_id(ancestor), object_id(descendant))
+        if self._healing(lambda: self._git.attempt(*question)).status == 0:
+            return True  # the usual answer takes one process; any other may come from a damaged mirror
+        self._local("cat-file", "-e", descendant)
         return self._has(ancestor) and not self._local("rev-list", "-1", ancestor, f"^{descendant}")
 
     def merge_base(self, one: str, other: str) -> str | None:
