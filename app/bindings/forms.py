@@ -11,6 +11,9 @@ from app import yamltext
 from app.bindings.models import Delivery
 from app.clusters.fields import Namespace, Namespaces, Words
 from app.engine.scope import HelmMajor
+from app.kube.reading import read_documents
+from app.kube.wording import SLIPS
+from app.messages import Failure
 from app.platform.inputs import Id, Input, Line, Name
 from app.repos.forms import Certificates, ChartRepository, RepoPath
 
@@ -38,13 +41,15 @@ def _chart_version(text: str) -> str:
 
 
 def _mapping(typed: Any) -> Any:
-    """From YAML text or as it is. The parser's own message is not passed on, since it may quote the values."""
+    """Return a mapping, given as such or as YAML. The parser's message is not passed on: it may quote the values."""
     try:
-        (values,) = (yamltext.load_all(typed) or [None]) if isinstance(typed, str) else [typed]
+        (values,) = (read_documents(typed.encode()) or [None]) if isinstance(typed, str) else [typed]
         if not isinstance(values, dict | None) or len(json.dumps(values, allow_nan=False)) > MAX_EXTRA_VALUES:
             raise ValueError
         yamltext.dump(values)  # as the dialog will
-    except (yamltext.Unreadable, yamltext.EditRefused, ValueError, RecursionError):
+    except (Failure, yamltext.EditRefused, ValueError, RecursionError) as error:
+        if isinstance(error, Failure) and error.message.key in SLIPS:
+            raise ValueError(error.message.say(SLIPS, _)) from None
         raise ValueError(_("Write these as a small YAML mapping, such as “replicaCount: 2”.")) from None
     return values or {}
 

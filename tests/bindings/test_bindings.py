@@ -68,6 +68,8 @@ def test_a_kind_typed_with_its_group_covers_that_group_only(bind, cluster):
         ({"sources": [{"path": "apps", "release": "--set"}]}, "sources.0.release", "release name"),
         ({"sources": [{"path": "apps", "values": ["../x.yaml"]}]}, "sources.0.values.0.path", ".."),
         ({"sources": [{"path": "apps", "extra_values": "a: [1"}]}, "sources.0.extra_values", "mapping"),
+        ({"sources": [{"path": "apps", "extra_values": "a:\n  b:\u00a01"}]}, "sources.0.extra_values", "no-break"),
+        ({"sources": [{"path": "apps", "extra_values": "a:\n\tb: 1"}]}, "sources.0.extra_values", "Line 2 is indented"),
         ({"sources": [{"path": "apps", "extra_values": "&a {b: *a}"}]}, "sources.0.extra_values", "mapping"),
         ({"sources": [{"path": "apps"}, {"path": "apps/"}]}, "sources.1.release", "twice"),
         ({"sources": [{"path": "apps", "chart": {**CHART, "version": "^1"}}]}, "sources.0.chart.version", "exact"),
