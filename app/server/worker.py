@@ -44,34 +44,33 @@ class JobThread(threading.Thread):
         super().__init__(daemon=True)
         self._queue, self._stopping = jobs_from, stopping
         self._busy = threading.Lock()
-        self._worker = self._new_worker()
+        self._worker: SimpleWorker | None = None
 
     def run(self) -> None:
         while not self._stopping.is_set():
             try:
+                # A new name each time, since Redis may list the old one as alive. Making a worker needs Redis too.
+                self._worker = _ThreadWorker([self._queue], serializer=JSONSerializer)
                 self._worker.register_birth()  # type: ignore[no-untyped-call]
                 while not self._stopping.is_set():
-                    self._run_next_job()
+                    self._run_next_job(self._worker)
             except Exception as error:  # the thread must outlast any one fault
                 log.warning("a worker starts again", error=str(error), exc_info=not isinstance(error, RedisError))
                 time.sleep(1)
-                self._worker = self._new_worker()  # under a new name, since Redis may list the old one as alive
 
     def finish(self) -> None:
         """Wait for the job in progress, and take the worker off RQ's list."""
         with self._busy, suppress(RedisError):
-            self._worker.register_death()  # type: ignore[no-untyped-call]
+            if self._worker:
+                self._worker.register_death()  # type: ignore[no-untyped-call]
 
-    def _new_worker(self) -> SimpleWorker:
-        return _ThreadWorker([self._queue], connection=queue.redis(), serializer=JSONSerializer)
-
-    def _run_next_job(self) -> None:
-        if taken := self._worker.dequeue_job_and_maintain_ttl(self._worker.dequeue_timeout):
+    def _run_next_job(self, worker: SimpleWorker) -> None:
+        if taken := worker.dequeue_job_and_maintain_ttl(worker.dequeue_timeout):
             with self._busy:
                 if self._stopping.is_set():
                     self._queue.enqueue_job(taken[0], at_front=True)  # for another process
                 else:
-                    self._worker.execute_job(*taken)
+                    worker.execute_job(*taken)
 
 
 def work() -> int:
