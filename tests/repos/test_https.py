@@ -27,10 +27,11 @@ def test_a_token_and_a_private_authority_reach_the_repo(record, server, monkeypa
     commands, start = [], Repository.start
     monkeypatch.setattr(Repository, "start", lambda git, *args, **kw: commands.append(args) or start(git, *args, **kw))
     assert record.findings() == ("passed", True, True, True, 1)
+    server.repo.commit({"apps/web.yaml": "a: 0\n"})  # the repo is shared with this test's run on the other database
     repo = record.model()
     mirror, yeke = connection.mirror(repo), connection.committer(repo)
     mirror.push(mirror.commit(mirror.fetch("main"), {"apps/web.yaml": b"a: 2\n"}, "Edit", yeke, yeke), "main")
-    assert server.repo.changed_lines() == ["-a: 1", "+a: 2"]
+    assert server.repo.changed_lines() == ["-a: 0", "+a: 2"]
     assert server.token not in str(commands)
 
 
