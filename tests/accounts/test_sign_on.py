@@ -36,6 +36,11 @@ def on_call(provider):
     return Person(provider, "night-shift", full_name="Gece Vardiyası <b>").join("on-call")
 
 
+@pytest.fixture(scope="module")
+def namesake(provider):
+    return Person(provider, "operator", email="operator@example.com").join("desk")
+
+
 @pytest.fixture
 def newcomer(provider):
     return Person(provider, f"user-{secrets.token_hex(3)}")
@@ -90,8 +95,7 @@ def test_without_a_mapped_group_there_is_no_account_and_the_trail_shows_the_grou
     assert "sales" in trail(portal, "login.refused")[0]["details"]["groups"]
 
 
-def test_a_namesake_of_a_local_user_gets_an_account_of_their_own(portal, provider):
-    namesake = Person(provider, "operator", email="operator@example.com").join("desk")
+def test_a_namesake_of_a_local_user_gets_an_account_of_their_own(portal, namesake):
     for browser in (portal.pages(), portal.pages()):
         sign_on(browser, namesake)
         assert "Username operator@127.0.0.1 Role Support" in text(browser.get("/account"))

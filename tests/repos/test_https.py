@@ -92,12 +92,13 @@ def test_an_unknown_authority_is_named_as_the_cause(record):
     assert "is not trusted" in record.problem()
 
 
-def test_a_wrong_token_and_a_read_only_one_are_told_apart(record, server):
+def test_a_wrong_token_and_a_read_only_one_are_told_apart(record, server, database):
     record.edit(token="0" * 40)
     assert record.findings() == ("failed", True, False, None, None)
     assert "did not accept the token" in record.problem()
 
-    request, login = {"name": "reader", "scopes": ["read:repository"]}, (server.username, server.password)
+    request = {"name": f"reader-{database}", "scopes": ["read:repository"]}
+    login = server.username, server.password
     record.edit(token=server.api.call("POST", f"/users/{server.username}/tokens", request, auth=login)["sha1"])
     assert record.findings() == ("failed", True, True, False, 1)
     assert "The token can read the repo but not write" in record.problem()
