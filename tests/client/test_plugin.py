@@ -3,6 +3,7 @@ import os
 import pty
 import re
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -214,6 +215,20 @@ def test_apply_now_is_offered_when_the_repo_cannot_be_read(terminal):
     assert said.stderr.count("Apply now, to the cluster only?") == 2  # "y" does not answer it
     assert "kubectl yeke retry" in said.stderr
     assert terminal.replicas() == 27
+
+
+@pytest.mark.long
+def test_a_script_can_apply_now_beside_a_repo_that_does_not_answer(terminal):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        name, remote = f"{terminal.namespace}-silent", f"ssh://git@127.0.0.1:{silent.getsockname()[1]}/a/b.git"
+        repo = terminal.admin.call("POST", "/repos", {"name": name, "remote": remote, "branch": "main", "scope": "."})
+        terminal.demo.register_cluster(name, repo=repo["id"], namespaces=[terminal.namespace])
+
+        done = terminal.operation(
+            "scale", "deploy/web", "--replicas=28", "--cluster", name, "-y", "--apply-now", status=1
+        )
+
+    assert (done["status"], done["reflection"]["reason"], terminal.replicas()) == ("done", "not_planned", 28)
 
 
 def test_an_interrupt_says_how_to_go_on(terminal):
