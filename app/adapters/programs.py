@@ -23,6 +23,7 @@ PACKAGES = {
     "llama.cpp=9222": ["llama-server"],
     "nginx=1.30.0": ["nginx"],
     "openssh=10.5p1": ["ssh", "ssh-keygen"],
+    "oras=1.2.3": ["oras"],
     "postgresql=18.6": ["postgres", "initdb", "pg_ctl", "pg_dump", "pg_isready", "pg_restore", "psql"],
     "redis-server=8.8.0": ["redis-server"],
 }

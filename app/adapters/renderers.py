@@ -42,7 +42,7 @@ def tools() -> Tools:
 
 @dataclass(frozen=True)
 class Program:
-    """Kustomize or helm, as an `app.engine.tools.Renderer`."""
+    """An outside program. Kustomize and helm serve as an `app.engine.tools.Renderer`."""
 
     name: str
     seconds: float = 30
@@ -61,10 +61,14 @@ class Program:
     def download(
         self, files: Mapping[str, bytes], arguments: Sequence[str], pattern: str, settings: Mapping[str, str]
     ) -> bytes:
-        """Runs with the network and further variables, and returns the file matching `pattern` that it wrote."""
+        """Runs with the network and further variables.
+
+        Returns the file matching `pattern` that it wrote or, without a pattern, what it printed.
+        """
         with _scratch(files) as scratch:
-            self._result(scratch, self._run(scratch, arguments, {**_environment(scratch, network=True), **settings}))
-            return b"".join(file.read_bytes() for file in (scratch / "repo").glob(pattern))
+            status = self._run(scratch, arguments, {**_environment(scratch, network=True), **settings})
+            printed = self._result(scratch, status)
+            return b"".join(file.read_bytes() for file in (scratch / "repo").glob(pattern)) if pattern else printed
 
     def _path(self) -> Path:
         chosen = os.environ.get(programs.setting(self.name))

@@ -20,6 +20,7 @@ _VERSION_ARGUMENTS = {
     "helm": ["version", "--short"],
     "helm3": ["version", "--short"],  # Argo CD renders with Helm 3
     "helm4": ["version", "--short"],
+    "oras": ["version"],
     "redis-server": ["--version"],
 }
 

@@ -1,5 +1,6 @@
 """Where the engine may look and write, and what an admin has stated about the sources there."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from app.engine import mounts
 from app.messages import Message
 
 HelmMajor = Literal[3, 4]
+EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][-+\w.]*)?")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,9 @@ class RemoteChart:
     name: str
     version: str  # an exact one or a range; empty is the latest
     digest: str = ""  # of an OCI manifest, which then decides
+    # Flux's OCIRepository reads a registry's tags by rules of its own:
+    is_tag: bool = False  # `version` is a tag, even one such as "latest" or "1.2"
+    tag_filter: str | None = None  # `version` is a range over the tags that this regular expression finds, "v" or not
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ VERSION = "1.0.0+build"
 WEB = deployment(spec="replicas: {{ .Values.replicas }}")
 ARCHIVES = {
     version: packed(chart("replicas: 1\n", WEB, at="shop", metadata=CHART.replace("1.0.0", version)))
-    for version in (VERSION, "1.10.0", "2.0.0-rc.1")
+    for version in (VERSION, "1.10.0", "v1.11.0", "2.0.0-rc.1")
 }
 ARCHIVE = ARCHIVES[VERSION]
 BOTH_KINDS = pytest.mark.parametrize("kind", ["http", "oci"])
@@ -65,7 +65,19 @@ def publish(gitea, folder, versions=(VERSION,), visibility="private"):
 
 @pytest.fixture(scope="module")
 def private(gitea, tmp_path_factory):
-    return publish(gitea, tmp_path_factory.mktemp("push"), ARCHIVES)
+    return publish(gitea, tmp_path_factory.mktemp("push"), ARCHIVES.keys() - {"v1.11.0"})
+
+
+@pytest.fixture(scope="module")
+def tagged(gitea, tmp_path_factory):
+    """A registry in which the tags "latest", "2" and "1.10" are not the highest versions that they could stand for."""
+    folder = tmp_path_factory.mktemp("push")
+    published = publish(gitea, folder, ARCHIVES)
+    reference = f"{published.charts['oci'].repository.removeprefix('oci://')}/shop@{published.digests[VERSION]}"
+    login = [f"--username={gitea.username}", f"--password={gitea.token}", "--plain-http"]
+    tag = [programs.find("oras"), "tag", *login, reference, "latest", "2", "1.10"]
+    subprocess.run(tag, env={"HOME": str(folder)}, check=True, capture_output=True)
+    return published
 
 
 def fetch(folder, wanted, *logins):
@@ -102,6 +114,50 @@ def test_a_range_gives_its_highest_version(kind, asked, version, private, tmp_pa
     assert fetch(tmp_path, replace(private.charts[kind], version=asked), *private.logins) == ARCHIVES[version]
 
 
+@pytest.mark.parametrize(
+    ("how", "version"),
+    [
+        ({"version": "1.x"}, "1.10.0"),  # as helm reads it
+        ({"version": "1.x", "tag_filter": ""}, "v1.11.0"),
+        ({"version": "*", "tag_filter": ""}, "v1.11.0"),
+        ({"version": "1.11.0", "tag_filter": ""}, "v1.11.0"),
+        ({"version": ">=1.0.0-0", "tag_filter": ""}, "2.0.0-rc.1"),
+        ({"version": ">=1.0.0-0", "tag_filter": r"^[[:digit:].]+\z"}, "1.10.0"),
+        ({"version": "1.x", "tag_filter": "_build"}, VERSION),
+        ({"version": "v1.11.0", "is_tag": True}, "v1.11.0"),
+        ({"version": "1.0.0_build", "is_tag": True}, VERSION),
+        ({"version": "latest", "is_tag": True}, VERSION),
+        ({"version": "1.10", "is_tag": True}, VERSION),
+    ],
+)
+def test_a_registrys_tags_are_read_as_flux_reads_them(how, version, tagged, tmp_path):
+    assert fetch(tmp_path, replace(tagged.charts["oci"], **how), *tagged.logins) == ARCHIVES[version]
+
+
+@pytest.mark.parametrize(
+    ("how", "sentence"),
+    [
+        ({"version": "1.0", "is_tag": True}, "has no shop 1.0"),
+        ({"version": "--help", "is_tag": True}, "no usable address"),
+        ({"version": "3.x", "tag_filter": ""}, "has no shop 3.x"),
+        ({"version": "1.x", "tag_filter": "beta"}, "has no shop 1.x"),
+        ({"version": "1.x", "tag_filter": "", "name": "other"}, "has no other 1.x"),
+        ({"version": "1.x", "tag_filter": "(rc"}, "not a regular expression"),
+        ({"version": "new", "tag_filter": ""}, "nor a range"),
+    ],
+)
+def test_a_tag_that_cannot_be_had_is_named(how, sentence, tagged, tmp_path):
+    assert sentence in refusal(tmp_path, replace(tagged.charts["oci"], **how), *tagged.logins)
+
+
+@pytest.mark.parametrize("how", [{"version": "1.x", "tag_filter": ""}, {"version": "latest", "is_tag": True}])
+def test_a_private_registrys_tags_need_the_login(how, tagged, tmp_path):
+    wanted = replace(tagged.charts["oci"], **how)
+
+    assert "refused access" in refusal(tmp_path, wanted)
+    assert "refused access" in refusal(tmp_path, wanted, *(replace(one, password="wrong") for one in tagged.logins))
+
+
 def test_a_digest_decides_over_the_version(private, tmp_path):
     wanted = replace(private.charts["oci"], version="1.10.0", digest=private.digests[VERSION])
 
@@ -126,6 +182,7 @@ def test_a_repository_with_its_own_ca_is_trusted_only_with_it(tmp_path):
 
         assert "verify failed" in refusal(tmp_path, own.charts["http"], *own.logins)
         assert [fetch(tmp_path, wanted, *trusting) for wanted in own.charts.values()] == [ARCHIVE] * 2
+        assert fetch(tmp_path, replace(own.charts["oci"], version="1.x", tag_filter=""), *trusting) == ARCHIVE
 
 
 def registry_with_token_service(realm):
@@ -149,14 +206,16 @@ def test_a_registrys_token_service_gets_the_login_and_no_command_line_does(tmp_p
     assert "hunter2" not in repr(commands)
 
 
-def test_a_login_is_not_taken_to_a_token_service_without_tls(tmp_path, monkeypatch):
+@pytest.mark.parametrize("tag_filter", [None, ""], ids=["helm", "oras"])
+def test_a_login_is_not_taken_to_a_token_service_without_tls(tag_filter, tmp_path, monkeypatch):
     with endpoint(lambda _: (404, "")) as proxy, registry_with_token_service("http://tokens.invalid") as hub:
         monkeypatch.setenv("HTTP_PROXY", proxy.url)  # so that whatever leaves this host ends here
         address = hub.url.replace("http", "oci")
+        wanted = replace(shop_at(address), tag_filter=tag_filter)
 
-        assert "plain http" in refusal(tmp_path, shop_at(address), Login(address, "reader", "hunter2"))
+        assert "plain http" in refusal(tmp_path, wanted, Login(address, "reader", "hunter2"))
         assert proxy.requests == []
-        refusal(tmp_path, shop_at(address))
+        refusal(tmp_path, wanted)
         assert proxy.requests[0].path.startswith("http://tokens.invalid/")
 
 
@@ -205,7 +264,7 @@ def test_an_index_that_helm_wrote_is_read(tmp_path):
     subprocess.run([programs.find("helm"), "repo", "index", tmp_path], check=True, env={"HOME": str(tmp_path)})
 
     with endpoint(lambda request: (200, (tmp_path / unquote(request.path).lstrip("/")).read_bytes())) as server:
-        for asked, version in {"1.0.0": VERSION, "1.x": "1.10.0"}.items():
+        for asked, version in {"1.0.0": VERSION, "1.x": "v1.11.0"}.items():
             assert fetch(tmp_path, RemoteChart(server.url, "shop", asked)) == ARCHIVES[version]
 
 

@@ -1,6 +1,5 @@
 """Fetches charts kept elsewhere: from OCI registries (`registry`) and from HTTP repositories (`index`)."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -9,12 +8,11 @@ from app.adapters.charts import index, registry
 from app.adapters.charts.access import Login, logins_for
 from app.adapters.disk_cache import DiskCache
 from app.engine.cache import TransientError
-from app.engine.scope import RemoteChart
+from app.engine.scope import EXACT_VERSION, RemoteChart
 from app.messages import Message
 
 MAX_CACHE_BYTES = 256 * 2**20
 RANGE_SECONDS = 60  # Argo CD and Flux look for new versions no more often than this, by default
-_EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][-+\w.]*)?")
 
 
 class Fetcher:
@@ -46,7 +44,7 @@ class Fetcher:
         key = repr((chart, [(login.username, login.password, login.ca) for login in logins]))
         if (archive := self._cache.get(key)) is None:
             archive, version = self._download(chart, logins)
-            is_fixed = chart.digest or (_EXACT_VERSION.fullmatch(chart.version) and version == chart.version)
+            is_fixed = chart.digest or (EXACT_VERSION.fullmatch(chart.version) and version == chart.version)
             self._cache.put(key, archive, None if is_fixed else RANGE_SECONDS)
         return archive
 

@@ -5,11 +5,10 @@ along a redirect to another port or to plain http.
 """
 
 import hashlib
-import json
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -17,10 +16,8 @@ import requests
 import yaml
 
 from app.adapters.charts.access import Login, failure
-from app.adapters.renderers import Program
-from app.engine.cache import TransientError
+from app.adapters.charts.versions import highest_in_range
 from app.engine.scope import RemoteChart
-from app.messages import Failure
 
 MAX_REPLY_BYTES = 64 * 2**20  # the index of a large repository is a third of that
 SILENCE_SECONDS, REPLY_SECONDS = 10, 60
@@ -53,33 +50,11 @@ def _download(session: requests.Session, chart: RemoteChart, login: Login) -> tu
             break
         entries.setdefault(entry.get("version", ""), entry)
     else:
-        entry = entries[version := _highest_in_range(chart, list(entries))]
+        entry = entries[version := highest_in_range(chart, list(entries))]
     archive = _get(session, chart, login, urljoin(f"{chart.repository}/", entry["urls"]))
     if entry.get("digest") and hashlib.sha256(archive).hexdigest() != entry["digest"].removeprefix("sha256:"):
         raise failure(chart, "damaged")
     return archive, version
-
-
-def _highest_in_range(chart: RemoteChart, versions: Sequence[str]) -> str:
-    """Return the highest version in the chart's range.
-
-    It asks helm, which reads a range with the same library as Argo CD and Flux do.
-    """
-    entries = [{"apiVersion": "v2", "name": "chart", "version": version} for version in versions]
-    files = {
-        "repositories.yaml": json.dumps({"repositories": [{"name": "only"}]}).encode(),
-        "only-index.yaml": json.dumps({"apiVersion": "v1", "entries": {"chart": entries}}).encode(),
-    }
-    arguments = ["search", "repo", "--repository-config=repositories.yaml", "--repository-cache=.", "--output=json"]
-    try:
-        found = json.loads(Program("helm")(files, [*arguments, f"--version={chart.version or '*'}"]))
-    except TransientError:
-        raise
-    except Failure:
-        raise failure(chart, "range") from None
-    if not found:
-        raise failure(chart, "missing")
-    return str(found[0]["version"])
 
 
 def _get(session: requests.Session, chart: RemoteChart, login: Login, url: str) -> bytes:

@@ -227,8 +227,12 @@ def _required(declaration: Declaration, reference: Field, namespace: str) -> Fie
 
 def _oci_chart(spec: Field) -> RemoteChart:
     repository, _, name = spec["url"].text.rstrip("/").rpartition("/")
-    version = (spec["ref"]["semver"] or spec["ref"]["tag"]).text
-    return RemoteChart(repository, name, "" if version == "latest" else version, spec["ref"]["digest"].text)
+    ref = spec["ref"]
+    if ref["digest"]:
+        return RemoteChart(repository, name, ref["tag"].text, ref["digest"].text)
+    if ref["semver"]:
+        return RemoteChart(repository, name, ref["semver"].text, tag_filter=ref["semverFilter"].text)
+    return RemoteChart(repository, name, ref["tag"].text or "latest", is_tag=True)
 
 
 def _values(declaration: Declaration) -> Iterator[Layer]:

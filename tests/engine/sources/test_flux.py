@@ -273,13 +273,22 @@ def test_a_post_renderer_decides_its_field_and_leaves_the_rest_to_the_values():
             {"template": {"chart": "kiosk", "version": ">=1", "sourceRef": {"kind": "HelmRepository", "name": "all"}}},
             RemoteChart("https://charts.example.com", "kiosk", ">=1"),
         ),
-        (
-            flux_source("OCIRepository", "one", "shop", url="oci://example.com/a/kiosk", ref={"semver": "1.x"}),
-            {"chartRef": {"kind": "OCIRepository", "name": "one"}},
-            RemoteChart("oci://example.com/a", "kiosk", "1.x"),
+        *(
+            (
+                flux_source("OCIRepository", "one", "shop", url="oci://example.com/a/kiosk", ref=ref),
+                {"chartRef": {"kind": "OCIRepository", "name": "one"}},
+                RemoteChart("oci://example.com/a", "kiosk", **how),
+            )
+            for ref, how in [
+                ({"semver": "1.x", "tag": "2.0.0"}, {"version": "1.x", "tag_filter": ""}),
+                ({"semver": "1.x", "semverFilter": "-rc"}, {"version": "1.x", "tag_filter": "-rc"}),
+                ({"tag": "stable"}, {"version": "stable", "is_tag": True}),
+                ({}, {"version": "latest", "is_tag": True}),
+                ({"semver": "1.x", "digest": "sha256:0"}, {"version": "", "digest": "sha256:0"}),
+            ]
         ),
     ],
-    ids=["HelmRepository", "OCIRepository"],
+    ids=["HelmRepository", "range", "filter", "tag", "no ref", "digest"],
 )
 def test_a_chart_from_elsewhere_is_fetched_or_else_could_not_be_searched(source, spec, wanted):
     files = released(source, **spec, values={"replicas": 2})

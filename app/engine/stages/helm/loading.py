@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from app.engine.scope import RemoteChart
+from app.engine.scope import EXACT_VERSION, RemoteChart
 from app.engine.stages.helm.chart import Chart, dependencies_in
 from app.engine.workspace import MAX_FILE_BYTES, Workspace, joined
 from app.messages import Failure
@@ -13,7 +13,6 @@ from app.messages import Failure
 _READ_BY_HELM = re.compile(
     r"(Chart|requirements)\.(yaml|lock)|values\.(yaml|schema\.json)|\.helmignore|(templates|charts|crds)/.*", re.DOTALL
 )
-_EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][-+\w.]*)?")
 _READS_FILES = re.compile(rb"\.Files")
 _LOCAL = "file://"
 
@@ -71,7 +70,7 @@ def remote_chart(workspace: Workspace, wanted: RemoteChart) -> Chart:
     """
     if not workspace.scope.allow_network or workspace.tools.fetch_chart is None:
         raise Failure("remote_input.chart", chart=wanted.name, repository=wanted.repository)
-    is_exact = bool(_EXACT_VERSION.fullmatch(wanted.version))
+    is_exact = bool(EXACT_VERSION.fullmatch(wanted.version))
     if not wanted.digest and not is_exact:
         workspace.uses.is_complete = False
     archive = workspace.tools.fetch_chart(wanted)
@@ -96,7 +95,7 @@ def _pinned_version(parent: Chart, dependency: dict[str, Any]) -> str:
     versions = [
         str(entry.get("version")) for entry in (dependency, *locked) if entry.get("name") == dependency.get("name")
     ]
-    return next(filter(_EXACT_VERSION.fullmatch, versions), versions[0])
+    return next(filter(EXACT_VERSION.fullmatch, versions), versions[0])
 
 
 def _local_folder(workspace: Workspace, folder: str, dependency: dict[str, Any]) -> str | None:

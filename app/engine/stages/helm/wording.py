@@ -89,6 +89,10 @@ WORDING = {
         "The chart %(chart)s is asked for as “%(version)s”, which is neither a version nor a range. Name one, or a "
         "digest."
     ),
+    "render_failed.chart_filter": N_(
+        "The tags of the chart %(chart)s are filtered by “%(filter)s”, which is not a regular expression. Correct "
+        "semverFilter in its OCIRepository."
+    ),
     "render_failed.chart_address": N_(
         "The chart %(chart)s has no usable address. Its repository must start with https://, http:// or oci://, and "
         "hold neither a login nor “..”."
