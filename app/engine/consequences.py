@@ -10,7 +10,7 @@ from app.engine.reflection import Consequence
 from app.engine.stage import Source
 from app.engine.survey import Survey
 from app.engine.tree import Edits
-from app.kube import ABSENT, FieldChange, Identity, Obj, applied, differences, is_secret, same, show_path, value_at
+from app.kube import ABSENT, FieldChange, Identity, Key, Obj, applied, differences, is_secret, same, show_path, value_at
 from app.kube.masking import held_by_secrets, shares_text, wrapped_values
 from app.messages import Failure
 
@@ -35,12 +35,14 @@ def besides(survey: Survey, edits: Edits, goal: Goal, homes: dict[Goal, Source])
 
 
 def _strays(survey: Survey, edits: Edits, sources: Sequence[Source]) -> list[Stray] | None:
+    """Returns the differences that the edits make. A declaration's own are left out where those below it tell them."""
     strays: list[Stray] = []
     try:
         Prover(survey, {}, strays, sources).state(survey.workspace.edited(edits))
     except Failure:
         return None
-    return strays
+    further = [stray.source for stray in strays if stray.source.declaration and stray.source not in sources]
+    return _strays(survey, edits, [*sources, *further]) if further else strays
 
 
 def _is_asked(stray: Stray, goal: Goal) -> bool:
@@ -90,8 +92,23 @@ def _consequence(strays: list[Stray]) -> Consequence:
         return Consequence(*identity, "delete", [], {"verb": "delete", **target, **metadata})
     paths = {stray.path for stray in strays}
     fields = [field for field in differences(was.obj, now.obj) if field.path in paths]
-    original: Obj = applied(
-        target | {"metadata": metadata}, [FieldChange(f.path, ABSENT, f.old) for f in fields if f.old is not ABSENT]
-    )
+    original = _excerpt(was.obj, fields, target | {"metadata": metadata})
     request = {"verb": "edit", **target, **metadata, "original": original, "edited": applied(original, fields)}
     return Consequence(*identity, "update", [show_path(field.path) for field in fields], request)
+
+
+def _excerpt(obj: Obj, fields: list[FieldChange], excerpt: Obj) -> Obj:
+    """Adds to `excerpt` as much of the object as it takes to tell these changes by their difference.
+
+    That is the old values, and the keys of the list items that hold a new value or come after one. Without those, a new
+    env var would read as a new container.
+    """
+    for field in fields:
+        around = [field.path[:end] for end in range(1, len(field.path))]
+        around += ((*field.path[:-1], key) for key in field.followers)
+        for path in around:
+            if isinstance(key := path[-1], Key) and value_at(obj, path) and not value_at(excerpt, path):
+                excerpt = applied(excerpt, [FieldChange(path, ABSENT, key.stated)])
+        if field.old is not ABSENT:
+            excerpt = applied(excerpt, [FieldChange(field.path, ABSENT, field.old)])
+    return excerpt

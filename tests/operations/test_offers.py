@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.charts import chart
+from tests.support.charts import chart, container
 from tests.support.clusters import created
 from tests.support.portal import html
 from tests.support.shop import WEB, note_codes, state
@@ -46,6 +46,20 @@ def test_one_click_adds_the_changes_that_a_shared_value_also_makes(bound):
     assert (state(done), done["also"]) == (("reflected", None), [])
     assert (tag_of(bound), tag_of(bound, "api")) == ("1.5", "1.5")
     assert bound.repo.read("apps/shop/values.yaml") == "tag: '1.5'\n"
+
+
+def test_a_change_that_is_offered_adds_to_what_its_object_has(bound):
+    more = "          env:\n{{- range .Values.env }}\n            - {{ toJson . }}\n{{- end }}\n"
+    templates = [text.replace("          env:\n", more) for text in (WEB, API)]
+    bound.repo.commit({"apps/web.yaml": None} | chart("env: []\n", *templates, at="apps/shop"))
+    bound.deploy(API)
+    added, kept = {"name": "TRACE", "value": "all"}, {"name": "MODE", "value": "calm"}
+    declined = bound.plan(bound.update(container(name="web", env=[added])))
+
+    done = bound.finish(bound.settled(created(bound.act(declined, "also"))))
+
+    (api,) = bound.live(name="api")["spec"]["template"]["spec"]["containers"]
+    assert (state(done), api["image"], api["env"]) == (("reflected", None), "shop/web:1.4", [added, kept])
 
 
 @pytest.mark.long
