@@ -8,6 +8,8 @@ from tests.support.engine import notes, outcome
 
 NUMBERED = deployment("env:\n{{- range $i, $_ := .Values.db.steps }}\n  - {name: S{{ $i }}_{{ .op }}}\n{{- end }}")
 OTHER = "mail:\n  steps:\n    - op: restore\n"
+PORTS = "".join(f"          - {{containerPort: {8000 + n}, name: web{n}}}\n" for n in range(24))
+WORKLOADS = f"workloads:\n  web:\n    containers:\n      main:\n        ports:\n{PORTS}    kind: web\n    size: small\n"
 
 
 def steps(*names):
@@ -75,6 +77,13 @@ CASES = {
         "milli: 500\n",
         container(resources={"limits": {"cpu": "2"}}),
         "milli: 2000\n",
+    ),
+    "a map that is handed on as text, among many that look like parts of the object": (
+        '{{- $all := dict "all" .Values.workloads | toJson | b64enc | b64dec | fromJson }}{{ $own := $all.all.web }}\n'
+        + deployment("{{- toYaml $own.containers.main | nindent 10 }}", "replicas: {{ $own.replicas | default 1 }}"),
+        WORKLOADS,
+        scaled(3),
+        WORKLOADS + "    replicas: 3\n",
     ),
     "another field that only falls back to the value": (
         deployment(
