@@ -7,7 +7,7 @@ from app.engine.scope import SourceSettings
 from app.engine.sources import pipelines
 from app.engine.sources.discovered import Discovered, start
 from app.engine.stage import Source
-from app.engine.stages.helm.loading import files_of, local_dependencies, metadata_at
+from app.engine.stages.helm.loading import files_of, local_dependencies, metadata_at, values_files_beside
 from app.engine.stages.helm.stage import Helm
 from app.engine.workspace import KUSTOMIZATION_NAMES, Workspace, is_under, joined
 
@@ -37,13 +37,6 @@ def release(workspace: Workspace, folder: str, settings: SourceSettings, **detai
     return start(workspace, folder, [helm], settings, watches=folder, values_beside=beside, **details)
 
 
-def values_files_beside(workspace: Workspace, chart: str) -> list[str]:
-    """Returns the files in the chart's folder that look like values for one environment."""
-    start = 0 if chart == "." else len(chart) + 1
-    names = [path[start:] for path in workspace.files_under(chart) if path.endswith((".yaml", ".yml"))]
-    return [joined(chart, name) for name in names if name != "values.yaml" and _looks_like_values(name)]
-
-
 def standing_alone(workspace: Workspace) -> list[str]:
     """Returns the charts in scope that are no library, and no part of another chart or of a kustomization."""
     charts = workspace.folders_with("Chart.yaml")
@@ -69,12 +62,6 @@ def _inflated(workspace: Workspace) -> Iterator[str]:
         yield joined(folder, "charts")
         stages = source_of(workspace, Root(folder)).stages
         yield from (stage.chart for stage in stages if isinstance(stage, Helm) and isinstance(stage.chart, str))
-
-
-def _looks_like_values(name: str) -> bool:
-    top = name.partition("/")[0]
-    is_named_so = "values" in name and top not in ("templates", "charts", "ci", "tests")
-    return is_named_so or top in ("env", "envs", "environments")
 
 
 def _stated(workspace: Workspace) -> Iterator[tuple[str, SourceSettings]]:

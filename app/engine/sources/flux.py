@@ -216,7 +216,8 @@ def _chart(declaration: Declaration) -> tuple[Helm, Message | None]:
     # By default Flux packages a chart anew only when its version moves, so an edit to its files would have no effect.
     writable = is_artifact or template["reconcileStrategy"].text == "Revision"
     listed: list[Layer] = [FileLayer(checkout.path(file), is_optional=is_optional, writable=writable) for file in files]
-    return Helm(folder, tuple(listed or pipelines.own_values(folder, writable=writable))), checkout.pinned
+    layers = tuple(listed or pipelines.own_values(folder, writable=writable))
+    return Helm(folder, layers, follows_its_files=writable), checkout.pinned
 
 
 def _required(declaration: Declaration, reference: Field, namespace: str) -> Field:

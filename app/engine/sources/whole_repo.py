@@ -96,10 +96,11 @@ def _pointing_sources(repo: Workspace, pointing: set[str]) -> Iterator[Source]:
     claimed: set[str] = set()
     if repo.folders_with("Chart.yaml"):
         from app.engine.sources import charts
+        from app.engine.stages.helm.loading import values_files_beside
 
         claimed = charts.in_charts(repo)
         for folder in (one for one in charts.standing_alone(repo) if any(is_under(path, one) for path in pointing)):
-            for file in charts.values_files_beside(repo, folder) or [""]:
+            for file in values_files_beside(repo, folder) or [""]:
                 values = (file,) if file else ()
                 settings = SourceSettings(folder, values=tuple(map(ValuesFile, values)))
                 yield charts.release(repo, folder, settings, part="".join(values), entry=Entry(folder, values))

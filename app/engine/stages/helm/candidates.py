@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from app.engine.cache import TransientError
 from app.engine.stage import Candidate, Declared, Task
-from app.engine.stages.helm import secrets, writing
+from app.engine.stages.helm import data_files, secrets, writing
 from app.engine.stages.helm.chart import dependencies_in
 from app.engine.stages.helm.guesses.clues import Clues, Guess
 from app.engine.stages.helm.guesses.ranking import ranked
@@ -35,6 +35,9 @@ class Attempt:
     reasons: list[Message] = field(default_factory=list)  # why values that do reach the field were of no use
 
     def candidates(self) -> Iterator[Candidate]:
+        for candidate in self._in_data_files():
+            yield candidate
+            self.reasons.append(self.task.rejections[-1])
         for guess in self._guesses():
             if self.reasons and guess.score < _PLAUSIBLE:
                 break
@@ -46,6 +49,14 @@ class Attempt:
                 if is_own_fault and rejection.params.get("source") == self.task.source.name:
                     break  # the value drives more of this release, in whichever layer it is set
         raise Failure.of(self.reasons[0] if self.reasons else self._no_value())
+
+    def _in_data_files(self) -> Iterator[Candidate]:
+        """Yields the edit of a data file that decides the field. It comes first, since a value would only shadow it."""
+        for guess in data_files.guesses(self.task, self.declared, self.release):
+            if self._reaches(guess, edited := data_files.tried(self.release, guess)):
+                if not data_files.changes_another_environment(self.release, edited):
+                    yield data_files.written(self.release, guess)
+                return
 
     def _guesses(self) -> list[Guess]:
         task = self.task

@@ -29,6 +29,13 @@ def files_of(workspace: Workspace, folder: str, only_needed: bool = False) -> di
     return files if not only_needed and any(_may_read_files(workspace, real) for real in needed.values()) else needed
 
 
+def values_files_beside(workspace: Workspace, chart: str) -> list[str]:
+    """Returns the files in the chart's folder that look like values for one environment."""
+    start = 0 if chart == "." else len(chart) + 1
+    names = [path[start:] for path in workspace.files_under(chart) if path.endswith((".yaml", ".yml"))]
+    return [joined(chart, name) for name in names if name != "values.yaml" and _looks_like_values(name)]
+
+
 def local_dependencies(workspace: Workspace, folder: str, within: tuple[str, ...] = ()) -> Iterator[str]:
     """Yields the real folders of `file://` dependencies, at any depth."""
     for name in ("Chart.yaml", "requirements.yaml"):
@@ -104,6 +111,12 @@ def _local_folder(workspace: Workspace, folder: str, dependency: dict[str, Any])
         workspace.resolve(joined(folder, repository.removeprefix(_LOCAL))) if repository.startswith(_LOCAL) else None
     )
     return found if found and workspace.is_file(joined(found, "Chart.yaml")) else None
+
+
+def _looks_like_values(name: str) -> bool:
+    top = name.partition("/")[0]
+    is_named_so = "values" in name and top not in ("templates", "charts", "ci", "tests")
+    return is_named_so or top in ("env", "envs", "environments")
 
 
 def _may_read_files(workspace: Workspace, real: str) -> bool:

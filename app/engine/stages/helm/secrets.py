@@ -14,7 +14,7 @@ from app.engine.stages.helm.sketch.lines import TemplateLine
 from app.engine.stages.helm.sketch.terms import NEW_ENTRY, Maybe, Piece
 from app.engine.stages.helm.values import is_scalar, text_of
 from app.kube import MASK, is_secret, nodes, value_at
-from app.kube.masking import turns_up
+from app.kube.masking import shares_text, turns_up
 from app.messages import Failure, Message
 from app.yamltext import Path
 
@@ -45,6 +45,15 @@ def to_hide(release: Release, render: Render | None = None) -> list[Path]:
             text = text_of(value).strip()
             paths += [path] if turns_up(text, held) or _MAY_BE_SECRET.search(text) else []  # or a manifest as text
     return list(dict.fromkeys(paths))
+
+
+def feeding_none(release: Release, files: dict[str, Any]) -> dict[str, Any]:
+    """Returns those of the chart's parsed files that feed no Secret."""
+    readers = (name for name, text in templates_of(release).texts.items() if ".Files" in text)
+    if any(_is_secret_content(line) for name in readers for line in outline(release, name)):  # a hook's too
+        return {}
+    held = release.render().copied_secrets
+    return {file: data for file, data in files.items() if not shares_text(data, held)}
 
 
 def spans(release: Release, render: Render, file: str) -> Iterator[Span]:

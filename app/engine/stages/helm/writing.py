@@ -152,17 +152,20 @@ def _up_to_a_list(path: Path) -> Path:
 
 
 def _words(release: Release, layer: Layer, setting: Setting, hidden: list[Path]) -> Message:
-    about = {"value": show_path(setting.path), "file": layer}
-    old, new = (_shown(value) for value in (value_at(release.values, setting.path), setting.value))
-    if setting.value is ABSENT:
+    is_hidden = any(overlaps(setting.path, path) for path in hidden)
+    return words_for(str(layer), setting.path, value_at(release.values, setting.path), setting.value, is_hidden)
+
+
+def words_for(file: str, path: Path, old: Any, new: Any, is_hidden: bool = False) -> Message:
+    """Returns what the card says of one value's change."""
+    about = {"value": show_path(path), "file": file}
+    if new is ABSENT:
         return message("input.value_removed", **about)
-    if not new or any(overlaps(setting.path, path) for path in hidden):
+    if is_hidden or not _shown(new):
         return message("input.value", **about)
-    return (
-        message("input.value_changed", **about, old=old, new=new)
-        if old
-        else message("input.value_set", **about, new=new)
-    )
+    if _shown(old):
+        return message("input.value_changed", **about, old=_shown(old), new=_shown(new))
+    return message("input.value_set", **about, new=_shown(new))
 
 
 def _shown(value: Any) -> str:
