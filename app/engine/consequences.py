@@ -90,8 +90,9 @@ def _consequence(strays: list[Stray]) -> Consequence:
         return Consequence(*identity, "create", [], {"verb": "create", "object": created})
     if now is None:
         return Consequence(*identity, "delete", [], {"verb": "delete", **target, **metadata})
+    # A map that comes is told key by key, and one that goes as a whole. Strays were found in the other direction.
     paths = {stray.path for stray in strays}
-    fields = [field for field in differences(was.obj, now.obj) if field.path in paths]
+    fields = [f for f in differences(was.obj, now.obj) if any(f.path[: len(p)] == p[: len(f.path)] for p in paths)]
     original = _excerpt(was.obj, fields, target | {"metadata": metadata})
     request = {"verb": "edit", **target, **metadata, "original": original, "edited": applied(original, fields)}
     return Consequence(*identity, "update", [show_path(field.path) for field in fields], request)
