@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from app import yamltext
 from app.engine import diffs
 from app.engine.goal import Goal
+from app.engine.stage import Source
 from app.engine.survey import Survey
 from app.engine.tree import Edits
 from app.kube import value_at
-from app.messages import Message, message
+from app.messages import Failure, Message, message
 
 _AUTOSCALERS = {
     "HorizontalPodAutoscaler": ("scaleTargetRef", "replicas"),
@@ -26,6 +27,7 @@ _GENERATED = re.compile(
 
 def of_goals(survey: Survey, goals: Iterable[Goal]) -> Iterator[Message]:
     for goal in goals:
+        yield from _suspended(survey, goal.sources[0])
         for kind, (reference, field) in _AUTOSCALERS.items():
             if any(field in path for path in goal.asked):
                 yield from _autoscalers(survey, goal, kind, reference)
@@ -37,14 +39,33 @@ def of_edits(survey: Survey, edits: Edits) -> Iterator[Message]:
             if source.excluded:
                 yield message("inherited_by.excluded", source=source, file=path)
         for source in survey.others.graph.readers.get(path, ()):
-            is_reached = path not in source.incidental and not source.pinned
-            if is_reached and source in survey.foreign and not survey.is_protected(source):
+            is_foreign = source in survey.foreign and not survey.is_protected(source) and not source.pinned
+            if is_foreign and (path not in source.incidental or _shows(survey, source, path, content)):
                 yield message("inherited_by.root", source=" → ".join(map(str, source.lineage)), file=path)
         if path in survey.workspace.tree.blobs:
             old = _lines(survey.workspace.tree.read(path))
             if _GENERATED.search(_header(old)):
                 yield message("generated_file", file=path)
             yield from _markers(path, old, _lines(content)) if content else ()
+
+
+def _shows(survey: Survey, source: Source, path: str, content: bytes | None) -> bool:
+    """Returns whether the edit of a file that only `.Files` reads changes what another cluster's source renders."""
+    if any(path not in own.incidental for own in survey.graph.readers.get(path, ())):
+        return False  # a values file, which only happens to lie in the chart
+    try:
+        before, after = (source.render(one) for one in (survey.workspace, survey.workspace.edited({path: content})))
+    except Failure:
+        return True
+    return [one.obj for one in before.objects] != [one.obj for one in after.objects]
+
+
+def _suspended(survey: Survey, source: Source) -> Iterator[Message]:
+    """Yields a note for each of Flux's objects on the way to the source that has `suspend` set."""
+    for identity in sorted({identity for one in source.lineage for identity in one.rests_on}):
+        found = survey.find(identity) if identity.group.endswith(".fluxcd.io") else ()
+        if any(value_at(declared.obj, ("spec", "suspend")) is True for _, declared in found):
+            yield message("suspended", object=identity)
 
 
 def _autoscalers(survey: Survey, goal: Goal, kind: str, reference: str) -> Iterator[Message]:

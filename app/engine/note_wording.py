@@ -55,6 +55,7 @@ WORDING = {
         "and namespace that %(file)s states."
     ),
     "side_effect.checksum": N_("The annotation %(key)s of %(object)s changes too, which may restart its pods."),
+    "side_effect.annotation": N_("The annotation %(key)s of %(object)s repeats the value, and changes with it."),
     "side_effect.version": N_("The label %(key)s of %(object)s changes too."),
     "side_effect.new_labels": N_("The build gives %(object)s the label %(key)s."),
     "side_effect.new_annotations": N_("The build gives %(object)s the annotation %(key)s."),
@@ -77,6 +78,7 @@ WORDING = {
         "The repo states no targetPort for port %(port)s of %(object)s, so a reconcile may move it from %(target)s "
         "to %(port)s. To keep it, state it in the repo."
     ),
+    "suspended": N_("The repo suspends %(object)s, so Flux deploys the commit only once that is resumed."),
     "bot_marker": N_("A comment hands line %(line)s of %(file)s to a bot, which may overwrite the change."),
     "generated_file": N_("%(file)s says that it is generated, so the edit may be lost. Change its origin too."),
 }

@@ -35,6 +35,10 @@ WORDING = {
         "Its files are at %(address)s. Add that repo to the binding, or this address to a bound repo's record."
     ),
     "not_declared.circle": N_("It is one of the declarations that lead to it, and is followed only once."),
+    "not_tracked.skipped": N_(
+        "The field comes from %(object)s, which has %(mark)s, so Flux would not apply a change to it. Remove that "
+        "mark, or change both the repo and that object by hand."
+    ),
     "not_tracked.source": N_("A commit would not reach %(source)s."),
     "not_tracked": N_(
         "It deploys the revision %(revision)s, and Yeke commits to %(branch)s. Make the change in that revision, or "

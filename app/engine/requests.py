@@ -9,13 +9,17 @@ from app.engine.cache import TransientError
 from app.engine.places import Request
 from app.engine.sources.graph import Graph
 from app.engine.stage import Candidate, Declared, Task
-from app.kube import BUILT_IN, differences, keys_of
+from app.kube import BUILT_IN, Obj, differences, keys_of, value_at
 from app.kube.name_hash import without_hash
 from app.messages import Failure, message
 from app.yamltext.data import with_value
 
 _MAX_WAYS = 12  # that are tried for one request
 _FINAL = ("anchor", "tag", "encrypted", "placeholder", "secret")  # no other input may be edited to get round these
+_SKIPPED_BY_FLUX = {
+    "kustomize.toolkit.fluxcd.io/reconcile": ("disabled",),
+    "kustomize.toolkit.fluxcd.io/ssa": ("ignore", "ifnotpresent"),
+}
 
 
 def candidates(graph: Graph, task: Task) -> Iterator[Candidate]:
@@ -50,6 +54,8 @@ def _met(graph: Graph, task: Task, done: Candidate, requests: Sequence[Request])
     if inner.declared and inner.wanted and not inner.fields:
         yield from _met(graph, task, done, requests[1:])
         return
+    if request.place and inner.declared and (mark := _skipping_mark(inner.declared.obj)):
+        raise Failure("not_tracked.skipped", object=inner.identity, mark=mark)
     for candidate in islice(candidates(graph, inner), _MAX_WAYS):
         yield from _met(graph, task, both := done.then(candidate), requests[1:])
         is_own_fault = task.rejections and task.rejections[-1].params.get("source") == task.source.name
@@ -60,6 +66,15 @@ def _met(graph: Graph, task: Task, done: Candidate, requests: Sequence[Request])
             and _is_met(graph, task, both, request)
         ):
             return  # the request itself was of no use, so no other way of meeting it is
+
+
+def _skipping_mark(obj: Obj) -> str | None:
+    """Returns the label or annotation that keeps Flux from updating the object, if it has one."""
+    for key, skipping in _SKIPPED_BY_FLUX.items():
+        for part in ("annotations", "labels"):
+            if str(value := value_at(obj, ("metadata", part, key))).lower() in skipping:
+                return f"{key}: {value}"
+    return None
 
 
 def _is_met(graph: Graph, task: Task, candidate: Candidate, request: Request) -> bool:

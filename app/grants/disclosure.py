@@ -38,7 +38,7 @@ _KEYS_BY_PARAMETERS = {
     "file scaler autoscaler": "autoscaled autoscaled.live",
     "key name": """
         side_effect.name_hash side_effect.checksum side_effect.version side_effect.new_labels
-        side_effect.new_annotations
+        side_effect.new_annotations side_effect.annotation
     """,
     "port target": "implied_target_port",
     "place": "chain",

@@ -24,7 +24,7 @@ from app.repos.models import Repo
 _ABOUT_THE_FORECAST = ("old_mirror", "last_push_refused", "open_proposal")
 _ABOUT_THE_EDIT = (
     *("side_effect", "inherited_by", "other_binding", "pins_value", "generated_file", "bot_marker"),
-    *("uncertain_entry", "last_object"),
+    *("uncertain_entry", "last_object", "suspended"),
 )
 # Keys of the notes on what the tracked branch held before it got the change.
 _ABOUT_THE_OLD_FILES = tuple(f"conflicting_declaration.{variant}" for variant in ("value", "absent", "exists"))

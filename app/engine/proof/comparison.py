@@ -12,7 +12,7 @@ from app.engine.stage import Declared, Found, Render, Source
 from app.engine.survey import Survey
 from app.kube import ABSENT, BUILT_IN, FieldChange, FieldPath, Identity, Obj, Schema, differences, keys_of, show_path
 from app.kube.equality import zeroing_nulls
-from app.kube.identity import is_a_reconcilers, is_custom, is_meant
+from app.kube.identity import is_custom, is_meant
 from app.kube.name_hash import without_hash
 from app.messages import Failure, message
 
@@ -100,7 +100,7 @@ class Comparison:
                 return
             _check_nulls(was, now, self.source)
             for change in self._differences(now, expected, BUILT_IN):
-                if not self._is_input(now, change) and not self._passes(now, change, stamps=False):
+                if not self._is_input(was, now, change) and not self._passes(now, change, stamps=False):
                     stray = Stray(self.source, was.identity, was, now, change.path)
                     self._reject(stray, "render_mismatch.other", field=show_path(change.path))
         elif (one := was or now) and not self.survey.is_volatile(Found(self.source, one)):
@@ -112,18 +112,18 @@ class Comparison:
             raise Failure(key, object=stray.identity, **more, source=self.source)
         self._strays.append(stray)
 
-    def _is_input(self, declared: Declared, change: FieldChange) -> bool:
-        """Returns whether the field is one by which a declaration decides a goal's source, or only describes it."""
-        keys, name = keys_of(change.path), declared.stem or declared.identity.name
-        for place in self._inputs:
-            is_its = (
-                place.identity[:3] == declared.identity[:3]
-                and without_hash(place.identity.name, place.identity.kind) == name
-            )
-            is_within = keys[: len(own := keys_of(place.path))] == own[: len(keys)]
-            if is_its and (is_within or _describes(declared.identity, keys)):
-                return True
-        return False
+    def _is_input(self, was: Declared, now: Declared, change: FieldChange) -> bool:
+        """Returns whether the field is one by which a declaration decides a goal's source, or repeats such a one."""
+        keys, name = keys_of(change.path), now.stem or now.identity.name
+        paths = [
+            keys_of(place.path)
+            for place in self._inputs
+            if place.identity[:3] == now.identity[:3] and without_hash(place.identity.name, place.identity.kind) == name
+        ]
+        if paths and (note := side_effects.of_declaration(was, now, change)):
+            self.side_effects.append(note)
+            return True
+        return any(keys[: len(own)] == own[: len(keys)] for own in paths)
 
     def _differences(self, now: Declared, expected: Obj, schema: Schema) -> list[FieldChange]:
         """Returns the differences, without references that the build rewrote only as long as their target was there."""
@@ -140,13 +140,6 @@ class Comparison:
         if note := note or side_effects.of_values(self.survey, Found(self.source, declared), change):
             self.side_effects.append(note)
         return bool(note) or self.survey.is_volatile(Found(self.source, declared), change.path)
-
-
-def _describes(identity: Identity, keys: tuple[str, ...]) -> bool:
-    """Returns whether the field is an annotation of a reconciler's object that means nothing to the reconciler."""
-    if not is_a_reconcilers(identity.group, identity.kind) or keys[:-1] != ("metadata", "annotations"):
-        return False
-    return not keys[-1].partition("/")[0].endswith(("argoproj.io", "fluxcd.io"))
 
 
 def _check_nulls(was: Declared, now: Declared, source: Source) -> None:

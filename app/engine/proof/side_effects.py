@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from app.engine.stage import Found, Render
+from app.engine.stage import Declared, Found, Render
 from app.engine.survey import Survey
 from app.kube import ABSENT, FieldChange, Identity, keys_of
+from app.kube.identity import is_a_reconcilers
 from app.kube.paths import is_label_or_annotation
 from app.messages import Message, message
 
@@ -63,6 +64,22 @@ def of_field(identity: Identity, change: FieldChange, stamps: bool) -> Message |
         return message(f"side_effect.new_{part}", object=identity, key=key)
     if part == "labels" and key == "app.kubernetes.io/version":
         return message("side_effect.version", object=identity, key=key)
+    return None
+
+
+def of_declaration(was: Declared, now: Declared, change: FieldChange) -> Message | None:
+    """Returns the note for an annotation in which an edited declaration repeats a value of its spec.
+
+    The reconciler's own annotations steer it, so they do not pass.
+    """
+    *place, key = keys_of(change.path)
+    if not is_a_reconcilers(*now.identity[:2]) or place != ["metadata", "annotations"]:
+        return None
+    spec, earlier = (repr(one.obj.get("spec")) for one in (now, was))
+    texts = [text for text in (change.old, change.new) if isinstance(text, str) and text]
+    follows = len(texts) == 2 and spec.count(texts[0]) > earlier.count(texts[0]) and texts[1] in earlier
+    if follows and not key.partition("/")[0].endswith(("argoproj.io", "fluxcd.io")):
+        return message("side_effect.annotation", object=now.identity, key=key)
     return None
 
 

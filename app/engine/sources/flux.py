@@ -217,7 +217,7 @@ def _chart(declaration: Declaration) -> tuple[Helm, Message | None]:
     writable = is_artifact or template["reconcileStrategy"].text == "Revision"
     listed: list[Layer] = [FileLayer(checkout.path(file), is_optional=is_optional, writable=writable) for file in files]
     layers = tuple(listed or pipelines.own_values(folder, writable=writable))
-    return Helm(folder, layers, follows_its_files=writable), checkout.pinned
+    return Helm(folder, layers, files_are_writable=writable), checkout.pinned
 
 
 def _required(declaration: Declaration, reference: Field, namespace: str) -> Field:

@@ -79,7 +79,7 @@ def _inflated(workspace: Workspace, inflation: "Inflation", file: str, major: He
     release = entry.field("releaseName").text or entry.field("nameTemplate").text or "release-name"
     layers = (*own_values(chart, writable=False), *_inflation_values(inflation))
     namespace = inflation.namespace or "default"
-    return Helm(chart, layers, release, namespace, tuple(flags), major, hands_over_as=file)
+    return Helm(chart, layers, release, namespace, tuple(flags), major, files_are_writable=False, hands_over_as=file)
 
 
 def _inflation_values(inflation: "Inflation") -> "Iterator[Layer]":

@@ -25,7 +25,7 @@ from tests.support.declarations import (
     surveyed,
     swapped,
 )
-from tests.support.engine import create, delete, fresh_tools, obj, outcome, run, update, written
+from tests.support.engine import create, delete, fresh_tools, notes, obj, outcome, run, update, written
 from tests.support.manifests import config, manifest
 
 KS, STAGE, RELEASE = "clusters/prod/apps.yaml", "clusters/stage/apps.yaml", "app/release.yaml"
@@ -304,3 +304,22 @@ def test_a_chart_from_elsewhere_is_fetched_or_else_could_not_be_searched(source,
     )
     created = run(files, create(obj(config())), scope=entered())
     assert (created.state, created.notes) == ("reflected", [])
+
+
+@pytest.mark.parametrize("mark", ["reconcile: disabled", "ssa: IfNotPresent", "ssa: Ignore"])
+def test_no_edit_goes_through_a_release_that_flux_does_not_update(mark):
+    files = released(values={"replicas": 2})
+    marked = f"metadata:\n  annotations:\n    kustomize.toolkit.fluxcd.io/{mark}\n"
+
+    reflection = changing(files | swapped(files, RELEASE, "metadata:\n", marked), scaled(6))
+
+    assert outcome(reflection) == ("write_failed", "not_tracked")
+    assert mark in say(reflection.reason)
+
+
+@pytest.mark.parametrize("suspend", [True, False])
+def test_the_card_says_that_a_suspended_release_waits(suspend):
+    reflection = changing(released(values={"replicas": 2}, suspend=suspend), scaled(6))
+
+    assert outcome(reflection) == ("reflected", None)
+    assert ["HelmRelease shop/shop" in note for note in notes(reflection, "suspended")] == [True] * suspend

@@ -6,8 +6,9 @@ from itertools import takewhile
 
 from app.engine.cache import TransientError
 from app.engine.stage import Candidate, Declared, Task
-from app.engine.stages.helm import data_files, secrets, writing
+from app.engine.stages.helm import secrets, writing
 from app.engine.stages.helm.chart import dependencies_in
+from app.engine.stages.helm.data_files import DataFiles
 from app.engine.stages.helm.guesses.clues import Clues, Guess
 from app.engine.stages.helm.guesses.ranking import ranked
 from app.engine.stages.helm.outline import outline, templates_of
@@ -52,10 +53,11 @@ class Attempt:
 
     def _in_data_files(self) -> Iterator[Candidate]:
         """Yields the edit of a data file that decides the field. It comes first, since a value would only shadow it."""
-        for guess in data_files.guesses(self.task, self.declared, self.release):
-            if self._reaches(guess, edited := data_files.tried(self.release, guess)):
-                if not data_files.changes_another_environment(self.release, edited):
-                    yield data_files.written(self.release, guess)
+        files = DataFiles(self.release)
+        for guess in files.guesses(self.task, self.declared):
+            if self._reaches(guess, files.tried(guess)):
+                if files.is_its_own(guess):
+                    yield files.written(guess)
                 return
 
     def _guesses(self) -> list[Guess]:

@@ -1,11 +1,14 @@
 """Values that a chart reads from files of its own, as in `.Files.Get (printf "tags/%s" .Values.env) | fromYaml`.
 
-Such a file is edited only where it belongs to one release, and only by changing a value that it has.
+Every environment has the same chart, so such a file is edited only where a value of this environment alone picks it.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -18,99 +21,140 @@ from app.engine.stages.helm.guesses.ranking import ranked
 from app.engine.stages.helm.layers import FileLayer, as_json
 from app.engine.stages.helm.outline import templates_of
 from app.engine.stages.helm.release import Release
-from app.engine.stages.helm.values import is_scalar, text_of, with_settings
+from app.engine.stages.helm.values import Setting, is_scalar, with_settings
+from app.engine.workspace import joined
 from app.kube import nodes, value_at
 from app.messages import Failure
+from app.yamltext import Path
 
 MAX_GUESSES = 4  # each costs a render
 _PARSES = re.compile(r"\bfrom(Yaml|Json)\b")
+_OTHER_NAME = "elsewhere"
+_MARKERS = {str: "markerforyeke", int: 918273}  # helm would print a larger number as 1e+06
 
 
-def guesses(task: Task, declared: Declared, release: Release) -> list[Guess]:
-    """Returns guesses whose settings each start with the path of a file in the repo."""
-    if not task.wanted or not (data := _data(release)):
-        return []
-    found = ranked(Clues(data, (), {}, frozenset(), (), declared.obj, task.wanted, task.fields))
-    return [guess for guess in found if _only_replaces(data, guess)][:MAX_GUESSES]
+@dataclass(frozen=True)
+class DataFiles:
+    """The data files of one release. A guess's settings each start with the path of a file in the chart."""
 
+    release: Release
 
-def tried(release: Release, guess: Guess) -> Release:
-    """Returns the release with the settings' effect, even where they cannot be written, as under an anchor."""
-    settings = [setting for part in guess.parts for setting in part]
-    data = with_settings({file: release.workspace.documents(str(file))[0] for (file, *_), _ in settings}, settings)
-    return replace(release, workspace=release.workspace.edited({file: as_json(held) for file, held in data.items()}))
+    def guesses(self, task: Task, declared: Declared) -> list[Guess]:
+        if not task.wanted or not self._data:
+            return []
+        found = ranked(Clues(self._data, (), {}, frozenset(), (), declared.obj, task.wanted, task.fields))
+        found = [guess for guess in found if all(map(self._replaces, _settings(guess)))]
+        # Other environments often have the same value, in a file whose path fits less.
+        found.sort(key=lambda guess: -min(len(self._names_in(str(path[0]))) for path, _ in _settings(guess)))
+        return found[:MAX_GUESSES]
 
+    def tried(self, guess: Guess) -> Release:
+        """Returns the release with the settings' effect, even where they cannot be written, as under an anchor."""
+        data = with_settings(self._data, _settings(guess))
+        return self._with({str(path[0]): as_json(data[path[0]]) for path, _ in _settings(guess)})
 
-def written(release: Release, guess: Guess) -> Candidate:
-    """Returns the edit. Raises `Failure` if it cannot be written."""
-    draft, inputs = Draft(release.workspace), []
-    for (file, *path), new in (setting for part in guess.parts for setting in part):
-        old = value_at(draft.documents(str(file)), (0, *path))
-        inputs.append(writing.words_for(str(file), tuple(path), old, new))
-        draft.set(str(file), 0, tuple(path), new)
-    return Candidate(draft.edits, inputs)
+    def written(self, guess: Guess) -> Candidate:
+        """Returns the edit. Raises `Failure` if it cannot be written."""
+        draft, inputs = Draft(self.release.workspace), []
+        for path, new in _settings(guess):
+            file = self._files[str(path[0])]
+            inputs.append(writing.words_for(file, path[1:], value_at(self._data, path), new))
+            draft.set(file, 0, path[1:], new)
+        return Candidate(draft.edits, inputs)
 
+    def is_its_own(self, guess: Guess) -> bool:
+        """Returns whether a value of this environment alone picks each file. A name in its path may be chance."""
+        paths = (path for path, _ in _settings(guess))
+        return all(any(self._is_picked_by(name, path) for name in self._names_in(str(path[0]))) for path in paths)
 
-def changes_another_environment(release: Release, edited: Release) -> bool:
-    """Returns whether the edit shows in a render with another of the values files that lie beside the chart.
+    def _is_picked_by(self, name: str, path: Path) -> bool:
+        """Renders with another name, in the values and in copies of the files, and looks for the copy's value."""
+        pattern = re.compile(rf"(?<![^-_./]){re.escape(name)}(?![^-_./])")
+        marker = _MARKERS[type(value_at(self._data, path))]
+        files = {file: content for file, content in self.release.chart.files.items() if file in self._files}
+        files[str(path[0])] = as_json(with_settings(self._data, [Setting(path, marker)])[path[0]])
+        copies = {pattern.sub(_OTHER_NAME, file): content for file, content in files.items() if pattern.search(file)}
+        renamed = [(Setting(value, _OTHER_NAME),) for value in self._own_values[name]]
+        try:
+            return str(marker) in writing.on_top(self._with(copies), renamed).output()
+        except TransientError:
+            raise
+        except Failure:
+            return False
 
-    Nothing need declare those environments, so the prover may not know of them.
-    """
-    workspace, stage = release.workspace, release.stage
-    files = [layer for layer in stage.layers if isinstance(layer, FileLayer)]
-    used = {workspace.resolve(layer.file) for layer in files}
-    common = files if not files or files[-1].is_charts_own else files[:-1]
-    for file in loading.values_files_beside(workspace, str(stage.chart)):
-        if workspace.resolve(file) not in used:
-            other = replace(stage, layers=(*common, FileLayer(file)))
-            if _output(replace(release, stage=other)) != _output(replace(edited, stage=other)):
-                return True
-    return False
+    @cached_property
+    def _data(self) -> dict[str, Any]:
+        """What the files hold that have one of this environment's own values in their path."""
+        release, data = self.release, dict[str, Any]()
+        if not isinstance(release.stage.chart, str) or not release.stage.files_are_writable:
+            return {}
+        if not any(".Files" in text and _PARSES.search(text) for text in templates_of(release).texts.values()):
+            return {}
+        uses = Counter(self._files.values())
+        for file, real in self._files.items():
+            if uses[real] == 1 and real == joined(self._folder, file) and self._names_in(file):  # no link to or from it
+                with suppress(Failure):
+                    documents = release.workspace.documents(real)
+                    data |= {file: documents[0]} if len(documents) == 1 and isinstance(documents[0], dict) else {}
+        return secrets.feeding_none(release, data)
 
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        """The real path of each file of the chart that is neither a template nor one of the release's values files."""
+        workspace = self.release.workspace
+        needed, used = loading.files_of(workspace, self._folder, only_needed=True), self._values_files
+        files = loading.files_of(workspace, self._folder)
+        return {file: real for file, real in files.items() if file not in needed and real not in used}
 
-def _output(release: Release) -> str | None:
-    try:
-        return release.output()
-    except TransientError:
-        raise
-    except Failure:  # not every values file is deployed alone
-        return None
+    @cached_property
+    def _own_values(self) -> dict[str, list[Path]]:
+        """The paths of the texts that no other environment has in the same place, by text."""
+        others, found = list(self._other_environments()), dict[str, list[Path]]()
+        for path, value in nodes(self.release.values):
+            is_named = all(isinstance(step, str) for step in path)  # a position in a list means nothing in another
+            if is_named and isinstance(value, str) and all(value_at(other, path) != value for other in others):
+                found.setdefault(value, []).append(path)
+        return found
 
+    def _other_environments(self) -> Iterator[Any]:
+        """Yields the chart's defaults, and the values files around it and around the release's own.
 
-def _data(release: Release) -> dict[str, Any]:
-    """Returns what the release's own data files hold, by their paths in the repo. The likeliest comes first."""
-    chart, texts = release.stage.chart, templates_of(release).texts.values()
-    if not isinstance(chart, str) or not release.stage.follows_its_files:
-        return {}
-    if not any(".Files" in text and _PARSES.search(text) for text in texts):
-        return {}
-    workspace, names, data = release.workspace, _own_names(release), {}
-    needed = loading.files_of(workspace, chart, only_needed=True)
-    layers = {workspace.resolve(layer.file) for layer in release.stage.layers if isinstance(layer, FileLayer)}
-    files = loading.files_of(workspace, chart)
-    fit = {name: len(names & _names_in(name)) for name in files.keys() - needed.keys()}
-    for name in sorted(fit, key=lambda name: (-fit[name], name)):
-        if fit[name] and (real := files[name]) not in layers:
+        Nothing need declare those environments, so the prover may not know of them.
+        """
+        workspace = self.release.workspace
+        files = set(loading.values_files_beside(workspace, self._folder))
+        for own in map(PurePosixPath, {joined(self._folder, "values.yaml"), *self._values_files}):
+            for seen in map(PurePosixPath, workspace.files_under(str(own.parent.parent))):
+                is_namesake = seen.name == own.name and seen.parent.parent == own.parent.parent
+                is_like = is_namesake and own.parent != PurePosixPath(self._folder)
+                if seen.suffix in (".yaml", ".yml", ".json") and (seen.parent == own.parent or is_like):
+                    files.add(str(seen))
+        yield self.release.chart.defaults
+        for file in sorted(file for file in files if workspace.resolve(file) not in self._values_files):
             with suppress(Failure):
-                documents = workspace.documents(real)
-                if len(documents) == 1 and isinstance(documents[0], dict):
-                    data[real] = documents[0]
-    return secrets.feeding_none(release, data)
+                yield from workspace.documents(file)
+
+    @cached_property
+    def _values_files(self) -> set[str]:
+        layers = (one for one in self.release.stage.layers if isinstance(one, FileLayer) and not one.is_charts_own)
+        return set(filter(None, (self.release.workspace.resolve(layer.file) for layer in layers)))
+
+    @property
+    def _folder(self) -> str:
+        return str(self.release.stage.chart)
+
+    def _names_in(self, file: str) -> list[str]:
+        """Returns this environment's own values among a path's steps, and among the parts of "tags-prod.yaml"."""
+        path = PurePosixPath(file)
+        return sorted(self._own_values.keys() & {*path.parts, path.stem, *re.split(r"[-_.]", path.stem)} - {""})
+
+    def _replaces(self, setting: Setting) -> bool:
+        return type(value_at(self._data, setting.path)) in _MARKERS and is_scalar(setting.value)
+
+    def _with(self, files: dict[str, bytes]) -> Release:
+        edits = {joined(self._folder, file): content for file, content in files.items()}
+        return replace(self.release, workspace=self.release.workspace.edited(edits))
 
 
-def _own_names(release: Release) -> set[str]:
-    """Returns the texts by which a template could pick a file for this release and not for every other."""
-    stated = (layer for layer in release.stage.layers if not (isinstance(layer, FileLayer) and layer.is_charts_own))
-    values = (value for layer in stated for _, value in nodes(layer.own(release)))
-    return {release.name, release.namespace, *(text_of(value) for value in values if is_scalar(value))}
-
-
-def _names_in(file: str) -> set[str]:
-    """Returns the folders and the name of a file, whole and in the parts that "tags-prod.yaml" has."""
-    path = PurePosixPath(file)
-    return {*path.parts, path.stem, *re.split(r"[-_.]", path.stem)}
-
-
-def _only_replaces(data: dict[str, Any], guess: Guess) -> bool:
-    settings = (setting for part in guess.parts for setting in part)
-    return all(is_scalar(value_at(data, path)) and is_scalar(new) for path, new in settings)
+def _settings(guess: Guess) -> list[Setting]:
+    return [setting for part in guess.parts for setting in part]

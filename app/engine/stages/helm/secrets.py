@@ -49,7 +49,7 @@ def to_hide(release: Release, render: Render | None = None) -> list[Path]:
 
 def feeding_none(release: Release, files: dict[str, Any]) -> dict[str, Any]:
     """Returns those of the chart's parsed files that feed no Secret."""
-    readers = (name for name, text in templates_of(release).texts.items() if ".Files" in text)
+    readers = _templates_with(release, re.compile(r"\.Files"))
     if any(_is_secret_content(line) for name in readers for line in outline(release, name)):  # a hook's too
         return {}
     held = release.render().copied_secrets
@@ -116,11 +116,15 @@ def _is_certain(path: Path) -> bool:
     return not any(isinstance(step, Maybe) for step in path)
 
 
-def _holes(release: Release) -> Iterator[Piece]:
+def _templates_with(release: Release, pattern: re.Pattern[str]) -> list[str]:
+    """Returns the templates that hold the pattern. Where one of them defines a helper, any may come to it."""
     texts = templates_of(release).texts
-    suspects = [name for name, text in texts.items() if _MAY_BE_SECRET.search(text)]
-    if any("define " in texts[name] for name in suspects):  # then any template may print one
-        suspects = list(texts)
+    found = [name for name, text in texts.items() if pattern.search(text)]
+    return list(texts) if any("define " in texts[name] for name in found) else found
+
+
+def _holes(release: Release) -> Iterator[Piece]:
+    suspects = _templates_with(release, _MAY_BE_SECRET)
     for line in (line for name in suspects for line in outline(release, name) if _is_secret_content(line)):
         for piece in line.value:
             # A loop that prints whole entries would print a new one too.

@@ -30,7 +30,7 @@ class Helm(Stage):
     flags: tuple[str, ...] = ("--no-hooks", "--include-crds")
     major: HelmMajor | None = None  # as the reconciler ships it
     replaces_defaults: bool = False  # a remote chart's values.yaml does not count, as under Flux's valuesFiles
-    follows_its_files: bool = True  # an edit to the chart's own files is deployed without a new version
+    files_are_writable: bool = True  # False where an edit to the chart would not be deployed, or would not last
     hands_over_as: str = ""  # the file in which a later kustomize stage finds the objects
 
     def render(self, workspace: Workspace, source: Source, earlier: Render, attempt: int) -> Render:
