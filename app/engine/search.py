@@ -13,7 +13,7 @@ from app.engine.stage import Candidate, Source, Task
 from app.engine.survey import Survey
 from app.engine.tree import Edits
 from app.engine.workspace import Workspace
-from app.kube import applied
+from app.kube import FieldChange, applied
 from app.messages import Failure, Message, message
 
 MAX_CANDIDATES = 100  # for one step; a layout should give up long before
@@ -48,8 +48,7 @@ class Search:
             if source.id not in self.state.graph.sources:
                 self.state = self._prover.state(self.state.workspace, self.state)
             try:
-                while self.state.remaining[goal]:
-                    self._advance(goal, source)
+                self._settle(goal, source)
             except Failure as failure:
                 if failure.message.code not in ("no_place", "helm_new_object"):
                     raise
@@ -93,8 +92,31 @@ class Search:
             self.state, self.accepted = state, accepted
         return reached
 
-    def _advance(self, goal: Goal, source: Source) -> None:
-        task = self._task(goal, source)
+    def _settle(self, goal: Goal, source: Source) -> None:
+        """Accepts candidates until no field is open.
+
+        An edit for one field can be in the way of the next, as when it states an env var that the next one derives. So
+        a search that gets stuck starts once more, with the fields that it left open.
+        """
+        start, earlier = self.state, self.accepted.get(goal, [])[:]
+        try:
+            while self.state.remaining[goal]:
+                self._advance(goal, source)
+        except Failure as failure:
+            left = [one for one in start.remaining[goal] if one in self.state.remaining[goal]]
+            if failure.message.code != "render_mismatch" or self.state is start or not left:
+                raise
+            stuck, self.state, self.accepted[goal] = (self.state, self.accepted[goal]), start, earlier
+            try:
+                self._advance(goal, source, left)
+                while self.state.remaining[goal]:
+                    self._advance(goal, source)
+            except Failure:
+                self.state, self.accepted[goal] = stuck
+                raise failure from None
+
+    def _advance(self, goal: Goal, source: Source, only: Sequence[FieldChange] = ()) -> None:
+        task = self._task(goal, source, only)
         for candidate in islice(requests.candidates(self.state.graph, task), MAX_CANDIDATES):
             try:
                 self.state = self._prover.step(self.state, goal, candidate.edits)
@@ -109,9 +131,9 @@ class Search:
                 return
         raise Failure.of(_last_word(task))
 
-    def _task(self, goal: Goal, source: Source) -> Task:
+    def _task(self, goal: Goal, source: Source, only: Sequence[FieldChange]) -> Task:
         state, declared = self.state, self.state.declared[goal]
-        fields = state.remaining[goal] if declared and goal.wanted else []
+        fields = list(only or state.remaining[goal]) if declared and goal.wanted else []
         source, render = state.graph.sources[source.id], state.graph.result(source)
         planned = {found.identity for other, found in state.declared.items() if found and other.wanted}
         return Task(

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from app.kube import Change, applied, differences
-from tests.support.charts import chart, deployment
-from tests.support.engine import outcome, rendered, run
+from tests.support.charts import change, chart, container, deployment
+from tests.support.engine import outcome, rendered, run, written
 
 A, B = {"name": "A", "value": "a"}, {"name": "B", "value": "$(A)"}
 FROM_FIELD = {"name": "A", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}
@@ -38,3 +38,17 @@ def test_the_offered_change_makes_the_other_object_what_the_edit_renders(case):
 
     assert applied(api.before, differences(also.request["original"], also.request["edited"])) == api.after
     assert outcome(run(sharing(key, old), web, api)) == ("reflected", None)
+
+
+def test_a_field_that_follows_another_is_not_also_set_by_itself():
+    template = deployment(
+        "resources: {{ toJson .Values.resources }}\nenv:\n  - {name: A, value: a}\n"
+        "{{- with dig `limits` `memory` `` .Values.resources }}\n  - {name: HEAP, value: {{ upper . }}}\n{{- end }}\n"
+        "{{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}"
+    )
+    files = chart("resources: {}\nextraEnv: []\n", template)
+    both = container(resources={"limits": {"memory": "1Gi"}}, env=[{"name": "HEAP", "value": "1GI"}])
+
+    assert written(change(files, both)) == {
+        "chart/values.yaml": "resources:\n  limits:\n    memory: 1Gi\nextraEnv: []\n"
+    }
