@@ -40,7 +40,7 @@ def of_edits(survey: Survey, edits: Edits) -> Iterator[Message]:
                 yield message("inherited_by.excluded", source=source, file=path)
         for source in survey.others.graph.readers.get(path, ()):
             is_foreign = source in survey.foreign and not survey.is_protected(source) and not source.pinned
-            if is_foreign and (path not in source.incidental or _shows(survey, source, path, content)):
+            if is_foreign and (path not in source.incidental or _changes_render(survey, source, path, content)):
                 yield message("inherited_by.root", source=" → ".join(map(str, source.lineage)), file=path)
         if path in survey.workspace.tree.blobs:
             old = _lines(survey.workspace.tree.read(path))
@@ -49,7 +49,7 @@ def of_edits(survey: Survey, edits: Edits) -> Iterator[Message]:
             yield from _markers(path, old, _lines(content)) if content else ()
 
 
-def _shows(survey: Survey, source: Source, path: str, content: bytes | None) -> bool:
+def _changes_render(survey: Survey, source: Source, path: str, content: bytes | None) -> bool:
     """Returns whether the edit of a file that only `.Files` reads changes what another cluster's source renders."""
     if any(path not in own.incidental for own in survey.graph.readers.get(path, ())):
         return False  # a values file, which only happens to lie in the chart

@@ -35,7 +35,10 @@ def besides(survey: Survey, edits: Edits, goal: Goal, homes: dict[Goal, Source])
 
 
 def _strays(survey: Survey, edits: Edits, sources: Sequence[Source]) -> list[Stray] | None:
-    """Returns the differences that the edits make. A declaration's own are left out where those below it tell them."""
+    """Returns the differences that the edits make.
+
+    Where they reach another Application or release, its workloads are listed, and not the declaration itself.
+    """
     strays: list[Stray] = []
     try:
         Prover(survey, {}, strays, sources).state(survey.workspace.edited(edits))
@@ -90,7 +93,7 @@ def _consequence(strays: list[Stray]) -> Consequence:
         return Consequence(*identity, "create", [], {"verb": "create", "object": created})
     if now is None:
         return Consequence(*identity, "delete", [], {"verb": "delete", **target, **metadata})
-    # A map that comes is told key by key, and one that goes as a whole. Strays were found in the other direction.
+    # Paths match by prefix: an added map differs key by key, a removed one whole, and strays are compared in reverse.
     paths = {stray.path for stray in strays}
     fields = [f for f in differences(was.obj, now.obj) if any(f.path[: len(p)] == p[: len(f.path)] for p in paths)]
     original = _excerpt(was.obj, fields, target | {"metadata": metadata})
@@ -99,7 +102,7 @@ def _consequence(strays: list[Stray]) -> Consequence:
 
 
 def _excerpt(obj: Obj, fields: list[FieldChange], excerpt: Obj) -> Obj:
-    """Adds to `excerpt` as much of the object as it takes to tell these changes by their difference.
+    """Adds to `excerpt` the parts of the object that an edit request needs for these changes.
 
     That is the old values, and the keys of the list items that hold a new value or come after one. Without those, a new
     env var would read as a new container.

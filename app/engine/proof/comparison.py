@@ -100,7 +100,7 @@ class Comparison:
                 return
             _check_nulls(was, now, self.source)
             for change in self._differences(now, expected, BUILT_IN):
-                if not self._is_input(was, now, change) and not self._passes(now, change, stamps=False):
+                if not self._passes_as_input(was, now, change) and not self._passes(now, change, stamps=False):
                     stray = Stray(self.source, was.identity, was, now, change.path)
                     self._reject(stray, "render_mismatch.other", field=show_path(change.path))
         elif (one := was or now) and not self.survey.is_volatile(Found(self.source, one)):
@@ -112,8 +112,8 @@ class Comparison:
             raise Failure(key, object=stray.identity, **more, source=self.source)
         self._strays.append(stray)
 
-    def _is_input(self, was: Declared, now: Declared, change: FieldChange) -> bool:
-        """Returns whether the field is one by which a declaration decides a goal's source, or repeats such a one."""
+    def _passes_as_input(self, was: Declared, now: Declared, change: FieldChange) -> bool:
+        """Lets a declaration's field pass if it decides a goal's source. One that only repeats it gets a note."""
         keys, name = keys_of(change.path), now.stem or now.identity.name
         paths = [
             keys_of(place.path)

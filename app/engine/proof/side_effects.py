@@ -75,10 +75,12 @@ def of_declaration(was: Declared, now: Declared, change: FieldChange) -> Message
     *place, key = keys_of(change.path)
     if not is_a_reconcilers(*now.identity[:2]) or place != ["metadata", "annotations"]:
         return None
-    spec, earlier = (repr(one.obj.get("spec")) for one in (now, was))
-    texts = [text for text in (change.old, change.new) if isinstance(text, str) and text]
-    follows = len(texts) == 2 and spec.count(texts[0]) > earlier.count(texts[0]) and texts[1] in earlier
-    if follows and not key.partition("/")[0].endswith(("argoproj.io", "fluxcd.io")):
+    before, after = change.new, change.old  # the change leads from what was rendered to what was expected
+    if not all(isinstance(text, str) and text for text in (before, after)):
+        return None
+    spec_before, spec_after = (repr(one.obj.get("spec")) for one in (was, now))
+    repeats_the_spec = before in spec_before and spec_after.count(after) > spec_before.count(after)
+    if repeats_the_spec and not key.partition("/")[0].endswith(("argoproj.io", "fluxcd.io")):
         return message("side_effect.annotation", object=now.identity, key=key)
     return None
 

@@ -96,7 +96,7 @@ class DataFiles:
                 with suppress(Failure):
                     documents = release.workspace.documents(real)
                     data |= {file: documents[0]} if len(documents) == 1 and isinstance(documents[0], dict) else {}
-        return secrets.feeding_none(release, data)
+        return secrets.without_secret_files(release, data)
 
     @cached_property
     def _files(self) -> dict[str, str]:

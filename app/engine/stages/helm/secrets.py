@@ -47,7 +47,7 @@ def to_hide(release: Release, render: Render | None = None) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def feeding_none(release: Release, files: dict[str, Any]) -> dict[str, Any]:
+def without_secret_files(release: Release, files: dict[str, Any]) -> dict[str, Any]:
     """Returns those of the chart's parsed files that feed no Secret."""
     readers = _templates_with(release, re.compile(r"\.Files"))
     if any(_is_secret_content(line) for name in readers for line in outline(release, name)):  # a hook's too
@@ -117,7 +117,7 @@ def _is_certain(path: Path) -> bool:
 
 
 def _templates_with(release: Release, pattern: re.Pattern[str]) -> list[str]:
-    """Returns the templates that hold the pattern. Where one of them defines a helper, any may come to it."""
+    """Returns the templates that hold the pattern. If one of them defines a helper, all may include it."""
     texts = templates_of(release).texts
     found = [name for name, text in texts.items() if pattern.search(text)]
     return list(texts) if any("define " in texts[name] for name in found) else found

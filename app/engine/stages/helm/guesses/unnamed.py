@@ -17,7 +17,9 @@ def beside_their_like(clues: Clues, field: FieldChange) -> Iterator[Guess]:
 
     The likeliest map has other keys in common with that part of the object, the nearer to its top the better.
     """
-    for depth, key in enumerate(field.path if field.new is not ABSENT and ANY_ITEM not in field.path else ()):
+    if field.new is ABSENT or ANY_ITEM in field.path:
+        return
+    for depth, key in enumerate(field.path):
         if isinstance(key, str) and key in clues.read_from_variables:
             nearness = _nearness(value_at(clues.declared, field.path[:depth]))
             new = applied({}, [FieldChange(field.path[depth:], ABSENT, field.new)])
